@@ -1,0 +1,93 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static tstop_status read_all(int fd, const char *path, size_t limit, tstop_text *out, tstop_error *err) {
+    for (size_t total = 0;;) {
+        char chunk[16 * 1024];
+        ssize_t length = read(fd, chunk, sizeof chunk);
+        if (length < 0 && errno == EINTR) continue;
+        if (length < 0) return tstop_fail_errno(err, errno, "cannot read %s", path);
+        if ((size_t)length > limit - total)
+            return tstop_fail(err, TSTOP_LIMIT, "%s is larger than the limit of %zu bytes", path, limit);
+        total += (size_t)length;
+        tstop_text_append_bytes(out, chunk, (size_t)length);
+        if (length == 0 || out->failed) return tstop_text_status(out, err);
+    }
+}
+
+tstop_status tstop_file_read(const char *path, size_t limit, tstop_text *out, tstop_error *err) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return tstop_fail_errno(err, errno, "cannot open %s", path);
+    tstop_status status = read_all(fd, path, limit, out, err);
+    (void)close(fd); /* nothing was written, so nothing can be lost */
+    return status;
+}
+
+tstop_status tstop_file_write_all(int fd, const void *bytes, size_t length, const char *path,
+                                  tstop_error *err) {
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(fd, (const char *)bytes + done, length - done);
+        if (written < 0 && errno != EINTR) return tstop_fail_errno(err, errno, "cannot write %s", path);
+        if (written > 0) done += (size_t)written;
+    }
+    return TSTOP_OK;
+}
+
+/* A rename lasts through a power cut only once its folder is flushed. Some file systems cannot: EINVAL. */
+static tstop_status flush_folder(const char *folder, tstop_error *err) {
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) return tstop_fail_errno(err, errno, "cannot open the folder %s", folder);
+    int cause = fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
+    (void)close(fd);
+    return cause ? tstop_fail_errno(err, cause, "cannot flush the folder %s", folder) : TSTOP_OK;
+}
+
+tstop_status tstop_file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
+                                tstop_error *err) {
+    char *draft;
+    if (asprintf(&draft, "%s.XXXXXX", path) < 0) return tstop_fail_no_memory(err);
+    int fd = mkostemp(draft, O_CLOEXEC);
+    tstop_status status = fd < 0 ? tstop_fail_errno(err, errno, "cannot write %s", path)
+                                 : tstop_file_write_all(fd, bytes, length, path, err);
+    if (status == TSTOP_OK && (fchmod(fd, mode) != 0 || fsync(fd) != 0))
+        status = tstop_fail_errno(err, errno, "cannot write %s", path);
+    if (fd >= 0 && close(fd) != 0 && status == TSTOP_OK)
+        status = tstop_fail_errno(err, errno, "cannot write %s", path);
+    if (status == TSTOP_OK && rename(draft, path) != 0)
+        status = tstop_fail_errno(err, errno, "cannot replace %s", path);
+    if (status == TSTOP_OK)
+        status = flush_folder(dirname(draft), err);
+    else if (fd >= 0)
+        (void)unlink(draft); /* the first error is the one to report */
+    free(draft);
+    return status;
+}
+
+static tstop_status make_folder(const char *path, mode_t mode, tstop_error *err) {
+    if (mkdir(path, mode) == 0) return TSTOP_OK;
+    int cause = errno;
+    struct stat info;
+    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode)) return TSTOP_OK;
+    return tstop_fail_errno(err, cause == EEXIST ? ENOTDIR : cause, "cannot make the folder %s", path);
+}
+
+tstop_status tstop_make_folders(const char *path, mode_t mode, tstop_error *err) {
+    char *parent = strdup(path);
+    if (!parent) return tstop_fail_no_memory(err);
+    tstop_status status = TSTOP_OK;
+    for (char *slash = strchr(parent, '/'); slash && status == TSTOP_OK; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (slash != parent) status = make_folder(parent, mode, err);
+        *slash = '/';
+    }
+    free(parent);
+    return status == TSTOP_OK ? make_folder(path, mode, err) : status;
+}

@@ -1,0 +1,21 @@
+/* Whole files and folders. Every error names the path. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include <sys/types.h>
+
+#include "base/text.h"
+
+/* Appends the file to `out`. Fails with TSTOP_LIMIT if it holds more than `limit` bytes. */
+TSTOP_MUST_USE tstop_status tstop_file_read(const char *path, size_t limit, tstop_text *out,
+                                            tstop_error *err);
+/* Readers see the old file or the new one, whole, even after a crash or a power cut. */
+TSTOP_MUST_USE tstop_status tstop_file_replace(const char *path, const void *bytes, size_t length,
+                                               mode_t mode, tstop_error *err);
+/* Writes all the bytes to `fd`. `path` is for the message. */
+TSTOP_MUST_USE tstop_status tstop_file_write_all(int fd, const void *bytes, size_t length, const char *path,
+                                                 tstop_error *err);
+/* Makes the folder and any parents that are missing. */
+TSTOP_MUST_USE tstop_status tstop_make_folders(const char *path, mode_t mode, tstop_error *err);
+
+#endif

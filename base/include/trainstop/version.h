@@ -1,0 +1,8 @@
+/* <trainstop/version.h> */
+#ifndef TRAINSTOP_VERSION_H
+#define TRAINSTOP_VERSION_H
+
+/* The library's release, such as "0.1.0". */
+const char *tstop_version(void);
+
+#endif
