@@ -1,0 +1,78 @@
+/* The inside of a graph, for ops, plans and the debugger. */
+#ifndef ENGINE_NODE_H
+#define ENGINE_NODE_H
+
+#include <trainstop/graph.h>
+
+typedef struct tstop_op tstop_op;
+
+typedef enum {
+    TSTOP_NODE_COMPUTED,
+    TSTOP_NODE_PLACEHOLDER,
+    TSTOP_NODE_CONSTANT,
+    TSTOP_NODE_VARIABLE, /* of the model */
+    TSTOP_NODE_SLOT,     /* a variable of an optimiser */
+    TSTOP_NODE_HYPERPARAMETER,
+    TSTOP_NODE_UPDATE, /* output i is the next value of the variable that is input i */
+    TSTOP_NODE_TRAIN,  /* has no outputs; stands for its control inputs, which are update nodes */
+} tstop_node_kind;
+
+typedef enum { TSTOP_PHASE_FORWARD, TSTOP_PHASE_BACKWARD, TSTOP_PHASE_UPDATE } tstop_phase;
+
+typedef enum {
+    TSTOP_ATTR_INT,
+    TSTOP_ATTR_FLOAT,
+    TSTOP_ATTR_INTS,
+    TSTOP_ATTR_DTYPE, /* in `integer` */
+    TSTOP_ATTR_TENSOR,
+} tstop_attr_kind;
+
+/* Named as ONNX names them. The graph copies what they point to. */
+typedef struct {
+    const char *name;
+    tstop_attr_kind kind;
+    int64_t integer;
+    double real;
+    const int64_t *integers;
+    size_t count;
+    const tstop_tensor *tensor;
+} tstop_attr;
+
+struct tstop_node {
+    size_t id; /* its position in the graph; inputs always come earlier */
+    const char *name;
+    const tstop_op *op;
+    tstop_node_kind kind;
+    tstop_phase phase;
+    const tstop_node *forward; /* for a backward node, the node whose gradient it helps to make, or NULL */
+    tstop_source source;
+    size_t input_count, control_count, output_count, attr_count;
+    const tstop_value *inputs;
+    const tstop_node *const *controls;
+    const tstop_type *outputs; /* may hold TSTOP_ANY */
+    const char *const *output_names;
+    const tstop_attr *attrs;
+    tstop_value initial; /* of a variable, a slot or a hyperparameter */
+    bool frozen;
+    tstop_value loss; /* of a train op */
+};
+
+typedef struct {
+    const tstop_op *op;
+    const char *name; /* within the current scope; the op's name if NULL */
+    const tstop_value *inputs;
+    size_t input_count;
+    const tstop_attr *attrs;
+    size_t attr_count;
+} tstop_node_args;
+
+/* Checks the arguments against the op, applies its shape rule, and returns the first output. */
+tstop_value tstop_graph_add(tstop_graph *g, tstop_source source, const tstop_node_args *args);
+
+size_t tstop_graph_node_count(const tstop_graph *g);
+const tstop_node *tstop_graph_node(const tstop_graph *g, size_t id);
+uint64_t tstop_graph_seed(const tstop_graph *g);
+/* NULL if the node has no such attribute. */
+const tstop_attr *tstop_node_attr(const tstop_node *node, const char *name);
+
+#endif

@@ -1,0 +1,42 @@
+/* What a hook can do to a run beyond <trainstop/hook.h>: choose its plan, compute it again, and ask whether
+ * its commit is safe. None of it changes the run's result. */
+#ifndef ENGINE_OBSERVE_H
+#define ENGINE_OBSERVE_H
+
+#include <trainstop/runner.h>
+
+typedef enum {
+    TSTOP_PLAN_FAST,     /* reuses buffers and fuses */
+    TSTOP_PLAN_SCANNED,  /* the fast plan, testing each tile of each tensor for NaN and Inf while it is in
+                            cache */
+    TSTOP_PLAN_OBSERVED, /* keeps every tensor, the outputs of update nodes too, and times each node */
+} tstop_plan_kind;
+
+/* In before_run. A run is fast unless a hook asks for more. */
+void tstop_run_set_plan(tstop_run *run, tstop_plan_kind kind);
+/* In before_commit: computes the run again under the observed plan, unless it was observed already. */
+TSTOP_MUST_USE tstop_status tstop_run_observe(tstop_run *run, tstop_error *err);
+/* After a scanned compute: whether any tensor of the run holds NaN or Inf. That covers what an observed
+ * compute would show: feeds, constants, variables and the outputs of update nodes too. */
+TSTOP_MUST_USE tstop_status tstop_run_has_non_finite(tstop_run *run, bool *found, tstop_error *err);
+
+/* In before_run: has compute gather what tstop_run_find_damage needs while the gradients are in cache. */
+void tstop_run_prepare_check(tstop_run *run);
+/* In before_commit: `*damage` is the loss if that is not finite, else the first output of an update node that
+ * would make its variable non-finite, else no value. It is exact, and cheap while all is well. */
+TSTOP_MUST_USE tstop_status tstop_run_find_damage(tstop_run *run, tstop_value *damage, tstop_error *err);
+
+/* What the caller asked for. */
+const tstop_run_args *tstop_run_arguments(const tstop_run *run);
+/* The nodes that the run needs, in the order of execution, with its placeholders, constants and variables.
+ * Borrowed until the run ends or is computed again. */
+const tstop_node *const *tstop_run_nodes(const tstop_run *run, size_t *count);
+
+typedef struct {
+    double start, duration; /* in seconds, from the start of compute */
+} tstop_timing;
+
+/* After an observed compute. */
+tstop_timing tstop_run_timing(const tstop_run *run, const tstop_node *node);
+
+#endif
