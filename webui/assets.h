@@ -1,0 +1,19 @@
+/* The web UI's files, built into the program. They are constants: any thread may read them, and nobody frees
+ * them. */
+#ifndef TSTOP_WEBUI_ASSETS_H
+#define TSTOP_WEBUI_ASSETS_H
+
+#include <stddef.h>
+
+typedef struct {
+    const char *path; /* with no leading slash: "index.html". Those under "assets/" have a hash of their bytes
+                         in their name */
+    const char *content_type;
+    const unsigned char *bytes;
+    size_t size;
+} tstop_asset;
+
+/* Returns NULL if there is no such file. */
+const tstop_asset *tstop_asset_find(const char *path);
+
+#endif
