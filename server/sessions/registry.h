@@ -1,0 +1,35 @@
+/* All the sessions of one server, and what serves them: the store, the probes' endpoint, the hosted jobs and
+ * the events. Any thread may use it. session.h has the locking rules.
+ *
+ * A server opens it once its workers run, and ends in this order: tstop_registry_shut_down while the event
+ * loop still runs, then the event loop, then the workers, then tstop_registry_free. */
+#ifndef SERVER_SESSIONS_REGISTRY_H
+#define SERVER_SESSIONS_REGISTRY_H
+
+#include "server/sessions/session.h"
+
+typedef struct tstop_registry tstop_registry;
+struct tstop_workers;
+
+/* The registry copies the strings. */
+typedef struct {
+    const char *data_dir;
+    const char *url, *token;         /* what hosted jobs are told */
+    const char *const *allowed_dirs; /* besides the working directory and the system's data sets */
+    size_t allowed_dir_count;
+    struct tstop_workers *workers;
+} tstop_registry_options;
+
+/* Loads the sessions of earlier runs. Those that had not ended are lost until their jobs connect again. */
+TSTOP_MUST_USE tstop_status tstop_registry_open(const tstop_registry_options *options, tstop_registry **out,
+                                                tstop_error *err);
+/* Refuses new work, stops the hosted jobs and answers every waiter. It blocks for a few seconds at most, and
+ * not on the event loop, which must carry the jobs' goodbyes. */
+void tstop_registry_shut_down(tstop_registry *registry);
+void tstop_registry_free(tstop_registry *registry); /* Accepts NULL. */
+
+/* The caller releases `*out`. The error offers the nearest id. */
+TSTOP_MUST_USE tstop_status tstop_registry_find(tstop_registry *registry, const char *id, tstop_session **out,
+                                                tstop_error *err);
+
+#endif

@@ -1,0 +1,71 @@
+/* One job as the server knows it: its state, the stop that it is held at, and requests to its probe.
+ *
+ * Locking. Any thread may call anything here, except that a call which "blocks" waits for the job, and
+ * belongs on a worker. Answers from jobs arrive on a thread of their own, so blocked workers cannot starve
+ * them. Locks are taken in this order: the registry, one session, one link, the store's queue. None is held
+ * across the disk, the network or a callback. Sessions and captures are counted, and a capture never changes,
+ * so reading one needs no lock.
+ *
+ * A job has N ranks. Commands see rank 0. */
+#ifndef SERVER_SESSIONS_SESSION_H
+#define SERVER_SESSIONS_SESSION_H
+
+#include <jansson.h>
+
+#include "debug/trace/view.h"
+
+typedef struct tstop_session tstop_session;
+/* What one stop captured. It can outlive the stop: its lists stay readable, and reading values then fails. */
+typedef struct tstop_capture tstop_capture;
+
+typedef enum {
+    TSTOP_SESSION_STARTING,
+    TSTOP_SESSION_RUNNING,
+    TSTOP_SESSION_PAUSED,
+    TSTOP_SESSION_FINISHED,
+    TSTOP_SESSION_FAILED,
+    TSTOP_SESSION_LOST,
+} tstop_session_state;
+
+/* As the API spells it: "paused". */
+const char *tstop_session_state_name(tstop_session_state state);
+
+tstop_session *tstop_session_retain(tstop_session *session);
+void tstop_session_release(tstop_session *session); /* Accepts NULL. */
+
+const char *tstop_session_id(const tstop_session *session);
+tstop_session_state tstop_session_get_state(tstop_session *session);
+/* Whether the probe announced the capability, such as "filter". */
+bool tstop_session_can(tstop_session *session, const char *capability);
+/* Each returns a new reference, or NULL when memory runs out. */
+json_t *tstop_session_json(tstop_session *session);    /* the API's Session */
+json_t *tstop_session_filters(tstop_session *session); /* the names that a Resume may give, as an array */
+
+/* The stop that the job is held at, which the caller releases. Fails with TSTOP_STATE unless it is paused. */
+TSTOP_MUST_USE tstop_status tstop_session_capture(tstop_session *session, tstop_capture **out,
+                                                  tstop_error *err);
+/* Borrowed from the capture. Reading values through it blocks. */
+const tstop_view *tstop_capture_view(const tstop_capture *capture);
+tstop_capture *tstop_capture_retain(tstop_capture *capture);
+void tstop_capture_release(tstop_capture *capture); /* Accepts NULL. */
+
+/* Blocks. Of several calls for one stop at most one succeeds, and the others fail with TSTOP_STATE. After a
+ * success the session is no longer at that stop. */
+TSTOP_MUST_USE tstop_status tstop_session_resume(tstop_session *session, const Tstop__Resume *resume,
+                                                 tstop_error *err);
+/* Blocks until the job has heard, not until it has stopped. */
+TSTOP_MUST_USE tstop_status tstop_session_pause(tstop_session *session, tstop_error *err);
+/* Starts the deadline of the pause again, if there is one. It does not wait for the job. */
+void tstop_session_extend(tstop_session *session);
+
+/* `capture` is the stop that was reached, or NULL if the job ended, was lost, or the wait was given up. Both
+ * are borrowed for the call. */
+typedef void tstop_session_waiter(void *state, tstop_session *session, tstop_capture *capture);
+
+/* Calls `waiter` once, on a worker: when the job is at a stop whose id is above `after_stop`, or has ended or
+ * been lost, or after `timeout` seconds (INFINITY for none), or when the server shuts down. That may be at
+ * once. The wait holds no thread. After a failure `waiter` is not called. */
+TSTOP_MUST_USE tstop_status tstop_session_wait(tstop_session *session, uint64_t after_stop, double timeout,
+                                               tstop_session_waiter *waiter, void *state, tstop_error *err);
+
+#endif
