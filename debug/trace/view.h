@@ -58,6 +58,7 @@ typedef struct {
     tstop_view_tensor *tensors; /* in the order of execution */
     size_t tensor_count;
     tstop_view_source source;
+    struct tstop_view_key *by_node; /* the tensors, sorted by node and output */
     tstop_names by_name;
     tstop_arena arena;
 } tstop_view;

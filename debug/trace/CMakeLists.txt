@@ -1,0 +1,1 @@
+tstop_add_layer(trace USES engine protocol)
