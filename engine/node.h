@@ -52,7 +52,7 @@ struct tstop_node {
     const tstop_type *outputs; /* may hold TSTOP_ANY */
     const char *const *output_names;
     const tstop_attr *attrs;
-    tstop_value initial; /* of a variable, a slot or a hyperparameter */
+    tstop_value initial; /* of a variable or a hyperparameter; a slot starts at zero */
     bool frozen;
     tstop_value loss; /* of a train op */
 };
@@ -72,6 +72,26 @@ tstop_value tstop_graph_add(tstop_graph *g, tstop_source source, const tstop_nod
 size_t tstop_graph_node_count(const tstop_graph *g);
 const tstop_node *tstop_graph_node(const tstop_graph *g, size_t id);
 uint64_t tstop_graph_seed(const tstop_graph *g);
+/* NULL if there is none. */
+const tstop_node *tstop_graph_node_named(const tstop_graph *g, const char *name);
+/* Whether `value` is a tensor or a train op of this graph. */
+bool tstop_graph_has(const tstop_graph *g, tstop_value value);
+
+static inline bool tstop_value_equal(tstop_value a, tstop_value b) {
+    return a.node == b.node && a.output == b.output;
+}
+
+/* Whether the runner holds its value from run to run. */
+static inline bool tstop_node_is_stateful(const tstop_node *node) {
+    return node->kind == TSTOP_NODE_VARIABLE || node->kind == TSTOP_NODE_SLOT ||
+           node->kind == TSTOP_NODE_HYPERPARAMETER;
+}
+
+/* Applies the op's shape rule. An error names the node and its line, and says where the inputs came from. */
+TSTOP_MUST_USE tstop_status tstop_node_infer(const tstop_node *node, const tstop_tensor *inputs,
+                                             tstop_type *outputs, tstop_error *err);
+/* Puts "FILE:LINE: NODE " before the message, and returns its status. */
+tstop_status tstop_node_blame(const tstop_node *node, tstop_error *err);
 /* NULL if the node has no such attribute. */
 const tstop_attr *tstop_node_attr(const tstop_node *node, const char *name);
 

@@ -1,0 +1,64 @@
+/* What the files that build a graph share: its insides, and control over how new nodes are labelled. */
+#ifndef ENGINE_GRAPH_BUILDER_H
+#define ENGINE_GRAPH_BUILDER_H
+
+#include "base/arena.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "engine/op.h"
+
+/* What new nodes are part of. While `forward` is set, they take its source line. */
+typedef struct {
+    tstop_phase phase;
+    const tstop_node *forward;
+} tstop_graph_role;
+
+/* The current scope is the part of the graph's `scope_text` from `start` to `end`. It ends in a slash. */
+typedef struct {
+    size_t start, end;
+} tstop_scope;
+
+typedef struct {
+    const tstop_node *node;
+    size_t namesakes; /* the last suffix given to a node that wanted this one's name */
+} tstop_graph_entry;
+
+struct tstop_graph {
+    tstop_graph_options options;
+    tstop_error error;
+    tstop_arena arena;
+
+    tstop_graph_entry *entries;
+    size_t count, capacity;
+    tstop_names ids;
+
+    tstop_text scope_text;
+    tstop_scope scope, *outer_scopes;
+    size_t depth, depth_capacity;
+
+    tstop_graph_role role;
+    size_t gradient_count;
+    const char *last_file; /* the copy that neighbouring nodes share */
+};
+
+static inline bool tstop_graph_failed(const tstop_graph *g) {
+    return g->error.status != TSTOP_OK;
+}
+
+/* As tstop_graph_add, but returns the node, for the caller to finish at once. NULL after a failure. */
+tstop_node *tstop_graph_append(tstop_graph *g, tstop_source source, const tstop_node_args *args);
+/* Whether `value` is a tensor of this graph. If not, fails with "WHAT is ...". */
+bool tstop_graph_require_tensor(tstop_graph *g, tstop_source source, tstop_value value, const char *what);
+/* Zeroed memory that the graph owns. NULL after a failure, which the graph keeps. */
+void *tstop_graph_alloc(tstop_graph *g, size_t count, size_t size);
+
+/* Opens a scope that ignores those around it. tstop_scope_end closes it. */
+TSTOP_PRINTF(2, 3) void tstop_scope_begin_at_root(tstop_graph *g, const char *format, ...);
+/* The full name, owned by the graph, that the next node to ask for `name` gets. NULL after a failure. */
+const char *tstop_graph_unused_name(tstop_graph *g, tstop_source source, const char *name);
+
+/* An optimiser's variable, named OWNER/NAME, which starts at zero. */
+tstop_value tstop_slot_at(tstop_graph *g, tstop_source source, const char *owner, const char *name,
+                          const tstop_type *type);
+
+#endif
