@@ -43,6 +43,8 @@ struct tstop_op {
     size_t shape_inputs;
     /* The output holds the first input's bytes, unmoved, so it needs no kernel: Identity, Reshape. */
     bool is_view;
+    /* Only such an op is given a random key. */
+    bool is_random;
 
     /* A message completes "FILE:LINE: NODE ...": "cannot multiply (100, 500) by (784, 10): ...". */
     tstop_status (*shape)(const tstop_call *call, tstop_type *outputs, tstop_error *err);
@@ -63,7 +65,17 @@ struct tstop_op {
 
     /* An element-wise op is given the inputs of one bad element. Any other is given NULL. */
     tstop_reason (*reason)(const double *inputs);
+
+    /* Of an update op: from a finite upper bound on the magnitude of each input, sets such bounds for the
+     * outputs. Returns false if they may not be finite. */
+    bool (*bound)(const tstop_call *call, const double *inputs, double *outputs);
 };
+
+static inline bool tstop_op_is_elementwise(const tstop_op *op) {
+    for (size_t dtype = 0; dtype < TSTOP_DTYPE_LIMIT; dtype++)
+        if (op->map[dtype]) return true;
+    return false;
+}
 
 /* Fails with the nearest name. */
 TSTOP_MUST_USE tstop_status tstop_op_find(const char *name, const tstop_op **out, tstop_error *err);

@@ -1,6 +1,8 @@
 /* Reverse-mode differentiation: walks the graph backwards, and has each op add the nodes of its gradient. */
 #include <stdio.h>
 
+#include <trainstop/ops.h>
+
 #include "engine/graph/builder.h"
 
 /* The tables cover the nodes that were there at the start. */
@@ -15,10 +17,6 @@ typedef struct {
 
 static size_t place(const backward_pass *pass, tstop_value value) {
     return pass->first_output[value.node->id] + (size_t)value.output;
-}
-
-static tstop_value apply(tstop_graph *g, tstop_source source, const tstop_op *op, tstop_value a, tstop_value b) {
-    return tstop_graph_add(g, source, &(tstop_node_args){op, .inputs = (tstop_value[]){a, b}, .input_count = 2});
 }
 
 static bool is_float(tstop_value value) {
@@ -73,9 +71,9 @@ static bool may_be_broadcast(const tstop_node *node, tstop_value input) {
 
 static void give(backward_pass *pass, const tstop_node *node, tstop_value input, tstop_value part) {
     if (tstop_op_is_elementwise(node->op) && may_be_broadcast(node, input))
-        part = apply(pass->g, node->source, &tstop_op_sum_like, part, input);
+        part = tstop_sum_like(pass->g, part, input);
     tstop_value *sum = &pass->gradients[place(pass, input)];
-    *sum = sum->node ? apply(pass->g, node->source, &tstop_op_add, *sum, part) : part;
+    *sum = sum->node ? tstop_add(pass->g, *sum, part) : part;
 }
 
 static void differentiate(backward_pass *pass, const tstop_node *node) {
@@ -101,11 +99,11 @@ static void differentiate(backward_pass *pass, const tstop_node *node) {
     tstop_scope_end(g);
 }
 
-static void seed_with_ones(backward_pass *pass, tstop_source source, tstop_value y) {
+static void seed_with_ones(backward_pass *pass, tstop_value y) {
     const tstop_type *type = tstop_value_type(y);
     tstop_scope_begin_at_root(pass->g, "%s", pass->scope);
-    tstop_value ones = tstop_scalar_at(pass->g, source, type->dtype, 1);
-    if (type->shape.rank > 0) ones = apply(pass->g, source, &tstop_op_broadcast_like, ones, y);
+    tstop_value ones = tstop_scalar(pass->g, type->dtype, 1);
+    if (type->shape.rank > 0) ones = tstop_expand_like(pass->g, ones, y);
     tstop_scope_end(pass->g);
     pass->gradients[place(pass, y)] = ones;
 }
@@ -120,7 +118,7 @@ static bool check_arguments(tstop_graph *g, tstop_source source, tstop_value y, 
     return !tstop_graph_failed(g);
 }
 
-static void run_pass(backward_pass *pass, tstop_source source, tstop_value y) {
+static void run_pass(backward_pass *pass, tstop_value y) {
     tstop_graph *g = pass->g;
     if (g->gradient_count > 0) /* there is room for any size_t */
         (void)snprintf(pass->scope, sizeof pass->scope, "gradients_%zu", g->gradient_count);
@@ -128,7 +126,7 @@ static void run_pass(backward_pass *pass, tstop_source source, tstop_value y) {
 
     tstop_graph_role outer = g->role;
     g->role = (tstop_graph_role){TSTOP_PHASE_BACKWARD, y.node};
-    seed_with_ones(pass, source, y);
+    seed_with_ones(pass, y);
     for (size_t id = y.node->id + 1; id-- > 0 && !tstop_graph_failed(g);)
         differentiate(pass, g->entries[id].node);
     g->role = outer;
@@ -140,7 +138,7 @@ void tstop_gradients_at(tstop_graph *g, tstop_source source, tstop_value y, cons
     bool is_ready = check_arguments(g, source, y, xs, count) && make_tables(&pass);
     if (is_ready) {
         mark_wanted(&pass, xs, count);
-        if (pass.wanted[place(&pass, y)]) run_pass(&pass, source, y);
+        if (pass.wanted[place(&pass, y)]) run_pass(&pass, y);
     } else if (!tstop_graph_failed(g)) {
         (void)tstop_fail_no_memory(&g->error);
     }

@@ -26,6 +26,10 @@ static void enter_scope(tstop_graph *g, size_t start) {
 
 void tstop_scope_begin(tstop_graph *g, const char *name) {
     if (!require_valid_name(g, (tstop_source){0}, name)) return;
+    if (name[0] == '/') {
+        if (require_valid_name(g, (tstop_source){0}, name + 1)) tstop_scope_begin_at_root(g, "%s", name + 1);
+        return;
+    }
     tstop_text_append(&g->scope_text, name);
     enter_scope(g, g->scope.start);
 }

@@ -46,7 +46,8 @@ tstop_value tstop_graph_fail(tstop_graph *g, tstop_source source, tstop_status s
                              ...);
 tstop_dtype tstop_graph_float_type(const tstop_graph *g);
 
-/* A node is named SCOPE/OP, with _1, _2, ... added where that is taken. Scopes nest, and may be reopened. */
+/* A node is named SCOPE/OP, with _1, _2, ... added where that is taken. Scopes nest, and may be reopened.
+ * One whose name starts with a slash ignores those around it. */
 void tstop_scope_begin(tstop_graph *g, const char *name);
 void tstop_scope_end(tstop_graph *g);
 

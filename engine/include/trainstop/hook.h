@@ -38,6 +38,7 @@ tstop_value tstop_run_loss(const tstop_run *run);
 
 /* In before_commit: drops the run's updates. The step still counts. */
 void tstop_run_skip(tstop_run *run);
+bool tstop_run_was_skipped(const tstop_run *run);
 /* Asks the training loop to end after this run. */
 void tstop_run_request_stop(tstop_run *run);
 
