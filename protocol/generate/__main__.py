@@ -1,0 +1,32 @@
+"""python3 -m protocol.generate WHAT OUT, from the repository's root."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Callable
+
+from . import methods
+from .specs import SpecError
+
+WRITERS: dict[str, Callable[[], str]] = {
+    "methods.h": methods.c_header,
+    "methods.c": methods.c_source,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python3 -m protocol.generate")
+    parser.add_argument("what", choices=WRITERS)
+    parser.add_argument("out", type=Path, help="the file to write")
+    arguments = parser.parse_args()
+    try:
+        text = WRITERS[arguments.what]()
+    except SpecError as error:
+        sys.exit(str(error))
+    arguments.out.parent.mkdir(parents=True, exist_ok=True)
+    arguments.out.write_text(text, encoding="utf-8")
+
+
+main()

@@ -1,0 +1,26 @@
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+
+# The tables of methods and commands come from their specs.
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated}/server)
+file(GLOB_RECURSE generator_inputs CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/protocol/*.json ${PROJECT_SOURCE_DIR}/protocol/generate/*.py)
+set(tables "")
+foreach(table methods.h methods.c)
+  add_custom_command(
+    OUTPUT ${generated}/server/${table}
+    COMMAND Python3::Interpreter -B -m protocol.generate ${table} ${generated}/server/${table}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    DEPENDS ${generator_inputs})
+  list(APPEND tables ${generated}/server/${table})
+endforeach()
+
+set(layers protocol engine trace inspect webui)
+foreach(layer ${layers})
+  if(NOT TARGET tstop_${layer})
+    list(REMOVE_ITEM layers ${layer})
+  endif()
+endforeach()
+tstop_add_layer(server USES ${layers} SOURCES ${tables}
+  LIBRARIES PkgConfig::jansson PkgConfig::websockets PkgConfig::crypto PkgConfig::sqlite)
+target_include_directories(tstop_server PUBLIC ${generated})

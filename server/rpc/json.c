@@ -1,0 +1,111 @@
+#include "server/rpc/json.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NUMBER_SIZE = 32 };
+
+json_t *tstop_json_number(double value) {
+    if (isfinite(value)) return json_real(value);
+    return json_string(isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity");
+}
+
+json_t *tstop_json_float(float value) {
+    if (!isfinite(value)) return tstop_json_number(value);
+    char digits[NUMBER_SIZE];
+    for (int precision = FLT_DIG; precision <= FLT_DECIMAL_DIG; precision++) {
+        (void)snprintf(digits, sizeof digits, "%.*g", precision, (double)value);
+        double shortened = strtod(digits, NULL);
+        if ((float)shortened == value) return json_real(shortened);
+    }
+    return json_real(value);
+}
+
+double tstop_json_to_number(const json_t *value) {
+    if (json_is_number(value)) return json_number_value(value);
+    const char *text = json_string_value(value);
+    if (text && strcmp(text, "Infinity") == 0) return INFINITY;
+    if (text && strcmp(text, "-Infinity") == 0) return -INFINITY;
+    return NAN;
+}
+
+json_t *tstop_json_text_bytes(const char *bytes, size_t length) {
+    tstop_text valid = {0};
+    tstop_text_append_utf8(&valid, bytes, length);
+    json_t *string = valid.failed ? NULL : json_stringn(tstop_text_string(&valid), valid.length);
+    tstop_text_release(&valid);
+    return string;
+}
+
+json_t *tstop_json_text(const char *text) {
+    return text ? tstop_json_text_bytes(text, strlen(text)) : json_null();
+}
+
+/* jansson would write 0.1 as 0.10000000000000001, which is why this file has a writer. */
+static void write_real(tstop_text *out, double value) {
+    char digits[NUMBER_SIZE];
+    for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
+        (void)snprintf(digits, sizeof digits, "%.*g", precision, value);
+        if (strtod(digits, NULL) == value) break;
+    }
+    tstop_text_append(out, digits);
+    if (!strpbrk(digits, ".e")) tstop_text_append(out, ".0"); /* so that it reads back as a real */
+}
+
+static void write_string(tstop_text *out, const char *bytes, size_t length) {
+    tstop_text_append(out, "\"");
+    size_t written = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)bytes[i];
+        if (byte >= ' ' && byte != '"' && byte != '\\') continue;
+        tstop_text_append_bytes(out, bytes + written, i - written);
+        written = i + 1;
+        if (byte == '\n')
+            tstop_text_append(out, "\\n");
+        else if (byte < ' ')
+            tstop_text_format(out, "\\u%04x", byte);
+        else
+            tstop_text_append(out, byte == '"' ? "\\\"" : "\\\\");
+    }
+    tstop_text_append_bytes(out, bytes + written, length - written);
+    tstop_text_append(out, "\"");
+}
+
+static void write_array(tstop_text *out, const json_t *array) {
+    tstop_text_append(out, "[");
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (i) tstop_text_append(out, ",");
+        tstop_json_write(out, json_array_get(array, i));
+    }
+    tstop_text_append(out, "]");
+}
+
+static void write_object(tstop_text *out, const json_t *object) {
+    const char *key, *separator = "";
+    json_t *value;
+    tstop_text_append(out, "{");
+    json_object_foreach((json_t *)object, key, value) {
+        tstop_text_append(out, separator);
+        write_string(out, key, strlen(key));
+        tstop_text_append(out, ":");
+        tstop_json_write(out, value);
+        separator = ",";
+    }
+    tstop_text_append(out, "}");
+}
+
+void tstop_json_write(tstop_text *out, const json_t *value) {
+    switch (value ? json_typeof(value) : JSON_NULL) {
+    case JSON_OBJECT: write_object(out, value); break;
+    case JSON_ARRAY: write_array(out, value); break;
+    case JSON_STRING: write_string(out, json_string_value(value), json_string_length(value)); break;
+    case JSON_INTEGER: tstop_text_format(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value)); break;
+    case JSON_REAL: write_real(out, json_real_value(value)); break;
+    case JSON_TRUE: tstop_text_append(out, "true"); break;
+    case JSON_FALSE: tstop_text_append(out, "false"); break;
+    case JSON_NULL: tstop_text_append(out, "null"); break;
+    }
+}

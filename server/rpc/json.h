@@ -1,0 +1,24 @@
+/* The safe ways into and out of JSON. jansson alone drops NaN and invalid UTF-8 without a word.
+ * Each maker returns a new reference, or NULL when memory runs out and only then. */
+#ifndef SERVER_RPC_JSON_H
+#define SERVER_RPC_JSON_H
+
+#include <jansson.h>
+
+#include "base/text.h"
+
+/* A number, or "NaN", "Infinity" or "-Infinity". */
+json_t *tstop_json_number(double value);
+/* The same for a float32, with only the digits that tell it from its neighbours: 0.1f is 0.1. */
+json_t *tstop_json_float(float value);
+/* Reads what those two wrote, and integers. Anything else gives NaN. */
+double tstop_json_to_number(const json_t *value);
+
+/* A string in which invalid UTF-8 has become U+FFFD. NULL gives null. */
+json_t *tstop_json_text(const char *text);
+json_t *tstop_json_text_bytes(const char *bytes, size_t length);
+
+/* Appends compact JSON, each number with the fewest digits that read back as the same double. */
+void tstop_json_write(tstop_text *out, const json_t *value);
+
+#endif
