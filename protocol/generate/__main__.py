@@ -7,12 +7,13 @@ import sys
 from pathlib import Path
 from typing import Callable
 
-from . import methods
+from . import methods, typescript
 from .specs import SpecError
 
 WRITERS: dict[str, Callable[[], str]] = {
     "methods.h": methods.c_header,
     "methods.c": methods.c_source,
+    "typescript": typescript.source,
 }
 
 
