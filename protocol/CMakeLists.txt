@@ -9,6 +9,16 @@ add_custom_command(
   DEPENDS probe.proto)
 set_source_files_properties(${generated}/protocol/probe.pb-c.c PROPERTIES COMPILE_OPTIONS -w)
 
+file(GLOB command_inputs CONFIGURE_DEPENDS commands/*.json generate/*.py)
+foreach(table command_table.h command_table.c)
+  add_custom_command(
+    OUTPUT ${generated}/protocol/${table}
+    COMMAND Python3::Interpreter -B -m protocol.generate ${table} ${generated}/protocol/${table}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    DEPENDS ${command_inputs})
+endforeach()
+
 tstop_add_layer(protocol USES base LIBRARIES PkgConfig::protobuf_c PkgConfig::jansson
-  SOURCES ${generated}/protocol/probe.pb-c.c)
+  SOURCES ${generated}/protocol/probe.pb-c.c
+    ${generated}/protocol/command_table.h ${generated}/protocol/command_table.c)
 target_include_directories(tstop_protocol SYSTEM PUBLIC ${generated})

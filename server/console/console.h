@@ -4,19 +4,27 @@
 #define SERVER_CONSOLE_CONSOLE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include <jansson.h>
 #include <trainstop/error.h>
 
 struct tstop_session;
 
+typedef struct {
+    const char *line;
+    bool wait;        /* a command that pauses or resumes the job answers at its next stop */
+    bool passive;     /* a command that would change the job is refused */
+    uint64_t if_stop; /* unless it is 0, the line is refused if the job is not at this stop */
+} tstop_console_request;
+
 /* Takes over `result`, which is {"text", "data", "rich"}. After a failure it is NULL, and `err` says why. */
 typedef void tstop_console_done(void *state, json_t *result, const tstop_error *err);
 
 /* Call it on a worker. `done` is called exactly once: before this returns, or, if `wait` is set and the
  * command resumed the job, on a worker when the job next stops or ends. The console keeps its own reference
- * to the session until then, and does not keep `line`. */
-void tstop_console_run(struct tstop_session *session, const char *line, bool wait, tstop_console_done *done,
-                       void *state);
+ * to the session until then, and does not keep `request`. */
+void tstop_console_run(struct tstop_session *session, const tstop_console_request *request,
+                       tstop_console_done *done, void *state);
 
 #endif

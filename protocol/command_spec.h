@@ -1,0 +1,50 @@
+/* What protocol/commands/NAME.json says of a command, as protocol/generate writes it in C. Every list of
+ * strings ends in NULL. */
+#ifndef PROTOCOL_COMMAND_SPEC_H
+#define PROTOCOL_COMMAND_SPEC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+    TSTOP_PARAMETER_BOOLEAN, /* a bool: the flag was given */
+    TSTOP_PARAMETER_INTEGER, /* an int64_t */
+    TSTOP_PARAMETER_STRING,  /* a const char *, NULL if it was not given */
+    TSTOP_PARAMETER_CHOICE,  /* an enum, in the order of `choices` */
+} tstop_parameter_type;
+
+/* A flag, or an argument that is known by its position. */
+typedef struct {
+    const char *name;       /* "--sort_by", or "NODE" for an argument */
+    const char *short_name; /* "-s", or NULL */
+    const char *form;       /* "-s, --sort_by KEY" */
+    const char *help;
+    tstop_parameter_type type;
+    size_t offset; /* of its field in the command's arguments */
+    bool is_required;
+    const char *default_value; /* as a user would type it, or NULL */
+    int64_t minimum, maximum;
+    const char *const *choices;
+    uint32_t excludes, only_with; /* a bit for each position among the command's parameters */
+} tstop_parameter;
+
+typedef struct {
+    const char *line, *does;
+} tstop_command_example;
+
+typedef struct {
+    const char *name;
+    const char *const *aliases;
+    const char *summary, *usage;
+    const char *const *help;   /* in lines */
+    const char *const *states; /* of the session, in which it works */
+    const char *const *needs;  /* capabilities of the probe */
+    bool changes_job;
+    const tstop_parameter *parameters;
+    size_t parameter_count;
+    const tstop_command_example *examples;
+    size_t example_count;
+} tstop_command;
+
+#endif

@@ -1,0 +1,28 @@
+/* How a console line falls into words, and how any text becomes one word. The rules are tfdbg's: words split
+ * at spaces, except inside [...] or quotes, and the quotes around a word are dropped. A backslash is an
+ * ordinary character, so regular expressions need no escapes. Quoted parts that touch make one word. */
+#ifndef PROTOCOL_WORDS_H
+#define PROTOCOL_WORDS_H
+
+#include "base/arena.h"
+#include "base/text.h"
+
+enum { TSTOP_MAX_LINE = 16384 }; /* in bytes */
+
+typedef struct {
+    const char *text;
+    bool is_quoted; /* it began with a quote, so it is never a flag */
+} tstop_word;
+
+typedef struct {
+    tstop_word *items;
+    size_t count;
+} tstop_words;
+
+/* The words live in `arena`. */
+TSTOP_MUST_USE tstop_status tstop_words_split(const char *line, tstop_arena *arena, tstop_words *out,
+                                              tstop_error *err);
+/* Appends `text` so that splitting gives it back as one word that is not a flag. */
+void tstop_words_quote(tstop_text *line, const char *text);
+
+#endif
