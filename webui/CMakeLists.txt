@@ -4,7 +4,7 @@ set(TSTOP_WEBUI_PACKAGES ${PROJECT_SOURCE_DIR}/build/webui-packages
     CACHE PATH "Where the npm packages that build the web UI are installed, once for all build folders")
 
 file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} src/* public/*)
-list(FILTER page_sources EXCLUDE REGEX "(\\.test|/generated)\\.ts$")
+list(FILTER page_sources EXCLUDE REGEX "/generated\\.ts$")
 list(APPEND page_sources index.html package.json tsconfig.json vite.config.ts)
 
 set(stage ${CMAKE_CURRENT_BINARY_DIR}/stage)

@@ -1,3 +1,6 @@
+import "./styles/tokens.css";
+import "./styles/base.css";
 import { render } from "preact";
+import { App } from "./components/App";
 
-render(<h1>trainstop</h1>, document.body);
+render(<App />, document.body);

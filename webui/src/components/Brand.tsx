@@ -1,0 +1,10 @@
+import "./Brand.css";
+
+export function Brand() {
+  return (
+    <span class="brand">
+      <img src="icon.svg" alt="" width="20" height="20" />
+      trainstop
+    </span>
+  );
+}

@@ -1,0 +1,27 @@
+import type { Session } from "../api/types";
+import { formatCount } from "../lib/format";
+import { sessionFragment } from "../lib/link";
+import { StateBadge } from "./StateBadge";
+import "./SessionList.css";
+
+export function SessionList({ sessions, selectedId }: { sessions: Session[]; selectedId: string | null }) {
+  return (
+    <nav class="session-list" aria-label="Sessions">
+      <ul>
+        {sessions.map((session) => (
+          <li key={session.id}>
+            <a href={sessionFragment(session.id)} aria-current={session.id === selectedId ? "page" : undefined}>
+              <span class="session-name" title={session.name}>
+                {session.name}
+              </span>
+              <span class="session-progress">
+                <StateBadge session={session} />
+                <span class="dim">step {formatCount(session.step)}</span>
+              </span>
+            </a>
+          </li>
+        ))}
+      </ul>
+    </nav>
+  );
+}

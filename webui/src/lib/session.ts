@@ -1,0 +1,22 @@
+import type { Session } from "../api/types";
+
+export function hasEnded(session: Session): boolean {
+  return session.state === "finished" || session.state === "failed" || session.state === "lost";
+}
+
+/** Whether the job is holding a bad step now. `session.incident` alone may be one that was skipped long ago. */
+export function isHeld({ stop, incident }: Session): boolean {
+  return stop !== null && incident !== null && stop.computed && stop.run.is_training && stop.run.step === incident.step;
+}
+
+export function wasEndedByIncident(session: Session): boolean {
+  return session.exit_status === 3 && session.incident !== null;
+}
+
+const URGENCY = { paused: 1, lost: 2, failed: 3, starting: 4, running: 4, finished: 5 };
+
+/** Those that wait for a person come first, and among equals the newest. */
+export function byAttention(sessions: Iterable<Session>): Session[] {
+  const urgency = (session: Session) => (isHeld(session) ? 0 : URGENCY[session.state]);
+  return [...sessions].sort((a, b) => urgency(a) - urgency(b) || b.created - a.created);
+}
