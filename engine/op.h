@@ -57,6 +57,8 @@ struct tstop_op {
     tstop_tile_kernel *kernel;
     size_t (*tile_count)(const tstop_call *call);
     tstop_tile (*tile)(const tstop_call *call, size_t index);
+    /* The length of each tile, for an op whose tiles are plain stretches: see TSTOP_STRETCHES. */
+    size_t (*stretch)(const tstop_call *call);
 
     /* Sets dx[i] for each input i that is `wanted`, from ordinary nodes. The engine has set their scope, and
      * sums away broadcasting for element-wise ops. NULL means that no gradient flows through the op. */

@@ -99,6 +99,10 @@ typedef struct {
 #define TSTOP_AXES(...) ((tstop_axes){sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), {__VA_ARGS__}})
 #define TSTOP_ALL_AXES ((tstop_axes){0})
 
+/* Adds dimensions of 1, which become these axes of the result. */
+#define tstop_unsqueeze(g, x, axes) tstop_unsqueeze_at((g), TSTOP_HERE, (x), (axes))
+tstop_value tstop_unsqueeze_at(tstop_graph *g, tstop_source source, tstop_value x, tstop_axes axes);
+
 /* Axis i of the result is axis order[i] of `x`. TSTOP_ALL_AXES reverses them. */
 #define tstop_transpose(g, x, order) tstop_transpose_at((g), TSTOP_HERE, (x), (order))
 tstop_value tstop_transpose_at(tstop_graph *g, tstop_source source, tstop_value x, tstop_axes order);

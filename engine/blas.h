@@ -1,0 +1,31 @@
+/* Matrix products, by OpenBLAS. Each runs on the calling thread alone, and any thread may call. */
+#ifndef ENGINE_BLAS_H
+#define ENGINE_BLAS_H
+
+#include <limits.h>
+
+#include <trainstop/tensor.h>
+
+enum { TSTOP_BLAS_MAX_DIMENSION = INT_MAX };
+
+typedef struct {
+    const void *data;
+    size_t stride; /* between the rows as they are stored */
+    bool transposed;
+} tstop_matrix;
+
+/* out (rows, columns) = a (rows, depth) @ b (depth, columns), in float32 or float64, where no size is 0. */
+typedef struct {
+    size_t rows, columns, depth;
+    tstop_matrix a, b;
+    void *out;
+    size_t out_stride;
+} tstop_product;
+
+void tstop_blas_multiply(tstop_dtype dtype, const tstop_product *product);
+
+/* Ends the idle threads that OpenBLAS starts before main. Call it first in a program that has no other use
+ * for OpenBLAS. */
+void tstop_blas_end_threads(void);
+
+#endif

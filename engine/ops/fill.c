@@ -1,0 +1,114 @@
+/* The ops that make a tensor from nothing: Fill, RandomUniform, RandomNormal and TruncatedNormal. */
+#include <math.h>
+
+#include "engine/ops/support.h"
+#include "engine/random.h"
+
+static tstop_status fill_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
+    size_t bytes;
+    TSTOP_TRY(tstop_node_dtype(call->node, "dtype", &outputs[0].dtype, err));
+    TSTOP_TRY(tstop_node_shape(call->node, "shape", &outputs[0].shape, err));
+    return tstop_context(err, tstop_type_bytes(&outputs[0], &bytes, err), "cannot be made");
+}
+
+static tstop_status fill_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {
+    (void)err;
+    double value = tstop_node_real(call->node, "value", 0);
+    for (size_t i = tile.first; i < tile.first + tile.length; i++)
+        tstop_tensor_set(&call->outputs[0], i, value);
+    return TSTOP_OK;
+}
+
+const tstop_op tstop_op_fill = {TSTOP_SIGNATURE("Fill", 0), .shape = fill_shape, .kernel = fill_kernel,
+                                TSTOP_STRETCHES(tstop_default_stretch)};
+
+tstop_value tstop_fill_at(tstop_graph *g, tstop_source source, tstop_dtype dtype, tstop_shape shape,
+                          double number) {
+    return tstop_add_op(g, source, &tstop_op_fill,
+                        TSTOP_ATTRS(tstop_dtype_attr("dtype", dtype), tstop_shape_attr("shape", &shape),
+                                    tstop_real_attr("value", number)));
+}
+
+static tstop_status random_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
+    TSTOP_TRY(fill_shape(call, outputs, err));
+    if (tstop_dtype_is_float(outputs[0].dtype)) return TSTOP_OK;
+    return tstop_fail(err, TSTOP_INVALID, "draws float32 or float64, not %s. Cast its result",
+                      tstop_dtype_name(outputs[0].dtype));
+}
+
+static void draw(const tstop_call *call, tstop_tile tile, double (*standard)(uint64_t key, uint64_t position),
+                 double shift, double scale) {
+    for (size_t i = tile.first; i < tile.first + tile.length; i++)
+        tstop_tensor_set(&call->outputs[0], i, shift + scale * standard(call->random_key, i));
+}
+
+static tstop_status uniform_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
+    double low = tstop_node_real(call->node, "low", 0), high = tstop_node_real(call->node, "high", 1);
+    if (!isfinite(high - low) || low > high)
+        return tstop_fail(err, TSTOP_INVALID, "needs finite bounds, the lower one first, not %g and %g", low,
+                          high);
+    return random_shape(call, outputs, err);
+}
+
+static tstop_status uniform_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {
+    (void)err;
+    double low = tstop_node_real(call->node, "low", 0), high = tstop_node_real(call->node, "high", 1);
+    draw(call, tile, tstop_random_uniform, low, high - low);
+    return TSTOP_OK;
+}
+
+const tstop_op tstop_op_uniform = {TSTOP_SIGNATURE("RandomUniform", 0), .is_random = true,
+                                   .shape = uniform_shape, .kernel = uniform_kernel,
+                                   TSTOP_STRETCHES(tstop_default_stretch)};
+
+tstop_value tstop_uniform_at(tstop_graph *g, tstop_source source, tstop_dtype dtype, tstop_shape shape,
+                             double low, double high) {
+    return tstop_add_op(g, source, &tstop_op_uniform,
+                        TSTOP_ATTRS(tstop_dtype_attr("dtype", dtype), tstop_shape_attr("shape", &shape),
+                                    tstop_real_attr("low", low), tstop_real_attr("high", high)));
+}
+
+static tstop_status normal_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
+    double mean = tstop_node_real(call->node, "mean", 0), deviation = tstop_node_real(call->node, "scale", 1);
+    if (!isfinite(mean) || !isfinite(deviation) || deviation < 0)
+        return tstop_fail(err, TSTOP_INVALID,
+                          "needs a finite mean and a finite deviation of 0 or more, not %g and %g", mean,
+                          deviation);
+    return random_shape(call, outputs, err);
+}
+
+static tstop_status normal_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {
+    (void)err;
+    draw(call, tile, tstop_random_normal, tstop_node_real(call->node, "mean", 0),
+         tstop_node_real(call->node, "scale", 1));
+    return TSTOP_OK;
+}
+
+const tstop_op tstop_op_normal = {TSTOP_SIGNATURE("RandomNormal", 0), .is_random = true,
+                                  .shape = normal_shape, .kernel = normal_kernel,
+                                  TSTOP_STRETCHES(tstop_default_stretch)};
+
+tstop_value tstop_normal_at(tstop_graph *g, tstop_source source, tstop_dtype dtype, tstop_shape shape,
+                            double mean, double deviation) {
+    return tstop_add_op(g, source, &tstop_op_normal,
+                        TSTOP_ATTRS(tstop_dtype_attr("dtype", dtype), tstop_shape_attr("shape", &shape),
+                                    tstop_real_attr("mean", mean), tstop_real_attr("scale", deviation)));
+}
+
+static tstop_status truncated_normal_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {
+    (void)err;
+    draw(call, tile, tstop_random_truncated_normal, tstop_node_real(call->node, "mean", 0),
+         tstop_node_real(call->node, "scale", 1));
+    return TSTOP_OK;
+}
+
+const tstop_op tstop_op_truncated_normal = {TSTOP_SIGNATURE("TruncatedNormal", 0), .is_random = true,
+                                            .shape = normal_shape, .kernel = truncated_normal_kernel,
+                                            TSTOP_STRETCHES(tstop_default_stretch)};
+
+tstop_value tstop_truncated_normal_at(tstop_graph *g, tstop_source source, tstop_dtype dtype,
+                                      tstop_shape shape, double mean, double deviation) {
+    return tstop_add_op(g, source, &tstop_op_truncated_normal,
+                        TSTOP_ATTRS(tstop_dtype_attr("dtype", dtype), tstop_shape_attr("shape", &shape),
+                                    tstop_real_attr("mean", mean), tstop_real_attr("scale", deviation)));
+}

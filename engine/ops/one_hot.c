@@ -1,0 +1,46 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "engine/ops/support.h"
+
+static tstop_status one_hot_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
+    const tstop_type *indices = &call->inputs[0].type;
+    int64_t depth = tstop_node_int(call->node, "depth", 0);
+    if (tstop_dtype_is_float(indices->dtype))
+        return tstop_fail(err, TSTOP_INVALID, "takes integer indices, not %s. Cast them first",
+                          tstop_dtype_name(indices->dtype));
+    if (depth < 1) return tstop_fail(err, TSTOP_INVALID, "needs a depth of 1 or more, not %" PRId64, depth);
+    outputs[0].shape = indices->shape;
+    TSTOP_TRY(tstop_append_dimension(&outputs[0].shape, depth, err));
+    return tstop_node_dtype(call->node, "dtype", &outputs[0].dtype, err);
+}
+
+static size_t depth_of(const tstop_call *call) {
+    return (size_t)tstop_node_int(call->node, "depth", 0);
+}
+
+static size_t one_hot_stretch(const tstop_call *call) {
+    return tstop_items_per_tile(depth_of(call)) * depth_of(call);
+}
+
+static tstop_status one_hot_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {
+    (void)err;
+    const tstop_tensor *y = &call->outputs[0];
+    size_t depth = depth_of(call);
+    memset(tstop_element(y, tile.first), 0, tile.length * tstop_dtype_size(y->type.dtype));
+    for (size_t row = tile.first / depth; row < (tile.first + tile.length) / depth; row++) {
+        double index = tstop_tensor_get(&call->inputs[0], row);
+        if (index < 0) index += (double)depth;
+        if (index >= 0 && index < (double)depth) tstop_tensor_set(y, row * depth + (size_t)index, 1);
+    }
+    return TSTOP_OK;
+}
+
+const tstop_op tstop_op_one_hot = {TSTOP_SIGNATURE("OneHot", 1), .shape = one_hot_shape,
+                                   .kernel = one_hot_kernel, TSTOP_STRETCHES(one_hot_stretch)};
+
+tstop_value tstop_one_hot_at(tstop_graph *g, tstop_source source, tstop_value indices, int64_t depth,
+                             tstop_dtype dtype) {
+    return tstop_add_op(g, source, &tstop_op_one_hot, TSTOP_INPUTS(indices),
+                        TSTOP_ATTRS(tstop_int_attr("depth", depth), tstop_dtype_attr("dtype", dtype)));
+}
