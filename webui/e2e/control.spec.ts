@@ -47,6 +47,18 @@ test("a mistake is answered in the console, and history outlasts a reload", asyn
   }
 });
 
+test("the keyboard repeats a button, and typing reaches the prompt from anywhere", async ({ server, ui, page }) => {
+  await page.goto(server.link.href);
+  await expect(ui.button("Run")).toBeEnabled();
+  await ui.button("Run").focus();
+  for (const run of [1, 2]) {
+    await page.keyboard.press("Enter");
+    await expect(page.getByText(`Computed run #${run}:`)).toBeVisible();
+  }
+  await page.keyboard.type("help\n");
+  await expect(await ui.answer("help")).toContainText("node_info");
+});
+
 test("an incident fits a phone's width", async ({ server, ui, page }) => {
   await page.setViewportSize({ width: 375, height: 740 });
   await page.goto(server.link.href);
@@ -54,6 +66,9 @@ test("an incident fits a phone's width", async ({ server, ui, page }) => {
   await ui.answer("run -f has_inf_or_nan");
   await expect(ui.button("Skip this step")).toBeInViewport();
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
+
+  await ui.tensors.getByRole("button", { name: "cross_entropy/Log:0" }).click();
+  await expect(await ui.answer("pt cross_entropy/Log:0")).toBeInViewport();
 });
 
 test.describe("with a healthy job", () => {

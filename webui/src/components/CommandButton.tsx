@@ -14,14 +14,15 @@ interface Props {
 /** Controls the job, but only from the stop on the screen: a second click, or a colleague's, cannot move it twice. */
 export function CommandButton({ session, line, icon, enabled = true, primary = false, children }: Props) {
   const server = useServer();
-  const live = useIsLive();
+  // A button that is really disabled loses the focus, and Enter could not run it again at the next stop.
+  const usable = useIsLive() && enabled;
   return (
     <button
       type="button"
       class={primary ? "button primary" : "button"}
       title={`Runs: ${line}`}
-      disabled={!live || !enabled}
-      onClick={() => server.run(session.id, line, session.stop?.id)}
+      aria-disabled={!usable}
+      onClick={() => usable && server.run(session.id, line, session.stop?.id)}
     >
       <Icon name={icon} />
       {children}

@@ -12,8 +12,15 @@ interface Props {
 /** Text that runs a line in the console of session `id`. */
 export function CommandLink({ id, line, class: style = "", disabled = false, children }: Props) {
   const server = useServer();
+
+  function run(): void {
+    void server.run(id, line);
+    // In a narrow window the panels are stacked, and the answer could come out of sight.
+    document.querySelector(".panel.console")?.scrollIntoView({ block: "nearest" });
+  }
+
   return (
-    <button type="button" class={`link ${style}`} title={line} disabled={disabled} onClick={() => server.run(id, line)}>
+    <button type="button" class={`link ${style}`} title={line} disabled={disabled} onClick={run}>
       {children}
     </button>
   );

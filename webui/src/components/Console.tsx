@@ -1,20 +1,15 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Session } from "../api/types";
 import { useServer } from "../state/server";
 import type { Entry } from "../state/transcript";
-import { CommandLink } from "./CommandLink";
 import { Panel } from "./Panel";
 import { Prompt } from "./Prompt";
 import { RichOutput } from "./RichOutput";
+import { Suggestions } from "./Suggestions";
 import "./Console.css";
 
-const FIRST_COMMANDS = {
-  run: "compute one run and list its tensors",
-  "run -f has_inf_or_nan": "go on until a tensor is not finite",
-  run_info: "see what the run fetches and is fed",
-  help: "list every command",
-};
-
-export function Console({ id }: { id: string }) {
+export function Console({ session }: { session: Session }) {
+  const { id } = session;
   const server = useServer();
   const transcript = server.transcript(id);
   const entries = transcript.entries.value;
@@ -27,28 +22,13 @@ export function Console({ id }: { id: string }) {
   return (
     <Panel title="Console" class="console" tools={clearButton}>
       <div class="console-log" role="log">
-        {entries.length === 0 && <FirstCommands id={id} />}
+        {entries.length === 0 && <Suggestions session={session} />}
         {entries.map((entry) => (
           <EntryView key={entry.id} id={id} entry={entry} />
         ))}
       </div>
       <Prompt onSubmit={(line) => server.run(id, line)} />
     </Panel>
-  );
-}
-
-function FirstCommands({ id }: { id: string }) {
-  return (
-    <div class="first-commands">
-      {Object.entries(FIRST_COMMANDS).map(([line, purpose]) => (
-        <p key={line}>
-          <CommandLink id={id} line={line}>
-            {line}
-          </CommandLink>
-          <span class="dim">{purpose}</span>
-        </p>
-      ))}
-    </div>
   );
 }
 

@@ -11,6 +11,16 @@ export function Prompt({ onSubmit }: { onSubmit(line: string): void }) {
     if (matchMedia("(pointer: fine)").matches) input.current?.focus({ preventScroll: true });
   }, []);
 
+  // As in a terminal, typing goes to the prompt, even after a click on a link.
+  useEffect(() => {
+    function catchTyping(event: KeyboardEvent): void {
+      const isTyping = /^\w$/.test(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey;
+      if (isTyping && !document.activeElement?.closest("input:not([type=checkbox]), dialog")) input.current?.focus();
+    }
+    addEventListener("keydown", catchTyping);
+    return () => removeEventListener("keydown", catchTyping);
+  }, []);
+
   function submit(event: SubmitEvent): void {
     event.preventDefault();
     const line = input.current?.value.trim();

@@ -14,7 +14,7 @@ export function SessionHeader({ session }: { session: Session }) {
     <header class="session-header">
       <div class="session-title">
         <h1>{session.name}</h1>
-        <span role="status">
+        <span class="actions" role="status">
           <StateBadge session={session} />
         </span>
         <dl class="facts">
@@ -64,7 +64,7 @@ function StopDescription({ stop }: { stop: Stop }) {
 function Toolbar({ session }: { session: Session }) {
   const canResume = session.state === "paused" && !isHeld(session);
   return (
-    <div class="actions">
+    <div class={isHeld(session) ? "actions toolbar-held" : "actions"}>
       <CommandButton session={session} line="run" icon="run" enabled={canResume} primary>
         Run
       </CommandButton>

@@ -14,7 +14,7 @@ export function SessionView({ session }: { session: Session }) {
       <IncidentBanner session={session} />
       <EndNotice session={session} />
       <div class="panels">
-        <Console id={session.id} />
+        <Console session={session} />
         <LossPanel session={session} />
         <TensorPanel session={session} />
       </div>
