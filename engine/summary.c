@@ -18,22 +18,23 @@ typedef struct {
     uint64_t negative, zero;
 } moments;
 
-#define DEFINE_MEASURE(name, T, Count)                                                                   \
-    TSTOP_VECTORIZED(name, (const T *x, size_t count, moments *out), (x, count, out)) {                  \
-        T min = x[0], max = x[0];                                                                        \
-        Count negative = 0, zero = 0;                                                                    \
-        double pivot = x[0], sum = 0, squares = 0;                                                       \
-        _Pragma("omp simd reduction(min : min) reduction(max : max) reduction(+ : negative, zero, sum, " \
-                "squares)") for (size_t i = 0; i < count; i++) {                                         \
-            double distance = x[i] - pivot;                                                              \
-            min = x[i] < min ? x[i] : min;                                                               \
-            max = x[i] > max ? x[i] : max;                                                               \
-            negative += x[i] < 0;                                                                        \
-            zero += x[i] == 0;                                                                           \
-            sum += distance;                                                                             \
-            squares += distance * distance;                                                              \
-        }                                                                                                \
-        *out = (moments){min, max, sum, squares, (uint64_t)negative, (uint64_t)zero};                    \
+#define DEFINE_MEASURE(name, T, Count)                                                  \
+    TSTOP_VECTORIZED(name, (const T *x, size_t count, moments *out), (x, count, out)) { \
+        T min = x[0], max = x[0];                                                       \
+        Count negative = 0, zero = 0;                                                   \
+        double pivot = x[0], sum = 0, squares = 0;                                      \
+        TSTOP_EACH_REDUCING(i, count,                                                   \
+                            reduction(min : min) reduction(max : max)                   \
+                                reduction(+ : negative, zero, sum, squares)) {          \
+            double distance = x[i] - pivot;                                             \
+            min = x[i] < min ? x[i] : min;                                              \
+            max = x[i] > max ? x[i] : max;                                              \
+            negative += x[i] < 0;                                                       \
+            zero += x[i] == 0;                                                          \
+            sum += distance;                                                            \
+            squares += distance * distance;                                             \
+        }                                                                               \
+        *out = (moments){min, max, sum, squares, (uint64_t)negative, (uint64_t)zero};   \
     }
 
 DEFINE_MEASURE(measure_f32, float, int32_t)
@@ -42,8 +43,7 @@ DEFINE_MEASURE(measure_f64, double, int64_t)
 /* Counts the elements that are not finite, and puts `pivot` in their place. */
 TSTOP_VECTORIZED(patch, (double *x, size_t count, double pivot, tstop_summary *out), (x, count, pivot, out)) {
     uint64_t nan = 0, positive_inf = 0, negative_inf = 0;
-#pragma omp simd reduction(+ : nan, positive_inf, negative_inf)
-    for (size_t i = 0; i < count; i++) {
+    TSTOP_EACH_REDUCING(i, count, reduction(+ : nan, positive_inf, negative_inf)) {
         nan += isnan(x[i]) != 0;
         positive_inf += x[i] == INFINITY;
         negative_inf += x[i] == -INFINITY;

@@ -10,7 +10,7 @@
         typedef Bits __attribute__((may_alias)) float_bits;                                   \
         const float_bits *x = data;                                                           \
         Bits largest = 0;                                                                     \
-        _Pragma("omp simd reduction(max : largest)") for (size_t i = 0; i < count; i++) {     \
+        TSTOP_EACH_REDUCING(i, count, reduction(max : largest)) {                             \
             Bits magnitude = x[i] & (magnitude_mask);                                         \
             largest = magnitude > largest ? magnitude : largest;                              \
         }                                                                                     \
