@@ -74,6 +74,7 @@ typedef struct {
 
 /* The batch is borrowed until the next call. */
 TSTOP_MUST_USE tstop_status tstop_dataset_next(tstop_dataset *dataset, tstop_batch *out, tstop_error *err);
+bool tstop_dataset_has_ended(const tstop_dataset *dataset);
 
 /* The number of rows served so far. Seeking to it serves the same batches again. */
 uint64_t tstop_dataset_cursor(const tstop_dataset *dataset);

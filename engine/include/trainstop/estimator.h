@@ -78,6 +78,8 @@ void tstop_estimator_free(tstop_estimator *estimator); /* Accepts NULL. */
 
 typedef struct {
     int64_t max_steps; /* counted over all calls; 0 to train until the input ends */
+    /* If training fails before a hook's `begin` is called, its `end` is called all the same, with no runner.
+     */
     const tstop_hook *hooks;
     size_t hook_count;
     /* Before every so many steps, runs the spec's metrics (not its loss) on the input for TSTOP_EVAL. Hooks
