@@ -1,0 +1,34 @@
+/* What the handler of a command sees. protocol/commands/NAME.json describes the command, and
+ * server/commands/NAME.c defines tstop_cmd_NAME.
+ *
+ * A handler runs on a worker, and may block. The dispatcher has checked its arguments, the session's state and
+ * the probe's capabilities against the spec. It writes text on `page` and sets `data`, or else calls one of the
+ * functions in control.h. After a failure the dispatcher throws both away. */
+#ifndef SERVER_CONSOLE_COMMAND_H
+#define SERVER_CONSOLE_COMMAND_H
+
+#include "debug/inspect/page.h"
+#include "protocol/command_table.h"
+#include "server/rpc/json.h"
+#include "server/sessions/session.h"
+
+typedef struct {
+    tstop_session *session;
+    const tstop_view *view; /* the stop that the job is held at, or NULL */
+    tstop_arena arena;      /* lives until the reply is made */
+    tstop_page page;
+    json_t *data;       /* NULL answers "out of memory", so a json_pack needs no check */
+    bool awaits_stop;   /* the job was told to move, so the reply is a report of where it gets to */
+    uint64_t left_stop; /* the id of the stop that it left, or 0 */
+} tstop_console;
+
+#define TSTOP_DECLARE_HANDLER(position, name) \
+    tstop_status tstop_cmd_##name(tstop_console *console, const tstop_##name##_args *args, tstop_error *err);
+TSTOP_EACH_COMMAND(TSTOP_DECLARE_HANDLER)
+#undef TSTOP_DECLARE_HANDLER
+
+/* Fails with TSTOP_UNSUPPORTED if the probe lacks the capability, which `what` needs. */
+TSTOP_MUST_USE tstop_status tstop_console_need(const tstop_console *console, const char *capability,
+                                               const char *what, tstop_error *err);
+
+#endif

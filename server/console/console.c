@@ -1,0 +1,132 @@
+#include "server/console/console.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "protocol/command_line.h"
+#include "server/console/reply.h"
+#include "server/console/report.h"
+
+typedef struct {
+    tstop_console_done *done;
+    void *state;
+} caller;
+
+static void release(tstop_console *console) {
+    json_decref(console->data);
+    tstop_page_release(&console->page);
+    tstop_arena_release(&console->arena);
+}
+
+static void answer(const caller *to, const tstop_console *console, tstop_status status, tstop_error *err) {
+    json_t *result = NULL;
+    if (status == TSTOP_OK) status = tstop_reply_make(&console->page, console->data, &result, err);
+    if (status != TSTOP_OK) tstop_reply_clean_error(err);
+    to->done(to->state, result, result ? NULL : err);
+}
+
+static void report_to_caller(void *state, tstop_session *session, tstop_capture *capture) {
+    tstop_console console = {.session = session, .view = capture ? tstop_capture_view(capture) : NULL};
+    tstop_error err;
+    answer(state, &console, tstop_report_whereabouts(&console, &err), &err);
+    release(&console);
+    tstop_session_release(session);
+    free(state);
+}
+
+static tstop_status answer_at_next_stop(const tstop_console *console, const caller *to, tstop_error *err) {
+    caller *kept = malloc(sizeof *kept);
+    if (!kept) return tstop_fail_no_memory(err);
+    *kept = *to;
+    tstop_status status = tstop_session_wait(tstop_session_retain(console->session), console->left_stop, INFINITY,
+                                             report_to_caller, kept, err);
+    if (status != TSTOP_OK) {
+        tstop_session_release(console->session);
+        free(kept);
+    }
+    return tstop_context(err, status, "the job has been told, but the server cannot wait for it");
+}
+
+tstop_status tstop_console_need(const tstop_console *console, const char *capability, const char *what,
+                                tstop_error *err) {
+    if (tstop_session_can(console->session, capability)) return TSTOP_OK;
+    return tstop_fail(err, TSTOP_UNSUPPORTED,
+                      "%s needs the capability \"%s\", which this job's probe lacks. Type help for what it can do",
+                      what, capability);
+}
+
+static bool works_in(const tstop_command *command, tstop_session_state state) {
+    for (const char *const *name = command->states; *name; name++)
+        if (strcmp(*name, tstop_session_state_name(state)) == 0) return true;
+    return false;
+}
+
+static tstop_status wrong_state(const tstop_command *command, tstop_session_state state, tstop_error *err) {
+    static const char *const explanations[] = {
+        [TSTOP_SESSION_STARTING] = "is still starting. Try again in a moment",
+        [TSTOP_SESSION_RUNNING] = "is running. Type pause first",
+        [TSTOP_SESSION_PAUSED] = "is paused. Type continue first",
+        [TSTOP_SESSION_FINISHED] = "has finished. Start it again, paused, to look inside it",
+        [TSTOP_SESSION_FAILED] = "has failed. Its session's message says why",
+        [TSTOP_SESSION_LOST] = "is out of reach. If it still runs, it will connect again by itself",
+    };
+    tstop_error_set(err, TSTOP_STATE, "%s needs a job that is ", command->name);
+    for (const char *const *name = command->states; *name; name++)
+        tstop_error_append(err, "%s%s", name == command->states ? "" : " or ", *name);
+    tstop_error_append(err, ", and this one %s", explanations[state]);
+    return tstop_error_status(err);
+}
+
+static tstop_status check_stop(const tstop_view *view, uint64_t expected, tstop_error *err) {
+    if (expected == 0 || (view && view->stop->id == expected)) return TSTOP_OK;
+    tstop_error_set(err, TSTOP_STATE, "the job is not at stop %" PRIu64, expected);
+    if (view) tstop_error_append(err, " but at stop %" PRIu64, view->stop->id);
+    tstop_error_append(err, ", so the command was not run");
+    return tstop_error_status(err);
+}
+
+static tstop_status admit(const tstop_console *console, const tstop_console_request *request,
+                          const tstop_command *command, tstop_error *err) {
+    if (request->passive && command->changes_job)
+        return tstop_fail(err, TSTOP_DENIED, "%s changes the job, which a passive call may not", command->name);
+    TSTOP_TRY(check_stop(console->view, request->if_stop, err));
+    tstop_session_state state = console->view ? TSTOP_SESSION_PAUSED : tstop_session_get_state(console->session);
+    /* It was running when we asked for its stop, and every check must see the same moment. */
+    if (!console->view && state == TSTOP_SESSION_PAUSED) state = TSTOP_SESSION_RUNNING;
+    if (!works_in(command, state)) return wrong_state(command, state, err);
+    for (const char *const *capability = command->needs; *capability; capability++)
+        TSTOP_TRY(tstop_console_need(console, *capability, command->name, err));
+    return TSTOP_OK;
+}
+
+static tstop_status dispatch(tstop_console *console, const tstop_console_request *request, tstop_error *err) {
+    tstop_command_line line;
+    TSTOP_TRY(tstop_command_line_parse(request->line, &console->arena, &line, err));
+    TSTOP_TRY(admit(console, request, line.command, err));
+    bool looks_at_stop = console->view && !line.command->changes_job && !works_in(line.command, TSTOP_SESSION_RUNNING);
+    if (looks_at_stop) tstop_report_header(console);
+    switch (line.command - tstop_commands) {
+#define CALL_HANDLER(position, name) \
+    case position: return tstop_cmd_##name(console, &line.args.name##_args, err);
+        TSTOP_EACH_COMMAND(CALL_HANDLER)
+#undef CALL_HANDLER
+    default: __builtin_unreachable();
+    }
+}
+
+void tstop_console_run(tstop_session *session, const tstop_console_request *request, tstop_console_done *done,
+                       void *state) {
+    const caller to = {done, state};
+    tstop_error err;
+    tstop_capture *capture = NULL;
+    tstop_console console = {.session = session};
+    if (tstop_session_capture(session, &capture, &err) == TSTOP_OK) console.view = tstop_capture_view(capture);
+    tstop_status status = dispatch(&console, request, &err);
+    bool answers_later = status == TSTOP_OK && console.awaits_stop && request->wait;
+    if (answers_later) status = answer_at_next_stop(&console, &to, &err);
+    if (!answers_later || status != TSTOP_OK) answer(&to, &console, status, &err);
+    release(&console);
+    tstop_capture_release(capture);
+}

@@ -1,0 +1,58 @@
+#include "server/console/control.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/nearest.h"
+
+static void await_stop(tstop_console *console, const char *meanwhile) {
+    console->awaits_stop = true;
+    tstop_page_line(&console->page, TSTOP_STYLE_DIM, "%s", meanwhile);
+    console->data = json_pack("{s:o, s:[]}", "session", tstop_session_json(console->session), "tensors");
+}
+
+tstop_status tstop_control_resume(tstop_console *console, Tstop__Resume__Mode mode, uint64_t runs,
+                                  const char *filter, tstop_error *err) {
+    const Tstop__Stop *stop = console->view->stop;
+    bool ends = mode == TSTOP__RESUME__MODE__END;
+    if (stop->incident && !ends && mode != TSTOP__RESUME__MODE__SKIP)
+        return tstop_fail(err, TSTOP_STATE,
+                          "step %" PRId64 " is an incident, so it cannot commit. Type skip to drop its updates and "
+                          "go on, or stop to end the job",
+                          stop->incident->step);
+    Tstop__Resume resume = TSTOP__RESUME__INIT;
+    resume.stop_id = stop->id;
+    resume.mode = mode;
+    resume.runs = runs;
+    if (filter) resume.filter = (char *)filter;
+    TSTOP_TRY(tstop_session_resume(console->session, &resume, err));
+    console->left_stop = stop->id;
+    await_stop(console, ends ? "The job is ending." : "The job has resumed.");
+    return TSTOP_OK;
+}
+
+tstop_status tstop_control_pause(tstop_console *console, tstop_error *err) {
+    TSTOP_TRY(tstop_session_pause(console->session, err));
+    await_stop(console, console->view ? "The job is paused already." : "The job will pause before its next run.");
+    return TSTOP_OK;
+}
+
+tstop_status tstop_control_check_filter(const tstop_console *console, const char *name, tstop_error *err) {
+    json_t *filters = tstop_session_filters(console->session);
+    if (!filters) return tstop_fail_no_memory(err);
+    tstop_nearest nearest = {.typed = name};
+    bool found = false;
+    for (size_t i = 0; i < json_array_size(filters); i++) {
+        const char *filter = json_string_value(json_array_get(filters, i));
+        found |= strcmp(filter, name) == 0;
+        tstop_nearest_offer(&nearest, filter);
+    }
+    tstop_status status = TSTOP_OK;
+    if (!found) {
+        tstop_error_set(err, TSTOP_NOT_FOUND, "the job has no filter \"%.100s\"%s", name,
+                        nearest.best ? "" : ". Type run_info for those that it has");
+        status = tstop_nearest_suggest(&nearest, err);
+    }
+    json_decref(filters);
+    return status;
+}

@@ -1,0 +1,121 @@
+#include "server/console/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "debug/trace/convert.h"
+#include "server/console/tensors.h"
+
+void tstop_report_header(tstop_console *console) {
+    const Tstop__Stop *stop = console->view->stop;
+    tstop_text run = {0};
+    tstop_run_describe(stop->run, &run);
+    tstop_page_line(&console->page, stop->incident ? TSTOP_STYLE_ERROR : TSTOP_STYLE_HEADING, "--- %s: %s ---",
+                    stop->computed ? "run-end" : "run-start", tstop_text_string(&run));
+    console->page.text.failed |= run.failed;
+    tstop_text_release(&run);
+}
+
+/* A name links to its values if the stop has them, and else to its node. */
+static void write_name(tstop_console *console, const char *name, const char *print_command) {
+    size_t node = 0;
+    tstop_error ignored;
+    if (tstop_names_get(&console->view->by_name, name, NULL))
+        tstop_page_link(&console->page, TSTOP_STYLE_NAME, name, print_command, name);
+    else if (tstop_graph_index_find(console->view->graph, name, &node, &ignored) == TSTOP_OK)
+        tstop_page_link(&console->page, TSTOP_STYLE_NAME, name, "ni", name);
+    else
+        tstop_page_write(&console->page, TSTOP_STYLE_PLAIN, "%s", name);
+}
+
+static void write_names(tstop_console *console, const char *heading, char *const *names, size_t count,
+                        const char *print_command) {
+    tstop_page_end_line(&console->page);
+    tstop_page_line(&console->page, TSTOP_STYLE_HEADING, "%s:", heading);
+    if (count == 0) tstop_page_line(&console->page, TSTOP_STYLE_DIM, "  none");
+    for (size_t i = 0; i < count; i++) {
+        tstop_page_pad(&console->page, 2);
+        write_name(console, names[i], print_command);
+        tstop_page_end_line(&console->page);
+    }
+}
+
+void tstop_report_run(tstop_console *console) {
+    const Tstop__Stop *stop = console->view->stop;
+    const Tstop__Run *run = stop->run;
+    const char *progress = !stop->computed ? "has not started" : run->is_training ? "has computed, and has not changed the weights" : "has computed";
+    tstop_page_line(&console->page, TSTOP_STYLE_PLAIN, "Run #%" PRId64 " %s step %" PRId64 ". It %s.", run->number,
+                    run->is_training ? "trains" : "evaluates, before", run->step, progress);
+    write_names(console, "Fetches", run->fetches, run->n_fetches, "pt");
+    write_names(console, "Feeds", run->feeds, run->n_feeds, "pf");
+}
+
+static void offer(tstop_page *page, const char *command, const char *does) {
+    enum { DOES_COLUMN = 26 };
+    tstop_page_pad(page, 2);
+    tstop_page_link(page, TSTOP_STYLE_NAME, command, command, NULL);
+    tstop_page_pad(page, DOES_COLUMN);
+    tstop_page_line(page, TSTOP_STYLE_DIM, "%s", does);
+}
+
+static void write_incident(tstop_console *console, const Tstop__Incident *incident) {
+    tstop_page *page = &console->page;
+    tstop_page_end_line(page);
+    tstop_page_line(page, TSTOP_STYLE_ERROR, "%s", incident->summary);
+    if (incident->n_chain > 0) {
+        tstop_page_write(page, TSTOP_STYLE_PLAIN, "Origin: ");
+        write_name(console, incident->chain[0]->tensor, "pt");
+        tstop_page_end_line(page);
+    }
+    tstop_page_end_line(page);
+    offer(page, "skip", "Drop this step's updates, and stop before the next run.");
+    offer(page, "stop", "End the job, with the weights as they are.");
+}
+
+static void write_coming_run(tstop_console *console) {
+    tstop_report_run(console);
+    tstop_page_end_line(&console->page);
+    if (tstop_session_can(console->session, "watch")) offer(&console->page, "run", "Do this run, and list its tensors.");
+    if (tstop_session_can(console->session, "filter"))
+        offer(&console->page, "run -f has_inf_or_nan", "Run until a tensor holds an Inf or a NaN.");
+    offer(&console->page, "continue", "Train on.");
+}
+
+static tstop_status write_stop(tstop_console *console, tstop_listing *listing, tstop_error *err) {
+    const Tstop__Stop *stop = console->view->stop;
+    tstop_report_header(console);
+    if (stop->computed) {
+        bool has_matches = stop->reason == TSTOP__STOP__REASON__FILTER && stop->filter[0];
+        tstop_list_tensors_args args = {.tensor_filter = has_matches ? stop->filter : NULL};
+        TSTOP_TRY(tstop_show_tensors(console, &args, listing, err));
+    } else {
+        write_coming_run(console);
+    }
+    /* Last, where a long list cannot push it out of sight. */
+    if (stop->incident) write_incident(console, stop->incident);
+    return TSTOP_OK;
+}
+
+static void write_ending(tstop_page *page, const json_t *session) {
+    const char *state = json_string_value(json_object_get(session, "state"));
+    const char *message = json_string_value(json_object_get(session, "message"));
+    const json_t *exit_status = json_object_get(session, "exit_status");
+    json_int_t step = json_integer_value(json_object_get(session, "step"));
+    bool has_finished = strcmp(state, "finished") == 0, has_ended = has_finished || strcmp(state, "failed") == 0;
+    tstop_page_line(page, has_finished ? TSTOP_STYLE_HEADING : TSTOP_STYLE_ERROR, "--- %s ---", state);
+    tstop_page_write(page, TSTOP_STYLE_PLAIN, "%s at step %" JSON_INTEGER_FORMAT,
+                     has_ended ? "The job ended" : "The job has not reached a stop. It was last seen", step);
+    if (json_is_integer(exit_status))
+        tstop_page_write(page, TSTOP_STYLE_PLAIN, ", with exit status %" JSON_INTEGER_FORMAT, json_integer_value(exit_status));
+    tstop_page_line(page, TSTOP_STYLE_PLAIN, ".");
+    if (message && message[0]) tstop_page_line(page, TSTOP_STYLE_WARNING, "%s", message);
+}
+
+tstop_status tstop_report_whereabouts(tstop_console *console, tstop_error *err) {
+    tstop_listing listing = {0};
+    if (console->view) TSTOP_TRY(write_stop(console, &listing, err));
+    console->data = json_pack("{s:o, s:o}", "session", tstop_session_json(console->session), "tensors",
+                              tstop_describe_listing(&listing));
+    if (!console->view && console->data) write_ending(&console->page, json_object_get(console->data, "session"));
+    return TSTOP_OK;
+}

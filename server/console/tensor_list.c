@@ -1,0 +1,101 @@
+#include <math.h>
+#include <string.h>
+
+#include "protocol/words.h"
+#include "server/console/control.h"
+#include "server/console/reply.h"
+#include "server/console/tensors.h"
+#include "server/sessions/describe.h"
+
+json_t *tstop_describe_shape(const tstop_shape *shape) {
+    json_t *list = json_array();
+    for (int axis = 0; axis < shape->rank; axis++) list = tstop_reply_append(list, json_integer(shape->dims[axis]));
+    return list;
+}
+
+static json_t *describe_tensor(const tstop_view_tensor *tensor) {
+    double milliseconds = round(tensor->start * 1e6) / 1e3;
+    return json_pack("{s:o, s:o, s:s, s:o, s:o, s:f, s:I, s:b}", "name", tstop_json_text(tensor->name), "op",
+                     tstop_json_text(tensor->node->op), "dtype", tstop_dtype_name(tensor->type.dtype), "shape",
+                     tstop_describe_shape(&tensor->type.shape), "summary", tstop_describe_summary(&tensor->summary),
+                     "time_ms", isfinite(milliseconds) ? milliseconds : 0, "bytes",
+                     (json_int_t)tstop_view_tensor_bytes(tensor), "matched", tensor->matched);
+}
+
+json_t *tstop_describe_listing(const tstop_listing *listing) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < listing->count; i++) list = tstop_reply_append(list, describe_tensor(listing->tensors[i]));
+    return list;
+}
+
+static bool has_inf_or_nan(const tstop_view_tensor *tensor) {
+    return !tstop_summary_is_finite(&tensor->summary);
+}
+
+static bool matched_in_job(const tstop_view_tensor *tensor) {
+    return tensor->matched;
+}
+
+/* Filters run in the job. The server has only the results of the one that stopped it, and the summaries. */
+static tstop_status choose_filter(const tstop_console *console, const char *name, tstop_tensor_query *query,
+                                  tstop_error *err) {
+    if (strcmp(name, "has_inf_or_nan") == 0) query->passes = has_inf_or_nan;
+    else if (name[0] && strcmp(name, console->view->stop->filter) == 0) query->passes = matched_in_job;
+    if (query->passes) return TSTOP_OK;
+    TSTOP_TRY(tstop_control_check_filter(console, name, err));
+    return tstop_fail(err, TSTOP_UNSUPPORTED, "the job did not test \"%.100s\" on this run. Give it to run -f", name);
+}
+
+static const struct {
+    const char *key;
+    tstop_tensor_order order;
+} sort_keys[TSTOP_ORDER_COUNT] = {
+    [TSTOP_LIST_TENSORS_SORT_BY_TIMESTAMP] = {"timestamp", TSTOP_BY_TIME},
+    [TSTOP_LIST_TENSORS_SORT_BY_DUMP_SIZE] = {"dump_size", TSTOP_BY_SIZE},
+    [TSTOP_LIST_TENSORS_SORT_BY_OP_TYPE] = {"op_type", TSTOP_BY_OP},
+    [TSTOP_LIST_TENSORS_SORT_BY_TENSOR_NAME] = {"tensor_name", TSTOP_BY_NAME},
+};
+
+static void append_flag(tstop_text *line, const char *flag, const char *value) {
+    if (!value) return;
+    tstop_text_format(line, " %s ", flag);
+    tstop_words_quote(line, value);
+}
+
+/* Each head lists the same tensors in its own order, and the head of the present order turns it round. */
+static tstop_status make_sort_commands(tstop_arena *arena, const tstop_list_tensors_args *args,
+                                       const char *commands[TSTOP_ORDER_COUNT], tstop_error *err) {
+    tstop_text flags = {0};
+    append_flag(&flags, "-f", args->tensor_filter);
+    append_flag(&flags, "-fenn", args->filter_exclude_node_names);
+    append_flag(&flags, "-n", args->node_name_filter);
+    append_flag(&flags, "-t", args->op_type_filter);
+    tstop_status status = tstop_text_status(&flags, err);
+    for (unsigned i = 0; i < TSTOP_ORDER_COUNT; i++) {
+        const char **command = &commands[sort_keys[i].order];
+        *command = tstop_arena_format(arena, "lt%s -s %s%s", tstop_text_string(&flags), sort_keys[i].key,
+                                      i == args->sort_by && !args->reverse ? " -r" : "");
+        if (!*command) status = tstop_fail_no_memory(err);
+    }
+    tstop_text_release(&flags);
+    return status;
+}
+
+tstop_status tstop_show_tensors(tstop_console *console, const tstop_list_tensors_args *args, tstop_listing *out,
+                                tstop_error *err) {
+    tstop_tensor_query query = {.node_pattern = args->node_name_filter, .op_pattern = args->op_type_filter,
+                                .excluded_node_pattern = args->filter_exclude_node_names,
+                                .order = sort_keys[args->sort_by].order, .is_reversed = args->reverse};
+    const char *sort_commands[TSTOP_ORDER_COUNT];
+    if (args->tensor_filter) TSTOP_TRY(choose_filter(console, args->tensor_filter, &query, err));
+    TSTOP_TRY(tstop_listing_make(console->view, &query, &console->arena, out, err));
+    TSTOP_TRY(make_sort_commands(&console->arena, args, sort_commands, err));
+
+    tstop_page *page = &console->page;
+    tstop_page_write(page, TSTOP_STYLE_PLAIN, "%zu dumped tensor(s)", out->count);
+    if (args->tensor_filter) tstop_page_write(page, TSTOP_STYLE_PLAIN, " passing filter \"%s\"", args->tensor_filter);
+    tstop_page_line(page, TSTOP_STYLE_PLAIN, "%s", out->count > 0 ? ":" : ".");
+    if (out->count > 0) tstop_page_end_line(page);
+    tstop_listing_print(page, out, sort_commands);
+    return TSTOP_OK;
+}

@@ -1,0 +1,21 @@
+/* Tensors in a reply, for the commands that list or print them. */
+#ifndef SERVER_CONSOLE_TENSORS_H
+#define SERVER_CONSOLE_TENSORS_H
+
+#include "debug/inspect/listing.h"
+#include "debug/inspect/selection.h"
+#include "server/console/command.h"
+
+/* Writes what list_tensors would, and gives the listing. */
+TSTOP_MUST_USE tstop_status tstop_show_tensors(tstop_console *console, const tstop_list_tensors_args *args,
+                                               tstop_listing *out, tstop_error *err);
+/* Completes the reply with the selection's values. `command` is the one that its links repeat. */
+TSTOP_MUST_USE tstop_status tstop_show_values(tstop_console *console, const char *command,
+                                              const tstop_selection *selection, bool all, bool with_summary,
+                                              tstop_error *err);
+
+/* Each is a new reference, or NULL when memory runs out. */
+json_t *tstop_describe_listing(const tstop_listing *listing); /* a list of TensorInfo */
+json_t *tstop_describe_shape(const tstop_shape *shape);
+
+#endif
