@@ -1,0 +1,237 @@
+/* Matches the arguments of a call to a function's parameters, and converts them. */
+#include <string.h>
+
+#include "base/checked.h"
+#include "base/nearest.h"
+#include "engine/spec/document.h"
+#include "engine/spec/functions.h"
+
+enum { MAX_LIST_AS_TENSOR = 4096 };
+
+typedef struct {
+    const tstop_function *function;
+    size_t count; /* of parameters */
+    tstop_written given[TSTOP_MAX_PARAMETERS];
+    bool is_bound[TSTOP_MAX_PARAMETERS];
+    tstop_operand spread[TSTOP_MAX_RANK]; /* of f(x, 2, 3) */
+    size_t *error_offset;
+} binding;
+
+static tstop_status show_usage(const binding *b, tstop_error *err) {
+    tstop_error_append(err, ". It is called as %s(", b->function->name);
+    for (size_t i = 0; i < b->count; i++) {
+        const tstop_parameter *parameter = &b->function->parameters[i];
+        tstop_error_append(err, "%s%s%s", i ? ", " : "", parameter->name,
+                           parameter->is_optional ? "=..." : "");
+    }
+    tstop_error_append(err, ")");
+    return tstop_error_status(err);
+}
+
+static tstop_status bind_positions(binding *b, const tstop_written *written, size_t count, tstop_error *err) {
+    for (size_t i = 0; i < tstop_size_min(count, b->count); i++) {
+        b->given[i] = written[i];
+        b->is_bound[i] = true;
+    }
+    if (count <= b->count) return TSTOP_OK;
+    size_t last = b->count - 1;
+    if (b->function->parameters[last].kind != TSTOP_TAKES_INTEGERS || count - last > TSTOP_COUNT(b->spread)) {
+        *b->error_offset = written[b->count].offset;
+        tstop_error_set(err, TSTOP_INVALID, "%s has too many arguments", b->function->name);
+        return show_usage(b, err);
+    }
+    for (size_t i = last; i < count; i++) b->spread[i - last] = written[i].value;
+    b->given[last].value =
+        (tstop_operand){.kind = TSTOP_OPERAND_LIST, .items = b->spread, .count = count - last};
+    return TSTOP_OK;
+}
+
+static tstop_status bind_keyword(binding *b, const tstop_written *written, tstop_error *err) {
+    const tstop_parameter *parameters = b->function->parameters;
+    tstop_nearest nearest = {.typed = written->keyword};
+    size_t i = 0;
+    for (; i < b->count && strcmp(parameters[i].name, written->keyword) != 0; i++)
+        tstop_nearest_offer(&nearest, parameters[i].name);
+    if (i < b->count && !b->is_bound[i]) {
+        b->given[i] = *written;
+        b->is_bound[i] = true;
+        return TSTOP_OK;
+    }
+    *b->error_offset = written->offset;
+    if (i < b->count)
+        return tstop_fail(err, TSTOP_INVALID, "%s is given \"%s\" twice", b->function->name,
+                          written->keyword);
+    tstop_error_set(err, TSTOP_NOT_FOUND, "%s has no argument \"%s\"", b->function->name, written->keyword);
+    return nearest.best ? tstop_nearest_suggest(&nearest, err) : show_usage(b, err);
+}
+
+static tstop_status bind(binding *b, const tstop_written *written, size_t count, tstop_error *err) {
+    size_t positions = 0;
+    while (positions < count && !written[positions].keyword) positions++;
+    TSTOP_TRY(bind_positions(b, written, positions, err));
+    for (size_t i = positions; i < count; i++) TSTOP_TRY(bind_keyword(b, &written[i], err));
+    for (size_t i = 0; i < b->count; i++) {
+        if (b->is_bound[i] || b->function->parameters[i].is_optional) continue;
+        tstop_error_set(err, TSTOP_INVALID, "%s needs \"%s\"", b->function->name,
+                        b->function->parameters[i].name);
+        return show_usage(b, err);
+    }
+    return TSTOP_OK;
+}
+
+/* Each of these converts a value for one kind of parameter, or returns false. Tensors are made later. */
+
+static bool take_tensor(const tstop_operand *value, tstop_argument *out) {
+    (void)out;
+    if (value->kind != TSTOP_OPERAND_LIST)
+        return value->kind == TSTOP_OPERAND_TENSOR || tstop_operand_is_number(value);
+    bool fits = value->count <= MAX_LIST_AS_TENSOR;
+    for (size_t i = 0; fits && i < value->count; i++) fits = tstop_operand_is_number(&value->items[i]);
+    return fits;
+}
+
+static bool take_condition(const tstop_operand *value, tstop_argument *out) {
+    return take_tensor(value, out) &&
+           tstop_common_dtype(&value, 1, TSTOP_TAKES_TENSOR, TSTOP_F32) == TSTOP_BOOL;
+}
+
+static bool take_number(const tstop_operand *value, tstop_argument *out) {
+    out->number = value->number;
+    return value->kind == TSTOP_OPERAND_INTEGER || value->kind == TSTOP_OPERAND_FLOAT;
+}
+
+static bool take_integer(const tstop_operand *value, tstop_argument *out) {
+    if (!take_number(value, out) || !tstop_is_whole(value->number)) return false;
+    out->integer = (int64_t)value->number;
+    return true;
+}
+
+static bool take_flag(const tstop_operand *value, tstop_argument *out) {
+    out->integer = value->number != 0;
+    return value->kind == TSTOP_OPERAND_BOOL;
+}
+
+static bool take_integers(const tstop_operand *value, tstop_argument *out) {
+    bool is_list = value->kind == TSTOP_OPERAND_LIST;
+    const tstop_operand *items = is_list ? value->items : value;
+    out->integers.count = is_list ? value->count : 1;
+    if (out->integers.count > TSTOP_MAX_RANK) return false;
+    for (size_t i = 0; i < out->integers.count; i++) {
+        /* None is what `.shape` holds for the batch. */
+        bool is_open = is_list && items[i].kind == TSTOP_OPERAND_NONE;
+        if (!is_open && !take_integer(&items[i], out)) return false;
+        out->integers.items[i] = is_open ? TSTOP_ANY : out->integer;
+    }
+    return true;
+}
+
+static bool take_dtype(const tstop_operand *value, tstop_argument *out) {
+    tstop_dtype dtype;
+    tstop_error ignored;
+    if (value->kind != TSTOP_OPERAND_STRING || tstop_dtype_parse(value->text, &dtype, &ignored) != TSTOP_OK)
+        return false;
+    out->integer = dtype;
+    return true;
+}
+
+static bool take_activation(const tstop_operand *value, tstop_argument *out) {
+    static const char *const names[] = {
+        [TSTOP_LINEAR] = "linear", [TSTOP_RELU] = "relu", [TSTOP_TANH] = "tanh", [TSTOP_SIGMOID] = "sigmoid"};
+    for (size_t i = 0; value->kind == TSTOP_OPERAND_STRING && i < TSTOP_COUNT(names); i++) {
+        out->integer = (int64_t)i;
+        if (strcmp(names[i], value->text) == 0) return true;
+    }
+    return false;
+}
+
+static bool take_initializer(const tstop_operand *value, tstop_argument *out) {
+    bool is_number = take_number(value, out);
+    out->initializer =
+        is_number ? (tstop_initializer){TSTOP_INIT_CONSTANT, value->number} : value->initializer;
+    return is_number || value->kind == TSTOP_OPERAND_INITIALIZER;
+}
+
+#define ANY_TENSOR {take_tensor, "a tensor, a number or a list of up to 4096 numbers"}
+
+static const struct {
+    bool (*take)(const tstop_operand *value, tstop_argument *out);
+    const char *wanted;
+} kinds[] = {
+    [TSTOP_TAKES_VALUES] = ANY_TENSOR,
+    [TSTOP_TAKES_NUMBERS] = ANY_TENSOR,
+    [TSTOP_TAKES_FLOATS] = ANY_TENSOR,
+    [TSTOP_TAKES_TENSOR] = ANY_TENSOR,
+    [TSTOP_TAKES_CONDITION] = {take_condition, "a tensor of bool, such as x > 0"},
+    [TSTOP_TAKES_NUMBER] = {take_number, "a plain number"},
+    [TSTOP_TAKES_INTEGER] = {take_integer, "a whole number"},
+    [TSTOP_TAKES_FLAG] = {take_flag, "True or False"},
+    [TSTOP_TAKES_INTEGERS] = {take_integers, "a whole number, or a list of up to 12"},
+    [TSTOP_TAKES_DTYPE] = {take_dtype, "float32, float64, int32, int64, uint8 or bool"},
+    [TSTOP_TAKES_ACTIVATION] = {take_activation, "'relu', 'tanh', 'sigmoid' or 'linear'"},
+    [TSTOP_TAKES_INITIALIZER] = {take_initializer,
+                                 "a number, or an initializer such as truncated_normal(0.1)"},
+};
+
+static bool is_unknown(const tstop_operand *value) {
+    for (size_t i = 0; i < tstop_size_min(value->count, MAX_LIST_AS_TENSOR); i++)
+        if (value->items[i].kind == TSTOP_OPERAND_UNKNOWN) return true;
+    return value->kind == TSTOP_OPERAND_UNKNOWN;
+}
+
+static tstop_status convert(const binding *b, size_t index, tstop_argument *out, tstop_error *err) {
+    const tstop_parameter *parameter = &b->function->parameters[index];
+    const tstop_operand *value = &b->given[index].value;
+    out->is_given = !parameter->is_optional || value->kind != TSTOP_OPERAND_NONE;
+    if (!out->is_given || kinds[parameter->kind].take(value, out)) return TSTOP_OK;
+    *b->error_offset = b->given[index].offset;
+    return tstop_fail(err, TSTOP_INVALID, "\"%s\" of %s must be %s, not %s", parameter->name,
+                      b->function->name, kinds[parameter->kind].wanted, tstop_operand_describe(value).text);
+}
+
+static tstop_status make_tensors(const tstop_call_site *site, const binding *b, tstop_argument *arguments,
+                                 tstop_error *err) {
+    const tstop_parameter *parameters = b->function->parameters;
+    const tstop_operand *shared[TSTOP_MAX_PARAMETERS] = {0};
+    size_t shared_count = 0;
+    for (size_t i = 0; i < b->count; i++)
+        if (parameters[i].kind <= TSTOP_TAKES_FLOATS) shared[shared_count++] = &b->given[i].value;
+    for (size_t i = 0; i < b->count; i++) {
+        tstop_parameter_kind kind = parameters[i].kind;
+        if (kind > TSTOP_TAKES_CONDITION || !arguments[i].is_given) continue;
+        const tstop_operand *value = &b->given[i].value;
+        bool is_shared = kind <= TSTOP_TAKES_FLOATS;
+        tstop_dtype dtype = tstop_common_dtype(is_shared ? shared : &value, is_shared ? shared_count : 1,
+                                               kind, tstop_graph_float_type(site->g));
+        if (tstop_operand_to_tensor(site, value, dtype, &arguments[i].tensor, err) == TSTOP_OK) continue;
+        *b->error_offset = b->given[i].offset;
+        return tstop_error_status(err);
+    }
+    return TSTOP_OK;
+}
+
+tstop_status tstop_function_call(const tstop_call_site *site, const tstop_written *written, size_t count,
+                                 tstop_operand *out, size_t *error_offset, tstop_error *err) {
+    const tstop_function *function = site->function;
+    binding b = {.function = function, .count = 1, .error_offset = error_offset};
+    while (b.count < TSTOP_MAX_PARAMETERS && function->parameters[b.count].name) b.count++;
+    TSTOP_TRY(bind(&b, written, count, err));
+
+    tstop_argument arguments[TSTOP_MAX_PARAMETERS] = {0};
+    bool is_known = true;
+    for (size_t i = 0; i < b.count; i++) {
+        if (is_unknown(&b.given[i].value))
+            is_known = false;
+        else
+            TSTOP_TRY(convert(&b, i, &arguments[i], err));
+    }
+    if (!is_known) {
+        *out = (tstop_operand){.kind = TSTOP_OPERAND_UNKNOWN};
+    } else if (!function->build) {
+        *out = (tstop_operand){.kind = TSTOP_OPERAND_INITIALIZER,
+                               .initializer = {function->initializer, arguments[0].number}};
+    } else {
+        TSTOP_TRY(make_tensors(site, &b, arguments, err));
+        *out = tstop_operand_of_tensor(function->build(site, arguments));
+    }
+    return tstop_graph_status(site->g, err);
+}

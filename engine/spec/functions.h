@@ -1,0 +1,88 @@
+/* The functions that formulas can call. One entry of a table holds all that is known of each, and
+ * tstop_function_call checks and converts the arguments from it, so that a builder only adds nodes. */
+#ifndef ENGINE_SPEC_FUNCTIONS_H
+#define ENGINE_SPEC_FUNCTIONS_H
+
+#include "engine/spec/operand.h"
+
+enum { TSTOP_MAX_PARAMETERS = 5 };
+
+typedef enum {
+    /* The tensors of these three kinds get one common dtype in a call. */
+    TSTOP_TAKES_VALUES,
+    TSTOP_TAKES_NUMBERS, /* not bool */
+    TSTOP_TAKES_FLOATS,
+    TSTOP_TAKES_TENSOR,    /* as it is */
+    TSTOP_TAKES_CONDITION, /* a tensor of bool */
+    TSTOP_TAKES_NUMBER,
+    TSTOP_TAKES_INTEGER,
+    TSTOP_TAKES_FLAG,
+    TSTOP_TAKES_INTEGERS, /* one, or a list; as the last parameter, also f(x, 2, 3) */
+    TSTOP_TAKES_DTYPE,
+    TSTOP_TAKES_ACTIVATION,
+    TSTOP_TAKES_INITIALIZER,
+} tstop_parameter_kind;
+
+typedef struct {
+    const char *name;
+    tstop_parameter_kind kind;
+    bool is_optional;
+} tstop_parameter;
+
+/* Converted for its parameter. One that was left out, or given as None, is zeroed. */
+typedef struct {
+    bool is_given;
+    tstop_value tensor;
+    double number;
+    int64_t integer; /* also a flag, a dtype or an activation */
+    tstop_axes integers;
+    tstop_initializer initializer;
+} tstop_argument;
+
+typedef struct tstop_function tstop_function;
+
+typedef struct {
+    tstop_graph *g;
+    tstop_source source;
+    tstop_value learning_rate;
+    const tstop_function *function;
+} tstop_call_site;
+
+struct tstop_function {
+    const char *name;
+    tstop_parameter parameters[TSTOP_MAX_PARAMETERS];
+    tstop_operator op; /* the operator that stands for it, if one does */
+    /* Reports errors through the graph. NULL for a function that only names an initializer. */
+    tstop_value (*build)(const tstop_call_site *site, const tstop_argument *arguments);
+    union { /* for builders that several functions share */
+        tstop_unary_builder *unary;
+        tstop_binary_builder *binary;
+        tstop_reduction_builder *reduction;
+        tstop_initializer_kind initializer;
+    };
+};
+
+/* Each ends in an entry with no name. An optimiser's first parameter is the loss. */
+extern const tstop_function tstop_spec_functions[], tstop_spec_optimizers[];
+
+/* An argument as it was written. */
+typedef struct {
+    const char *keyword; /* NULL if it goes by position */
+    tstop_operand value;
+    size_t offset; /* in the formula */
+} tstop_written;
+
+/* A failure that one argument caused sets `*error_offset` to its offset. */
+TSTOP_MUST_USE tstop_status tstop_function_call(const tstop_call_site *site, const tstop_written *written,
+                                                size_t count, tstop_operand *out, size_t *error_offset,
+                                                tstop_error *err);
+
+/* The dtype in which the operands can be combined: a plain number takes that of the tensors beside it, and a
+ * float beats an integer. `kind` says which dtypes will do. */
+tstop_dtype tstop_common_dtype(const tstop_operand *const *operands, size_t count, tstop_parameter_kind kind,
+                               tstop_dtype float_type);
+/* Casts a tensor, or makes a constant of a number or a list of numbers. */
+TSTOP_MUST_USE tstop_status tstop_operand_to_tensor(const tstop_call_site *site, const tstop_operand *operand,
+                                                    tstop_dtype dtype, tstop_value *out, tstop_error *err);
+
+#endif

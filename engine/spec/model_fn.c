@@ -1,0 +1,116 @@
+/* Builds a spec's graph: for an estimator, or as a trial while the spec is loaded. */
+#include <string.h>
+
+#include "engine/spec/lower.h"
+
+static tstop_source source_of(const tstop_spec *spec, const tstop_json *json) {
+    return (tstop_source){spec->document.path, json->line};
+}
+
+/* The graph's own errors already name the line. */
+static tstop_status blame(const tstop_lowering *l, const tstop_formula *formula, tstop_error *err) {
+    if (tstop_graph_status(l->site.g, err) != TSTOP_OK)
+        return tstop_expr_point(formula->text, l->error_offset, err);
+    return tstop_formula_blame(l->spec, formula, l->error_offset, err);
+}
+
+/* In a trial there are no `features`, and a placeholder stands in for each one whose type the spec states. */
+static tstop_operand build_feature(tstop_lowering *l, const tstop_symbol *symbol, tstop_features *features) {
+    tstop_graph *g = l->site.g;
+    tstop_source source = source_of(l->spec, symbol->json);
+    if (features) return tstop_operand_of_tensor(tstop_feature_at(g, source, features, symbol->name));
+    const tstop_type *type = &symbol->feature->type;
+    if (type->dtype == TSTOP_NO_DTYPE) {
+        l->is_partial = true;
+        return (tstop_operand){.kind = TSTOP_OPERAND_UNKNOWN};
+    }
+    tstop_scope_begin(g, "input");
+    tstop_value placeholder = tstop_placeholder_at(g, source, symbol->name, type->dtype, type->shape);
+    tstop_scope_end(g);
+    return tstop_operand_of_tensor(placeholder);
+}
+
+static tstop_status build_sources(tstop_lowering *l, tstop_features *features, tstop_error *err) {
+    const tstop_spec *spec = l->spec;
+    for (size_t i = 0; i < spec->symbol_count; i++) {
+        const tstop_symbol *symbol = &spec->symbols[i];
+        bool is_fed = symbol->kind == TSTOP_SYMBOL_FEATURE && symbol->is_used;
+        l->values[i] = is_fed ? build_feature(l, symbol, features) : symbol->value;
+    }
+    const tstop_symbol *rate = &spec->symbols[TSTOP_SETTING_LEARNING_RATE];
+    tstop_source source = source_of(spec, rate->json ? rate->json : spec->optimizer.json);
+    l->site.learning_rate = tstop_hyperparameter_at(l->site.g, source, rate->name, rate->value.number);
+    l->values[TSTOP_SETTING_LEARNING_RATE] = tstop_operand_of_tensor(l->site.learning_rate);
+    return tstop_graph_status(l->site.g, err);
+}
+
+/* Each part of the key opens a scope, unless it starts with an underscore. */
+static tstop_status build_formula(tstop_lowering *l, size_t index, tstop_error *err) {
+    const tstop_formula *formula = &l->spec->symbols[index].formula;
+    char *key = tstop_arena_strdup(&l->arena, formula->json->key);
+    if (!key) return tstop_fail_no_memory(err);
+    size_t scopes = 0;
+    for (const char *part; (part = strsep(&key, "/"));) {
+        if (part[0] == '_') continue;
+        tstop_scope_begin(l->site.g, part);
+        scopes++;
+    }
+    l->site.source = source_of(l->spec, formula->json);
+    tstop_status status = tstop_lower(l, formula->tree, &l->values[index], err);
+    for (; scopes > 0; scopes--) tstop_scope_end(l->site.g);
+    return status == TSTOP_OK ? TSTOP_OK : blame(l, formula, err);
+}
+
+static tstop_status take_scalar(const tstop_lowering *l, size_t index, const char *role, tstop_value *out,
+                                tstop_error *err) {
+    const tstop_operand *value = &l->values[index];
+    const tstop_type *type = tstop_value_type(value->tensor);
+    *out = value->tensor;
+    if (value->kind == TSTOP_OPERAND_UNKNOWN || (tstop_dtype_is_float(type->dtype) && type->shape.rank == 0))
+        return TSTOP_OK;
+    const tstop_symbol *symbol = &l->spec->symbols[index];
+    return tstop_fail_at(&l->spec->document, symbol->json->offset, err, TSTOP_INVALID,
+                         "%s must be a tensor of one float, and \"%s\" is %s. Wrap it in mean()", role,
+                         symbol->name, tstop_operand_describe(value).text);
+}
+
+static tstop_status build(tstop_lowering *l, tstop_features *features, tstop_mode mode,
+                          tstop_estimator_spec *out, tstop_error *err) {
+    const tstop_spec *spec = l->spec;
+    l->values = tstop_arena_new(&l->arena, tstop_operand, spec->symbol_count);
+    if (!l->values) return tstop_fail_no_memory(err);
+    TSTOP_TRY(build_sources(l, features, err));
+    for (size_t i = 0; i < spec->formula_count; i++) TSTOP_TRY(build_formula(l, spec->order[i], err));
+    TSTOP_TRY(take_scalar(l, spec->loss, "the loss", &out->loss, err));
+    for (size_t i = 0; i < spec->metric_count; i++) {
+        out->metrics[i].name = spec->symbols[spec->metrics[i]].name;
+        TSTOP_TRY(take_scalar(l, spec->metrics[i], "a metric", &out->metrics[i].value, err));
+    }
+    if (mode != TSTOP_TRAIN) return TSTOP_OK;
+    tstop_operand train_op;
+    l->site.source = source_of(spec, spec->optimizer.json);
+    if (tstop_lower_optimizer(l, spec->optimizer.tree, &l->values[spec->loss], &train_op, err) != TSTOP_OK)
+        return blame(l, &spec->optimizer, err);
+    out->train_op = train_op.tensor;
+    return TSTOP_OK;
+}
+
+tstop_estimator_spec tstop_spec_model_fn(tstop_graph *g, const tstop_model_args *args) {
+    tstop_lowering lowering = {.spec = args->params, .site = {.g = g}};
+    tstop_estimator_spec model = {0};
+    tstop_error err;
+    if (build(&lowering, args->features, args->mode, &model, &err) != TSTOP_OK)
+        tstop_graph_fail(g, (tstop_source){0}, err.status, "%s", err.message);
+    tstop_arena_release(&lowering.arena);
+    return model;
+}
+
+tstop_status tstop_spec_check_graph(const tstop_spec *spec, tstop_error *err) {
+    tstop_lowering lowering = {.spec = spec};
+    TSTOP_TRY(tstop_graph_new(&(tstop_graph_options){.float_type = spec->float_type}, &lowering.site.g, err));
+    tstop_estimator_spec model = {0};
+    tstop_status status = build(&lowering, NULL, TSTOP_TRAIN, &model, err);
+    tstop_arena_release(&lowering.arena);
+    tstop_graph_free(lowering.site.g);
+    return status;
+}
