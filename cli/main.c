@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/nearest.h"
 #include "cli.h"
+#include "engine/blas.h"
 
 static const cli_subcommand *const subcommands[] = {
 #define CLI_SUBCOMMAND(name) &cli_##name,
@@ -73,6 +74,7 @@ static int dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+    tstop_blas_end_threads();
     int exit_status = dispatch(argc, argv);
     if (!ferror(stdout)) return exit_status;
     tstop_log("cannot write to standard output");
