@@ -1,0 +1,56 @@
+/* The first phase of a run. It allocates nothing. */
+#include <math.h>
+
+#include "base/clock.h"
+#include "engine/exec/plan.h"
+#include "engine/random.h"
+
+static bool should_gauge(const tstop_plan_tensor *output, tstop_gauging gauging) {
+    return output->producer->leader && tstop_dtype_is_float(output->tensor->type.dtype) &&
+           (gauging == TSTOP_GAUGE_ALL || (gauging == TSTOP_GAUGE_GRADIENTS && output->feeds_update));
+}
+
+/* Points the node at this run's data, and clears what the last run left. */
+static void rewind_node(const tstop_plan *plan, tstop_plan_node *planned, const tstop_compute_args *args) {
+    const tstop_node *node = planned->node;
+    tstop_operation *operation = &planned->operation;
+    for (size_t i = 0; i < node->input_count; i++) operation->inputs[i].data = planned->inputs[i]->tensor->data;
+    if (node->kind == TSTOP_NODE_PLACEHOLDER) operation->outputs[0].data = args->feeds[node->id]->data;
+    if (planned->role == TSTOP_ROLE_ALIAS) operation->outputs[0].data = operation->inputs[0].data;
+    for (size_t i = 0; i < node->output_count; i++) {
+        tstop_gauge_reset(&operation->gauges[i], should_gauge(&planned->outputs[i], args->gauging));
+        if (node->kind != TSTOP_NODE_CONSTANT) planned->outputs[i].bound = NAN;
+    }
+    operation->call.step = args->step;
+    if (node->op->is_random) operation->call.random_key = tstop_random_key(plan->seed, args->step, node->name);
+    planned->is_pending = planned->role == TSTOP_ROLE_DEFERRED;
+}
+
+/* Under an observed plan this runs the one node, and it may be called again once the inputs have changed. */
+static tstop_status run_node(tstop_plan_node *planned, tstop_pool *pool, tstop_error *err) {
+    if (planned->role != TSTOP_ROLE_LEADER) return TSTOP_OK;
+    return tstop_operations_run(&(tstop_operation *){&planned->operation}, 1, pool, err);
+}
+
+tstop_status tstop_plan_compute(tstop_plan *plan, const tstop_compute_args *args, tstop_error *err) {
+    for (size_t i = 0; i < plan->count; i++) rewind_node(plan, &plan->nodes[i], args);
+    bool is_timed = plan->request.is_observed;
+    double start = is_timed ? tstop_clock_now() : 0, elapsed = 0;
+    for (tstop_plan_node *planned = plan->nodes; planned < plan->nodes + plan->count; planned++) {
+        TSTOP_TRY(run_node(planned, args->pool, err));
+        if (!is_timed) continue;
+        double end = planned->role == TSTOP_ROLE_LEADER ? tstop_clock_now() - start : elapsed;
+        planned->timing = (tstop_timing){.start = elapsed, .duration = end - elapsed};
+        elapsed = end;
+    }
+    return TSTOP_OK;
+}
+
+double tstop_plan_bound(tstop_plan_tensor *tensor) {
+    tstop_plan_tensor *storage = tensor->storage;
+    if (storage->producer->held) return tstop_held_bound(storage->producer->held);
+    if (isnan(storage->bound))
+        storage->bound =
+            storage->gauge->is_on ? tstop_gauge_read(storage->gauge) : tstop_tensor_max_abs(storage->tensor);
+    return storage->bound;
+}
