@@ -87,6 +87,11 @@ static inline bool tstop_node_is_stateful(const tstop_node *node) {
            node->kind == TSTOP_NODE_HYPERPARAMETER;
 }
 
+/* The value of a constant, borrowed from the graph. */
+const tstop_tensor *tstop_constant_tensor(const tstop_node *constant);
+/* How many of its inputs, from the first, are read for more than their shapes. */
+size_t tstop_node_data_inputs(const tstop_node *node);
+
 /* Applies the op's shape rule. An error names the node and its line, and says where the inputs came from. */
 TSTOP_MUST_USE tstop_status tstop_node_infer(const tstop_node *node, const tstop_tensor *inputs,
                                              tstop_type *outputs, tstop_error *err);

@@ -66,7 +66,8 @@ static void repeat(char *out, const char *element, size_t element_size, size_t c
     for (size_t at = 0; at < count * element_size; at += BLOCK) memcpy(out + at, block, BLOCK);
 }
 
-static void gather(char *out, const tstop_broadcast *broadcast, const void *data, size_t first, size_t count) {
+static void gather(char *out, const tstop_broadcast *broadcast, const void *data, size_t first,
+                   size_t count) {
     size_t size = broadcast->element_size;
     for (size_t done = 0, length; done < count; done += length) {
         const char *from = locate(broadcast, data, first + done, &length);
@@ -84,7 +85,7 @@ static bool is_read_in_place(const tstop_broadcast *broadcast) {
 
 static void map_stretch(const tstop_call *call, tstop_map_kernel *kernel, const tstop_broadcast *broadcasts,
                         size_t first, size_t end) {
-    size_t input_count = call->node->input_count - call->node->op->shape_inputs;
+    size_t input_count = tstop_node_data_inputs(call->node);
     size_t output_size = tstop_dtype_size(call->outputs[0].type.dtype);
     chunk gathered[TSTOP_MAX_ELEMENTWISE_INPUTS];
     const void *inputs[TSTOP_MAX_ELEMENTWISE_INPUTS];

@@ -6,11 +6,10 @@
 
 #include "base/checked.h"
 #include "engine/exec/float_mode.h"
-#include "engine/vector/scan.h"
 
 enum {
-    MAP_TILE = 8192,          /* elements, so that a chain of ops works within the second cache */
-    PARALLEL_MAP_TILES = 4,   /* fewer are done before another thread could help */
+    MAP_TILE = 8192,        /* elements, so that a chain of ops works within the second cache */
+    PARALLEL_MAP_TILES = 4, /* fewer are done before another thread could help */
 };
 
 void tstop_gauge_reset(tstop_gauge *gauge, bool is_on) {
@@ -48,7 +47,8 @@ tstop_status tstop_operation_init(tstop_operation *operation, const tstop_node *
         .gauges = tstop_arena_new(arena, tstop_gauge, node->op->outputs),
     };
     operation->call = (tstop_call){.node = node, .inputs = operation->inputs, .outputs = operation->outputs};
-    return operation->inputs && operation->outputs && operation->gauges ? TSTOP_OK : tstop_fail_no_memory(err);
+    return operation->inputs && operation->outputs && operation->gauges ? TSTOP_OK
+                                                                        : tstop_fail_no_memory(err);
 }
 
 static tstop_status infer_outputs(tstop_operation *operation, tstop_arena *arena, tstop_error *err) {
@@ -67,7 +67,7 @@ static tstop_status infer_outputs(tstop_operation *operation, tstop_arena *arena
 
 static tstop_status prepare_map(tstop_operation *operation, tstop_arena *arena, tstop_error *err) {
     const tstop_node *node = operation->call.node;
-    size_t input_count = node->input_count - node->op->shape_inputs;
+    size_t input_count = tstop_node_data_inputs(node);
     tstop_dtype dtype = operation->inputs[input_count - 1].type.dtype;
     operation->map = node->op->map[dtype];
     if (!operation->map) {
@@ -118,7 +118,8 @@ static tstop_status run_tile(const tstop_operation *first, size_t index, tstop_e
 
     if (tile.length == tile.stride) tile = stretch(tile.first, tile.rows * tile.length);
     for (const tstop_operation *operation = first; operation; operation = operation->follower) {
-        if (operation->map) tstop_broadcast_map(&operation->call, operation->map, operation->broadcasts, tile);
+        if (operation->map)
+            tstop_broadcast_map(&operation->call, operation->map, operation->broadcasts, tile);
         gauge_take(&operation->gauges[0], &operation->outputs[0], tile);
     }
     return TSTOP_OK;

@@ -1,5 +1,5 @@
-/* A node with real shapes, ready to run tile by tile. Every plan and eager evaluation run nodes through it, on
- * the same kernels and the same tiles, which is why they agree to the bit. */
+/* A node with real shapes, ready to run tile by tile. Every plan and eager evaluation run nodes through it,
+ * on the same kernels and the same tiles, which is why they agree to the bit. */
 #ifndef ENGINE_EXEC_OPERATION_H
 #define ENGINE_EXEC_OPERATION_H
 
@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "base/pool.h"
 #include "engine/exec/broadcast.h"
+#include "engine/vector/scan.h"
 
 /* While it is on, it takes the largest magnitude of an output as each tile is written. */
 typedef struct {
@@ -42,8 +43,8 @@ TSTOP_MUST_USE tstop_status tstop_operation_init(tstop_operation *operation, con
 TSTOP_MUST_USE tstop_status tstop_operation_prepare(tstop_operation *operation, tstop_arena *arena,
                                                     tstop_error *err);
 
-/* Runs operations that do not depend on each other, and their followers. A view copies its input. `pool` may be
- * NULL. Where several tiles fail, the error is that of the first. */
+/* Runs operations that do not depend on each other, and their followers. A view copies its input. `pool` may
+ * be NULL. Where several tiles fail, the error is that of the first. */
 TSTOP_MUST_USE tstop_status tstop_operations_run(tstop_operation *const *operations, size_t count,
                                                  tstop_pool *pool, tstop_error *err);
 
@@ -53,6 +54,9 @@ static inline size_t tstop_tensor_count(const tstop_tensor *tensor) {
 }
 static inline size_t tstop_tensor_bytes(const tstop_tensor *tensor) {
     return tstop_tensor_count(tensor) * tstop_dtype_size(tensor->type.dtype);
+}
+static inline double tstop_tensor_max_abs(const tstop_tensor *tensor) {
+    return tstop_max_abs(tensor->type.dtype, tensor->data, tstop_tensor_count(tensor));
 }
 
 #endif

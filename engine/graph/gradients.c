@@ -35,7 +35,7 @@ static bool make_tables(backward_pass *pass) {
 }
 
 static bool wants_input(const backward_pass *pass, const tstop_node *node, size_t input) {
-    return node->op->gradient && input < node->input_count - node->op->shape_inputs &&
+    return node->op->gradient && input < tstop_node_data_inputs(node) &&
            pass->wanted[place(pass, node->inputs[input])];
 }
 

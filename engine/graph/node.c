@@ -11,6 +11,10 @@ const tstop_attr *tstop_node_attr(const tstop_node *node, const char *name) {
     return NULL;
 }
 
+size_t tstop_node_data_inputs(const tstop_node *node) {
+    return node->input_count - node->op->shape_inputs;
+}
+
 tstop_status tstop_node_blame(const tstop_node *node, tstop_error *err) {
     tstop_error_set(err, err->status, "%s %s", node->name, err->message);
     if (node->source.file) tstop_error_prefix(err, "%s:%d", node->source.file, node->source.line);
@@ -25,7 +29,8 @@ static void describe_input(const tstop_node *node, tstop_value input, const tsto
         tstop_error_append(err, " (line %d)", source.line);
     else if (source.file)
         tstop_error_append(err, " (%s:%d)", source.file, source.line);
-    tstop_error_append(err, " is %s %s", tstop_dtype_name(type->dtype), tstop_shape_format(&type->shape).text);
+    tstop_error_append(err, " is %s %s", tstop_dtype_name(type->dtype),
+                       tstop_shape_format(&type->shape).text);
 }
 
 tstop_status tstop_node_infer(const tstop_node *node, const tstop_tensor *inputs, tstop_type *outputs,

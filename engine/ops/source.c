@@ -5,7 +5,8 @@
 #include "engine/graph/builder.h"
 
 static tstop_status declared_shape(const tstop_call *call, tstop_type *out, tstop_error *err) {
-    const tstop_attr *dtype = tstop_node_attr(call->node, "dtype"), *dims = tstop_node_attr(call->node, "shape");
+    const tstop_attr *dtype = tstop_node_attr(call->node, "dtype"),
+                     *dims = tstop_node_attr(call->node, "shape");
     if (!dtype || !dims || dims->count > TSTOP_MAX_RANK)
         return tstop_fail(err, TSTOP_INVALID, "needs a dtype, and a shape of at most %d dimensions",
                           TSTOP_MAX_RANK);
@@ -30,6 +31,10 @@ static tstop_status constant_shape(const tstop_call *call, tstop_type *out, tsto
 const tstop_op tstop_op_placeholder = {.name = "Placeholder", .outputs = 1, .shape = declared_shape};
 const tstop_op tstop_op_variable = {.name = "Variable", .outputs = 1, .shape = declared_shape};
 const tstop_op tstop_op_constant = {.name = "Const", .outputs = 1, .shape = constant_shape};
+
+const tstop_tensor *tstop_constant_tensor(const tstop_node *constant) {
+    return constant->attrs[0].tensor;
+}
 
 static tstop_node *declare(tstop_graph *g, tstop_source source, tstop_node_kind kind, const char *name,
                            const tstop_type *type) {
@@ -56,8 +61,8 @@ tstop_value tstop_placeholder_at(tstop_graph *g, tstop_source source, const char
 
 tstop_value tstop_constant_at(tstop_graph *g, tstop_source source, const tstop_tensor *tensor) {
     const tstop_attr value = {"value", TSTOP_ATTR_TENSOR, .tensor = tensor};
-    tstop_node *node =
-        tstop_graph_append(g, source, &(tstop_node_args){&tstop_op_constant, .attrs = &value, .attr_count = 1});
+    tstop_node *node = tstop_graph_append(
+        g, source, &(tstop_node_args){&tstop_op_constant, .attrs = &value, .attr_count = 1});
     if (node) node->kind = TSTOP_NODE_CONSTANT;
     return (tstop_value){node, 0};
 }
@@ -85,7 +90,8 @@ tstop_value tstop_variable_at(tstop_graph *g, tstop_source source, tstop_value i
 }
 
 tstop_value tstop_hyperparameter_at(tstop_graph *g, tstop_source source, const char *name, double number) {
-    if (!tstop_graph_unused_name(g, source, name)) return (tstop_value){0}; /* blames this line for a bad name */
+    if (!tstop_graph_unused_name(g, source, name))
+        return (tstop_value){0}; /* blames this line for a bad name */
     tstop_scope_begin(g, name);
     tstop_value initial = tstop_scalar_at(g, source, tstop_graph_float_type(g), number);
     tstop_scope_end(g);
