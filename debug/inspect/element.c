@@ -57,8 +57,10 @@ static int decimals_needed(const tstop_element_format *format, double value) {
     int low = 0, high = MOST_DECIMALS;
     while (low < high) {
         int middle = (low + high) / 2;
-        if (reads_back(format, value, middle)) high = middle;
-        else low = middle + 1;
+        if (reads_back(format, value, middle))
+            high = middle;
+        else
+            low = middle + 1;
     }
     if (low < MOST_DECIMALS) return low;
     tstop_element_text rounded = with_decimals(format, value, low);
@@ -105,15 +107,19 @@ static tstop_element_text write_float(const tstop_element_format *format, double
 
 static tstop_element_text write_unpadded(const tstop_element_format *format, size_t position) {
     const tstop_tensor *tensor = format->tensor;
-    if (tstop_dtype_is_float(tensor->type.dtype)) return write_float(format, tstop_tensor_get(tensor, position));
+    if (tstop_dtype_is_float(tensor->type.dtype))
+        return write_float(format, tstop_tensor_get(tensor, position));
     int64_t value = tstop_element_integer(tensor, position);
-    return tensor->type.dtype == TSTOP_BOOL ? print("%s", value ? "True" : "False") : print("%" PRId64, value);
+    return tensor->type.dtype == TSTOP_BOOL ? print("%s", value ? "True" : "False")
+                                            : print("%" PRId64, value);
 }
 
 tstop_element_format tstop_element_format_choose(const tstop_tensor *tensor) {
     tstop_element_format format = {.tensor = tensor};
-    if (tstop_dtype_is_float(tensor->type.dtype)) measure_floats(&format);
-    else if (tensor->type.dtype == TSTOP_BOOL) format.width = tensor->type.shape.rank > 0 ? (int)strlen("False") : 0;
+    if (tstop_dtype_is_float(tensor->type.dtype))
+        measure_floats(&format);
+    else if (tensor->type.dtype == TSTOP_BOOL)
+        format.width = tensor->type.shape.rank > 0 ? (int)strlen("False") : 0;
     else
         for (size_t i = 0, count = tstop_shape_count(&tensor->type.shape); i < count; i++)
             format.width = larger(format.width, (int)strlen(write_unpadded(&format, i).text));

@@ -58,14 +58,15 @@ tstop_status tstop_excerpt_read(const tstop_view *view, const tstop_selection *s
         if (type.shape.dims[axis] > BOTH_EDGES) type.shape.dims[axis] = BOTH_EDGES;
     size_t count = tstop_shape_count(&type.shape);
     if (count > TSTOP_EXCERPT_LIMIT)
-        return tstop_fail(err, TSTOP_LIMIT,
-                          "that would print %zu elements of %s, and the limit is %d. Take a slice, such as [0]",
-                          count, selection->tensor->name, TSTOP_EXCERPT_LIMIT);
+        return tstop_fail(
+            err, TSTOP_LIMIT,
+            "that would print %zu elements of %s, and the limit is %d. Take a slice, such as [0]", count,
+            selection->tensor->name, TSTOP_EXCERPT_LIMIT);
     TSTOP_TRY(tstop_tensor_alloc(&type, &out->shown, err));
     if (count == 0) return TSTOP_OK;
-    tstop_status status = out->is_shortened
-        ? read_corners(view, selection, out->shown.data, err)
-        : tstop_view_read(view, selection->tensor, &selection->slice, 0, count, out->shown.data, err);
+    tstop_status status = out->is_shortened ? read_corners(view, selection, out->shown.data, err)
+                                            : tstop_view_read(view, selection->tensor, &selection->slice, 0,
+                                                              count, out->shown.data, err);
     if (status != TSTOP_OK) tstop_tensor_release(&out->shown);
     return status;
 }

@@ -22,7 +22,8 @@ static tstop_status pick(const tstop_view *view, const tstop_tensor_query *query
     TSTOP_TRY(tstop_pattern_compile(query->excluded_node_pattern, &patterns->excluded_node, err));
     for (size_t i = 0; i < view->tensor_count; i++) {
         const tstop_view_tensor *tensor = &view->tensors[i];
-        if ((query->node && tensor->node != query->node) || (query->passes && !query->passes(tensor))) continue;
+        if ((query->node && tensor->node != query->node) || (query->passes && !query->passes(tensor)))
+            continue;
         bool node_matches = false, op_matches = false, is_excluded = false;
         TSTOP_TRY(tstop_pattern_match(patterns->node, tensor->node->name, &node_matches, err));
         TSTOP_TRY(tstop_pattern_match(patterns->op, tensor->node->op, &op_matches, err));
@@ -44,7 +45,8 @@ static int compare_keys(const tstop_view_tensor *a, const tstop_view_tensor *b, 
 /* Ties stay in the order of execution. */
 static int compare(const void *left, const void *right, void *context) {
     const tstop_tensor_query *query = context;
-    const tstop_view_tensor *a = *(const tstop_view_tensor *const *)left, *b = *(const tstop_view_tensor *const *)right;
+    const tstop_view_tensor *a = *(const tstop_view_tensor *const *)left,
+                            *b = *(const tstop_view_tensor *const *)right;
     int result = query->is_reversed ? compare_keys(b, a, query->order) : compare_keys(a, b, query->order);
     return result != 0 ? result : compare_keys(a, b, TSTOP_BY_TIME);
 }
@@ -64,28 +66,36 @@ tstop_status tstop_listing_make(const tstop_view *view, const tstop_tensor_query
 
 enum { SHAPE_COLUMN = TSTOP_ORDER_COUNT, FAULT_COLUMN, COLUMN_COUNT, GAP = 2, WIDEST_COLUMN = 64 };
 
-static const char *const heads[COLUMN_COUNT] = {"t (ms)", "Size (B)", "Op type", "Tensor name", "Shape", "Not finite"};
+static const char *const heads[COLUMN_COUNT] = {"t (ms)",      "Size (B)", "Op type",
+                                                "Tensor name", "Shape",    "Not finite"};
 
 /* 186, 1.53k, 2.00M */
 static void print_size(tstop_page *page, size_t bytes) {
     double size = (double)bytes;
     const char *unit = " kMGTPE";
     for (; size >= 1024; unit++) size /= 1024;
-    if (*unit == ' ') tstop_page_write(page, TSTOP_STYLE_NUMBER, "%zu", bytes);
-    else tstop_page_write(page, TSTOP_STYLE_NUMBER, "%.2f%c", size, *unit);
+    if (*unit == ' ')
+        tstop_page_write(page, TSTOP_STYLE_NUMBER, "%zu", bytes);
+    else
+        tstop_page_write(page, TSTOP_STYLE_NUMBER, "%.2f%c", size, *unit);
 }
 
 static void print_cell(tstop_page *page, const tstop_view_tensor *tensor, int column) {
-    tstop_style name_style = tstop_summary_is_finite(&tensor->summary) ? TSTOP_STYLE_NAME : TSTOP_STYLE_NONFINITE;
+    tstop_style name_style =
+        tstop_summary_is_finite(&tensor->summary) ? TSTOP_STYLE_NAME : TSTOP_STYLE_NONFINITE;
     switch (column) {
     case TSTOP_BY_TIME:
-        if (tensor->in_run) tstop_page_write(page, TSTOP_STYLE_DIM, "[%.3f]", tensor->start * 1000);
-        else tstop_page_write(page, TSTOP_STYLE_DIM, "-");
+        if (tensor->in_run)
+            tstop_page_write(page, TSTOP_STYLE_DIM, "[%.3f]", tensor->start * 1000);
+        else
+            tstop_page_write(page, TSTOP_STYLE_DIM, "-");
         break;
     case TSTOP_BY_SIZE: print_size(page, tstop_view_tensor_bytes(tensor)); break;
     case TSTOP_BY_OP: tstop_page_write(page, TSTOP_STYLE_PLAIN, "%s", tensor->node->op); break;
     case TSTOP_BY_NAME: tstop_page_link(page, name_style, tensor->name, "pt", tensor->name); break;
-    case SHAPE_COLUMN: tstop_page_write(page, TSTOP_STYLE_DIM, "%s", tstop_shape_format(&tensor->type.shape).text); break;
+    case SHAPE_COLUMN:
+        tstop_page_write(page, TSTOP_STYLE_DIM, "%s", tstop_shape_format(&tensor->type.shape).text);
+        break;
     default: tstop_print_nonfinite(page, &tensor->summary);
     }
 }
@@ -116,12 +126,14 @@ void tstop_listing_print(tstop_page *page, const tstop_listing *listing,
     size_t starts[COLUMN_COUNT];
     place_columns(listing, starts);
     bool all_finite = true;
-    for (size_t i = 0; i < listing->count; i++) all_finite &= tstop_summary_is_finite(&listing->tensors[i]->summary);
+    for (size_t i = 0; i < listing->count; i++)
+        all_finite &= tstop_summary_is_finite(&listing->tensors[i]->summary);
     for (int column = 0; column < (all_finite ? FAULT_COLUMN : COLUMN_COUNT); column++) {
         go_to_column(page, starts[column]);
         if (sort_commands && column < TSTOP_ORDER_COUNT)
             tstop_page_link(page, TSTOP_STYLE_HEADING, heads[column], sort_commands[column], NULL);
-        else tstop_page_write(page, TSTOP_STYLE_HEADING, "%s", heads[column]);
+        else
+            tstop_page_write(page, TSTOP_STYLE_HEADING, "%s", heads[column]);
     }
     tstop_page_end_line(page);
     for (size_t i = 0; i < listing->count; i++) {

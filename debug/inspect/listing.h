@@ -5,7 +5,13 @@
 #include "debug/inspect/page.h"
 #include "debug/trace/view.h"
 
-typedef enum { TSTOP_BY_TIME, TSTOP_BY_SIZE, TSTOP_BY_OP, TSTOP_BY_NAME, TSTOP_ORDER_COUNT } tstop_tensor_order;
+typedef enum {
+    TSTOP_BY_TIME,
+    TSTOP_BY_SIZE,
+    TSTOP_BY_OP,
+    TSTOP_BY_NAME,
+    TSTOP_ORDER_COUNT
+} tstop_tensor_order;
 
 /* A zeroed query picks every tensor, in the order of execution. The patterns are those of pattern.h. */
 typedef struct {

@@ -27,23 +27,28 @@ static void start_line(tstop_page *page, int blank_lines, int indent) {
     tstop_page_pad(page, (size_t)indent);
 }
 
-/* Writes what stands between two items of `axis`, the second of which is `width` wide if the axis is the last. */
+/* Writes what stands between two items of `axis`, the second of which is `width` wide if the axis is the
+ * last. */
 static void separate(const array_printer *printer, int axis, int width) {
     int rank = printer->excerpt->shape.rank;
     tstop_page_write(printer->page, TSTOP_STYLE_PLAIN, ",");
     /* NumPy leaves room on each line for every closing bracket. */
     bool fits = (int)printer->page->column + 1 + width + rank + 1 <= LINE_WIDTH;
-    if (axis == rank - 1 && fits) tstop_page_write(printer->page, TSTOP_STYLE_PLAIN, " ");
-    else start_line(printer->page, rank - axis - 2 > 0 ? rank - axis - 2 : 0, MARGIN + axis + 1);
+    if (axis == rank - 1 && fits)
+        tstop_page_write(printer->page, TSTOP_STYLE_PLAIN, " ");
+    else
+        start_line(printer->page, rank - axis - 2 > 0 ? rank - axis - 2 : 0, MARGIN + axis + 1);
 }
 
 static void print_element(array_printer *printer) {
     size_t position = printer->position++;
     tstop_element_text element = tstop_element_write(&printer->format, position);
-    bool stands_out = !isfinite(tstop_tensor_get(&printer->excerpt->shown, position)) && printer->styled++ < MOST_STYLED;
+    bool stands_out =
+        !isfinite(tstop_tensor_get(&printer->excerpt->shown, position)) && printer->styled++ < MOST_STYLED;
     size_t padding = strspn(element.text, " ");
     tstop_page_pad(printer->page, printer->page->column + padding);
-    tstop_page_write(printer->page, stands_out ? TSTOP_STYLE_NONFINITE : TSTOP_STYLE_PLAIN, "%s", element.text + padding);
+    tstop_page_write(printer->page, stands_out ? TSTOP_STYLE_NONFINITE : TSTOP_STYLE_PLAIN, "%s",
+                     element.text + padding);
 }
 
 static void print_axis(array_printer *printer, int axis) {
@@ -72,17 +77,21 @@ static void print_extras(tstop_page *page, const tstop_excerpt *excerpt, bool is
     if (!has_shape && !has_dtype) return;
     char extras[sizeof(tstop_shape_text) + 32];
     int length = snprintf(extras, sizeof extras, "%s%s%s%s%s", has_shape ? "shape=" : "",
-                          has_shape ? tstop_shape_format(&excerpt->shape).text : "", has_shape && has_dtype ? ", " : "",
-                          has_dtype ? "dtype=" : "", has_dtype ? tstop_dtype_name(dtype) : "");
+                          has_shape ? tstop_shape_format(&excerpt->shape).text : "",
+                          has_shape && has_dtype ? ", " : "", has_dtype ? "dtype=" : "",
+                          has_dtype ? tstop_dtype_name(dtype) : "");
     tstop_page_write(page, TSTOP_STYLE_PLAIN, ",");
-    if ((int)page->column + 1 + length + 1 > LINE_WIDTH) start_line(page, 0, MARGIN);
-    else tstop_page_write(page, TSTOP_STYLE_PLAIN, " ");
+    if ((int)page->column + 1 + length + 1 > LINE_WIDTH)
+        start_line(page, 0, MARGIN);
+    else
+        tstop_page_write(page, TSTOP_STYLE_PLAIN, " ");
     tstop_page_write(page, TSTOP_STYLE_DIM, "%s", extras);
 }
 
 void tstop_print_array(tstop_page *page, const tstop_excerpt *excerpt) {
     bool is_empty = tstop_shape_count(&excerpt->shape) == 0;
-    array_printer printer = {.page = page, .excerpt = excerpt, .format = tstop_element_format_choose(&excerpt->shown)};
+    array_printer printer = {
+        .page = page, .excerpt = excerpt, .format = tstop_element_format_choose(&excerpt->shown)};
     tstop_page_write(page, TSTOP_STYLE_PLAIN, "array(%s", is_empty ? "[]" : "");
     if (!is_empty) print_axis(&printer, 0);
     print_extras(page, excerpt, is_empty);
@@ -97,10 +106,12 @@ typedef struct {
 
 static void print_tallies(tstop_page *page, const tally *tallies, size_t count, uint64_t total) {
     for (size_t i = 0; i < count; i++)
-        if (tallies[i].count > 0) tstop_page_write(page, TSTOP_STYLE_DIM, "%*s", CELL_WIDTH, tallies[i].label);
+        if (tallies[i].count > 0)
+            tstop_page_write(page, TSTOP_STYLE_DIM, "%*s", CELL_WIDTH, tallies[i].label);
     tstop_page_line(page, TSTOP_STYLE_DIM, "%*s", CELL_WIDTH, "total");
     for (size_t i = 0; i < count; i++)
-        if (tallies[i].count > 0) tstop_page_write(page, tallies[i].style, "%*" PRIu64, CELL_WIDTH, tallies[i].count);
+        if (tallies[i].count > 0)
+            tstop_page_write(page, tallies[i].style, "%*" PRIu64, CELL_WIDTH, tallies[i].count);
     tstop_page_line(page, TSTOP_STYLE_NUMBER, "%*" PRIu64, CELL_WIDTH, total);
 }
 
@@ -109,22 +120,25 @@ void tstop_print_summary(tstop_page *page, const tstop_summary *summary, tstop_d
     uint64_t positive = finite - summary->negative - summary->zero;
     tstop_page_line(page, TSTOP_STYLE_HEADING, "Numeric summary:");
     if (dtype == TSTOP_BOOL) {
-        const tally truths[] = {{"False", summary->zero, TSTOP_STYLE_NUMBER}, {"True", positive, TSTOP_STYLE_NUMBER}};
+        const tally truths[] = {{"False", summary->zero, TSTOP_STYLE_NUMBER},
+                                {"True", positive, TSTOP_STYLE_NUMBER}};
         print_tallies(page, truths, TSTOP_COUNT(truths), summary->count);
         return;
     }
     const tally signs[] = {
         {"nan", summary->nan, TSTOP_STYLE_NONFINITE}, {"-inf", summary->negative_inf, TSTOP_STYLE_NONFINITE},
         {"-", summary->negative, TSTOP_STYLE_NUMBER}, {"0", summary->zero, TSTOP_STYLE_NUMBER},
-        {"+", positive, TSTOP_STYLE_NUMBER}, {"+inf", summary->positive_inf, TSTOP_STYLE_NONFINITE},
+        {"+", positive, TSTOP_STYLE_NUMBER},          {"+inf", summary->positive_inf, TSTOP_STYLE_NONFINITE},
     };
     print_tallies(page, signs, TSTOP_COUNT(signs), summary->count);
     if (finite == 0) return;
     const char *const labels[] = {"min", "max", "mean", "std"};
     const double values[] = {summary->min, summary->max, summary->mean, sqrt(summary->variance)};
-    for (size_t i = 0; i < TSTOP_COUNT(labels); i++) tstop_page_write(page, TSTOP_STYLE_DIM, "%*s", CELL_WIDTH, labels[i]);
+    for (size_t i = 0; i < TSTOP_COUNT(labels); i++)
+        tstop_page_write(page, TSTOP_STYLE_DIM, "%*s", CELL_WIDTH, labels[i]);
     tstop_page_line(page, TSTOP_STYLE_DIM, "%s", finite < summary->count ? "  (of the finite elements)" : "");
-    for (size_t i = 0; i < TSTOP_COUNT(values); i++) tstop_page_write(page, TSTOP_STYLE_NUMBER, "%*.6g", CELL_WIDTH, values[i]);
+    for (size_t i = 0; i < TSTOP_COUNT(values); i++)
+        tstop_page_write(page, TSTOP_STYLE_NUMBER, "%*.6g", CELL_WIDTH, values[i]);
     tstop_page_end_line(page);
 }
 

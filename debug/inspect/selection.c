@@ -19,7 +19,8 @@ static tstop_status read_integer(slicer *cut, const tstop_expr *expr, int64_t *o
     const tstop_expr *number = has_sign ? expr->items[0] : expr;
     cut->at = expr->offset;
     if (number->kind != TSTOP_EXPR_INTEGER)
-        return tstop_fail(cut->err, TSTOP_INVALID, "an index is a whole number, START:STOP:STEP, ... or None");
+        return tstop_fail(cut->err, TSTOP_INVALID,
+                          "an index is a whole number, START:STOP:STEP, ... or None");
     *out = is_negative ? -number->integer : number->integer;
     return TSTOP_OK;
 }
@@ -41,8 +42,9 @@ static tstop_status apply_index(slicer *cut, const tstop_expr *expr) {
     int64_t index = 0, size = cut->shape->dims[cut->axis];
     TSTOP_TRY(read_integer(cut, expr, &index));
     if (index < -size || index >= size)
-        return tstop_fail(cut->err, TSTOP_RANGE, "index %" PRId64 " is outside axis %d, whose size is %" PRId64,
-                          index, cut->axis, size);
+        return tstop_fail(cut->err, TSTOP_RANGE,
+                          "index %" PRId64 " is outside axis %d, whose size is %" PRId64, index, cut->axis,
+                          size);
     cut->selection->slice.axes[cut->axis++] = (tstop_range){index < 0 ? index + size : index, 1, 1};
     return TSTOP_OK;
 }
@@ -67,7 +69,8 @@ static tstop_status apply_range(slicer *cut, const tstop_expr *expr) {
     TSTOP_TRY(read_bound(cut, expr->items[1], lowest, &stop));
     int64_t span = step > 0 ? stop - start : start - stop;
     int64_t count = span > 0 ? (span - 1) / imaxabs(step) + 1 : 0;
-    cut->selection->slice.axes[cut->axis++] = (tstop_range){count > 0 ? start : 0, count > 1 ? step : 1, count};
+    cut->selection->slice.axes[cut->axis++] =
+        (tstop_range){count > 0 ? start : 0, count > 1 ? step : 1, count};
     return add_dimension(cut, count);
 }
 
@@ -80,7 +83,8 @@ static tstop_status count_free_axes(slicer *cut, const tstop_expr *indexes, int 
         cut->at = indexes->items[i]->offset;
         if (kind == TSTOP_EXPR_ELLIPSIS && has_ellipsis)
             return tstop_fail(cut->err, TSTOP_INVALID, "there may be only one ...");
-        if (kind == TSTOP_EXPR_ELLIPSIS) has_ellipsis = true;
+        if (kind == TSTOP_EXPR_ELLIPSIS)
+            has_ellipsis = true;
         else if (kind != TSTOP_EXPR_NONE && --*free_axes < 0)
             return tstop_fail(cut->err, TSTOP_RANGE, "there are more indexes than axes");
     }
@@ -117,8 +121,8 @@ static const char *find_indexes(const char *text) {
     return end;
 }
 
-static tstop_status select_in(const tstop_view *view, const char *text, tstop_arena *arena, tstop_selection *out,
-                              tstop_error *err) {
+static tstop_status select_in(const tstop_view *view, const char *text, tstop_arena *arena,
+                              tstop_selection *out, tstop_error *err) {
     *out = (tstop_selection){.indexes = find_indexes(text)};
     const char *name = tstop_arena_strndup(arena, text, (size_t)(out->indexes - text));
     if (!name) return tstop_fail_no_memory(err);
@@ -127,7 +131,8 @@ static tstop_status select_in(const tstop_view *view, const char *text, tstop_ar
     out->slice = tstop_slice_all(cut.shape);
     if (!out->indexes[0]) return keep_axes(&cut, cut.shape->rank);
     if (apply_indexes(&cut, arena) == TSTOP_OK) return TSTOP_OK;
-    tstop_error_prefix(err, "cannot slice %s, of shape %s", out->tensor->name, tstop_shape_format(cut.shape).text);
+    tstop_error_prefix(err, "cannot slice %s, of shape %s", out->tensor->name,
+                       tstop_shape_format(cut.shape).text);
     return tstop_expr_point(text, (size_t)(out->indexes - text) + cut.at, err);
 }
 

@@ -10,8 +10,9 @@ enum { INDENT = 2, GAP = 2, SUMMARY_COLUMN = 22 };
 static json_t *describe(const tstop_command *command) {
     size_t aliases = 0;
     while (command->aliases[aliases]) aliases++;
-    return json_pack("{s:s, s:o, s:s, s:s}", "name", command->name, "aliases", tstop_reply_strings(command->aliases, aliases),
-                     "summary", command->summary, "usage", command->usage);
+    return json_pack("{s:s, s:o, s:s, s:s}", "name", command->name, "aliases",
+                     tstop_reply_strings(command->aliases, aliases), "summary", command->summary, "usage",
+                     command->usage);
 }
 
 /* A job that is starting has not yet said what it can do. */
@@ -25,10 +26,12 @@ static bool is_beyond(tstop_session *session, const tstop_command *command) {
 static void write_entry(tstop_console *console, const tstop_command *command) {
     tstop_page *page = &console->page;
     tstop_page_link(page, TSTOP_STYLE_NAME, command->name, "help", command->name);
-    for (const char *const *alias = command->aliases; *alias; alias++) tstop_page_write(page, TSTOP_STYLE_DIM, ", %s", *alias);
+    for (const char *const *alias = command->aliases; *alias; alias++)
+        tstop_page_write(page, TSTOP_STYLE_DIM, ", %s", *alias);
     tstop_page_pad(page, tstop_size_max(SUMMARY_COLUMN, page->column + GAP));
     tstop_page_write(page, TSTOP_STYLE_PLAIN, "%s", command->summary);
-    if (is_beyond(console->session, command)) tstop_page_write(page, TSTOP_STYLE_WARNING, " Not for this job.");
+    if (is_beyond(console->session, command))
+        tstop_page_write(page, TSTOP_STYLE_WARNING, " Not for this job.");
     tstop_page_end_line(page);
 }
 
@@ -44,18 +47,22 @@ static void write_details(tstop_page *page, const tstop_command *command) {
     tstop_page_write(page, TSTOP_STYLE_HEADING, "Usage:");
     tstop_page_line(page, TSTOP_STYLE_PLAIN, " %s", command->usage);
     size_t width = 0;
-    for (size_t i = 0; i < command->parameter_count; i++) width = tstop_size_max(width, strlen(command->parameters[i].form));
+    for (size_t i = 0; i < command->parameter_count; i++)
+        width = tstop_size_max(width, strlen(command->parameters[i].form));
     for (size_t i = 0; i < command->parameter_count; i++)
         write_row(page, command->parameters[i].form, width, command->parameters[i].help);
 
     tstop_page_end_line(page);
-    for (const char *const *line = command->help; *line; line++) tstop_page_line(page, TSTOP_STYLE_PLAIN, "%s", *line);
+    for (const char *const *line = command->help; *line; line++)
+        tstop_page_line(page, TSTOP_STYLE_PLAIN, "%s", *line);
 
     tstop_page_end_line(page);
     tstop_page_line(page, TSTOP_STYLE_HEADING, "Examples:");
     width = 0;
-    for (size_t i = 0; i < command->example_count; i++) width = tstop_size_max(width, strlen(command->examples[i].line));
-    for (size_t i = 0; i < command->example_count; i++) write_row(page, command->examples[i].line, width, command->examples[i].does);
+    for (size_t i = 0; i < command->example_count; i++)
+        width = tstop_size_max(width, strlen(command->examples[i].line));
+    for (size_t i = 0; i < command->example_count; i++)
+        write_row(page, command->examples[i].line, width, command->examples[i].does);
 }
 
 tstop_status tstop_cmd_help(tstop_console *console, const tstop_help_args *args, tstop_error *err) {

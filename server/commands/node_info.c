@@ -30,7 +30,8 @@ static json_t *show_inputs(tstop_console *console, const Tstop__Node *node) {
     edge_list edges = {.page = &console->page, .heading = "Inputs", .names = json_array()};
     for (size_t i = 0; i < node->n_inputs; i++) {
         const Tstop__Node *source = console->view->graph->message->nodes[node->inputs[i]->node];
-        add_edge(&edges, source, tstop_arena_format(&console->arena, "%s:%" PRIu32, source->name, node->inputs[i]->output));
+        add_edge(&edges, source,
+                 tstop_arena_format(&console->arena, "%s:%" PRIu32, source->name, node->inputs[i]->output));
     }
     return edges.names;
 }
@@ -45,7 +46,9 @@ static json_t *show_control_inputs(tstop_console *console, const Tstop__Node *no
 }
 
 static json_t *show_recipients(tstop_console *console, size_t position, bool is_control) {
-    edge_list edges = {.page = &console->page, .heading = is_control ? "Control recipients" : "Recipients", .names = json_array()};
+    edge_list edges = {.page = &console->page,
+                       .heading = is_control ? "Control recipients" : "Recipients",
+                       .names = json_array()};
     size_t count = 0;
     const tstop_recipient *recipients = tstop_graph_index_recipients(console->view->graph, position, &count);
     const Tstop__Node *previous = NULL; /* a node that takes two inputs from this one is listed once */
@@ -61,7 +64,9 @@ static json_t *show_recipients(tstop_console *console, size_t position, bool is_
 static json_t *describe_attributes(const Tstop__Node *node) {
     json_t *attributes = json_object();
     for (size_t i = 0; i < node->n_attributes; i++) {
-        if (json_object_set_new(attributes, node->attributes[i]->key, tstop_json_text(node->attributes[i]->value)) == 0) continue;
+        if (json_object_set_new(attributes, node->attributes[i]->key,
+                                tstop_json_text(node->attributes[i]->value)) == 0)
+            continue;
         json_decref(attributes);
         return NULL;
     }
@@ -71,8 +76,10 @@ static json_t *describe_attributes(const Tstop__Node *node) {
 static void write_heading(tstop_console *console, const Tstop__Node *node, const tstop_listing *tensors) {
     tstop_page *page = &console->page;
     tstop_page_write(page, TSTOP_STYLE_PLAIN, "Node ");
-    if (tensors->count > 0) tstop_page_link(page, TSTOP_STYLE_NAME, node->name, "pt", tensors->tensors[0]->name);
-    else tstop_page_write(page, TSTOP_STYLE_NAME, "%s", node->name);
+    if (tensors->count > 0)
+        tstop_page_link(page, TSTOP_STYLE_NAME, node->name, "pt", tensors->tensors[0]->name);
+    else
+        tstop_page_write(page, TSTOP_STYLE_NAME, "%s", node->name);
     tstop_page_end_line(page);
     tstop_page_line(page, TSTOP_STYLE_PLAIN, "  Op: %s", node->op);
     if (node->device[0]) tstop_page_line(page, TSTOP_STYLE_PLAIN, "  Device: %s", node->device);
@@ -89,7 +96,8 @@ static void write_extras(tstop_page *page, const tstop_node_info_args *args, con
         start_section(page, "Attributes");
         if (node->n_attributes == 0) tstop_page_line(page, TSTOP_STYLE_DIM, "  none");
         for (size_t i = 0; i < node->n_attributes; i++)
-            tstop_page_line(page, TSTOP_STYLE_PLAIN, "  %s: %s", node->attributes[i]->key, node->attributes[i]->value);
+            tstop_page_line(page, TSTOP_STYLE_PLAIN, "  %s: %s", node->attributes[i]->key,
+                            node->attributes[i]->value);
     }
     if (args->dumps) {
         start_section(page, "Dumped tensors");
@@ -98,8 +106,10 @@ static void write_extras(tstop_page *page, const tstop_node_info_args *args, con
     }
     if (args->traceback) {
         start_section(page, "Made at");
-        if (node->file[0]) tstop_page_line(page, TSTOP_STYLE_PLAIN, "  %s:%" PRIu32, node->file, node->line);
-        else tstop_page_line(page, TSTOP_STYLE_DIM, "  a place that the job did not record");
+        if (node->file[0])
+            tstop_page_line(page, TSTOP_STYLE_PLAIN, "  %s:%" PRIu32, node->file, node->line);
+        else
+            tstop_page_line(page, TSTOP_STYLE_DIM, "  a place that the job did not record");
     }
 }
 
@@ -108,7 +118,8 @@ tstop_status tstop_cmd_node_info(tstop_console *console, const tstop_node_info_a
     tstop_listing tensors;
     TSTOP_TRY(tstop_graph_index_find(console->view->graph, args->node, &position, err));
     const Tstop__Node *node = console->view->graph->message->nodes[position];
-    TSTOP_TRY(tstop_listing_make(console->view, &(tstop_tensor_query){.node = node}, &console->arena, &tensors, err));
+    TSTOP_TRY(tstop_listing_make(console->view, &(tstop_tensor_query){.node = node}, &console->arena,
+                                 &tensors, err));
 
     write_heading(console, node, &tensors);
     json_t *inputs = show_inputs(console, node);
@@ -120,8 +131,9 @@ tstop_status tstop_cmd_node_info(tstop_console *console, const tstop_node_info_a
     console->data = json_pack(
         "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name", tstop_json_text(node->name), "op",
         tstop_json_text(node->op), "device", tstop_json_text(node->device), "file",
-        tstop_json_text(node->file[0] ? node->file : NULL), "line", node->file[0] ? json_integer(node->line) : json_null(),
-        "inputs", inputs, "control_inputs", control_inputs, "recipients", recipients, "control_recipients",
-        control_recipients, "attributes", describe_attributes(node), "tensors", tstop_describe_listing(&tensors));
+        tstop_json_text(node->file[0] ? node->file : NULL), "line",
+        node->file[0] ? json_integer(node->line) : json_null(), "inputs", inputs, "control_inputs",
+        control_inputs, "recipients", recipients, "control_recipients", control_recipients, "attributes",
+        describe_attributes(node), "tensors", tstop_describe_listing(&tensors));
     return TSTOP_OK;
 }

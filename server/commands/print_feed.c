@@ -8,11 +8,13 @@ static bool is_fed(const Tstop__Run *run, const tstop_view_tensor *tensor) {
     return tensor->node->role == TSTOP__ROLE__ROLE_FEED;
 }
 
-tstop_status tstop_cmd_print_feed(tstop_console *console, const tstop_print_feed_args *args, tstop_error *err) {
+tstop_status tstop_cmd_print_feed(tstop_console *console, const tstop_print_feed_args *args,
+                                  tstop_error *err) {
     tstop_selection selection;
     TSTOP_TRY(tstop_select(console->view, args->feed, &selection, err));
     if (!is_fed(console->view->stop->run, selection.tensor))
-        return tstop_fail(err, TSTOP_NOT_FOUND, "%s is not fed to this run. Print it with pt, or type run_info for the feeds",
+        return tstop_fail(err, TSTOP_NOT_FOUND,
+                          "%s is not fed to this run. Print it with pt, or type run_info for the feeds",
                           selection.tensor->name);
     return tstop_show_values(console, "pf", &selection, args->all, args->numeric_summary, err);
 }

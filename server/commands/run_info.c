@@ -20,7 +20,8 @@ tstop_status tstop_cmd_run_info(tstop_console *console, const tstop_run_info_arg
     tstop_text description = {0};
     tstop_run_describe(stop->run, &description);
     console->data = json_pack("{s:o, s:o, s:b, s:o}", "run", tstop_describe_run(stop->run), "description",
-                              tstop_json_text(tstop_text_string(&description)), "computed", stop->computed, "filters", filters);
+                              tstop_json_text(tstop_text_string(&description)), "computed", stop->computed,
+                              "filters", filters);
     tstop_status status = tstop_text_status(&description, err);
     tstop_text_release(&description);
     return status;

@@ -1,9 +1,9 @@
 /* What the handler of a command sees. protocol/commands/NAME.json describes the command, and
  * server/commands/NAME.c defines tstop_cmd_NAME.
  *
- * A handler runs on a worker, and may block. The dispatcher has checked its arguments, the session's state and
- * the probe's capabilities against the spec. It writes text on `page` and sets `data`, or else calls one of the
- * functions in control.h. After a failure the dispatcher throws both away. */
+ * A handler runs on a worker, and may block. The dispatcher has checked its arguments, the session's state
+ * and the probe's capabilities against the spec. It writes text on `page` and sets `data`, or else calls one
+ * of the functions in control.h. After a failure the dispatcher throws both away. */
 #ifndef SERVER_CONSOLE_COMMAND_H
 #define SERVER_CONSOLE_COMMAND_H
 

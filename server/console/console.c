@@ -40,8 +40,8 @@ static tstop_status answer_at_next_stop(const tstop_console *console, const call
     caller *kept = malloc(sizeof *kept);
     if (!kept) return tstop_fail_no_memory(err);
     *kept = *to;
-    tstop_status status = tstop_session_wait(tstop_session_retain(console->session), console->left_stop, INFINITY,
-                                             report_to_caller, kept, err);
+    tstop_status status = tstop_session_wait(tstop_session_retain(console->session), console->left_stop,
+                                             INFINITY, report_to_caller, kept, err);
     if (status != TSTOP_OK) {
         tstop_session_release(console->session);
         free(kept);
@@ -52,9 +52,10 @@ static tstop_status answer_at_next_stop(const tstop_console *console, const call
 tstop_status tstop_console_need(const tstop_console *console, const char *capability, const char *what,
                                 tstop_error *err) {
     if (tstop_session_can(console->session, capability)) return TSTOP_OK;
-    return tstop_fail(err, TSTOP_UNSUPPORTED,
-                      "%s needs the capability \"%s\", which this job's probe lacks. Type help for what it can do",
-                      what, capability);
+    return tstop_fail(
+        err, TSTOP_UNSUPPORTED,
+        "%s needs the capability \"%s\", which this job's probe lacks. Type help for what it can do", what,
+        capability);
 }
 
 static bool works_in(const tstop_command *command, tstop_session_state state) {
@@ -90,9 +91,11 @@ static tstop_status check_stop(const tstop_view *view, uint64_t expected, tstop_
 static tstop_status admit(const tstop_console *console, const tstop_console_request *request,
                           const tstop_command *command, tstop_error *err) {
     if (request->passive && command->changes_job)
-        return tstop_fail(err, TSTOP_DENIED, "%s changes the job, which a passive call may not", command->name);
+        return tstop_fail(err, TSTOP_DENIED, "%s changes the job, which a passive call may not",
+                          command->name);
     TSTOP_TRY(check_stop(console->view, request->if_stop, err));
-    tstop_session_state state = console->view ? TSTOP_SESSION_PAUSED : tstop_session_get_state(console->session);
+    tstop_session_state state =
+        console->view ? TSTOP_SESSION_PAUSED : tstop_session_get_state(console->session);
     /* It was running when we asked for its stop, and every check must see the same moment. */
     if (!console->view && state == TSTOP_SESSION_PAUSED) state = TSTOP_SESSION_RUNNING;
     if (!works_in(command, state)) return wrong_state(command, state, err);
@@ -105,7 +108,8 @@ static tstop_status dispatch(tstop_console *console, const tstop_console_request
     tstop_command_line line;
     TSTOP_TRY(tstop_command_line_parse(request->line, &console->arena, &line, err));
     TSTOP_TRY(admit(console, request, line.command, err));
-    bool looks_at_stop = console->view && !line.command->changes_job && !works_in(line.command, TSTOP_SESSION_RUNNING);
+    bool looks_at_stop =
+        console->view && !line.command->changes_job && !works_in(line.command, TSTOP_SESSION_RUNNING);
     if (looks_at_stop) tstop_report_header(console);
     switch (line.command - tstop_commands) {
 #define CALL_HANDLER(position, name) \
@@ -122,7 +126,8 @@ void tstop_console_run(tstop_session *session, const tstop_console_request *requ
     tstop_error err;
     tstop_capture *capture = NULL;
     tstop_console console = {.session = session};
-    if (tstop_session_capture(session, &capture, &err) == TSTOP_OK) console.view = tstop_capture_view(capture);
+    if (tstop_session_capture(session, &capture, &err) == TSTOP_OK)
+        console.view = tstop_capture_view(capture);
     tstop_status status = dispatch(&console, request, &err);
     bool answers_later = status == TSTOP_OK && console.awaits_stop && request->wait;
     if (answers_later) status = answer_at_next_stop(&console, &to, &err);

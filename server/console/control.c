@@ -17,7 +17,8 @@ tstop_status tstop_control_resume(tstop_console *console, Tstop__Resume__Mode mo
     bool ends = mode == TSTOP__RESUME__MODE__END;
     if (stop->incident && !ends && mode != TSTOP__RESUME__MODE__SKIP)
         return tstop_fail(err, TSTOP_STATE,
-                          "step %" PRId64 " is an incident, so it cannot commit. Type skip to drop its updates and "
+                          "step %" PRId64
+                          " is an incident, so it cannot commit. Type skip to drop its updates and "
                           "go on, or stop to end the job",
                           stop->incident->step);
     Tstop__Resume resume = TSTOP__RESUME__INIT;
@@ -33,7 +34,8 @@ tstop_status tstop_control_resume(tstop_console *console, Tstop__Resume__Mode mo
 
 tstop_status tstop_control_pause(tstop_console *console, tstop_error *err) {
     TSTOP_TRY(tstop_session_pause(console->session, err));
-    await_stop(console, console->view ? "The job is paused already." : "The job will pause before its next run.");
+    await_stop(console,
+               console->view ? "The job is paused already." : "The job will pause before its next run.");
     return TSTOP_OK;
 }
 

@@ -25,8 +25,9 @@ static json_t *describe_lines(const tstop_page *page) {
         json_t *line = json_array();
         for (; next_span < page->span_count && page->spans[next_span].start < end; next_span++) {
             const tstop_span *span = &page->spans[next_span];
-            line = tstop_reply_append(line, json_pack("{s:s%, s:s*, s:s*}", "text", text + span->start, span->length,
-                                                      "style", tstop_style_name(span->style), "command", span->command));
+            line = tstop_reply_append(line, json_pack("{s:s%, s:s*, s:s*}", "text", text + span->start,
+                                                      span->length, "style", tstop_style_name(span->style),
+                                                      "command", span->command));
         }
         lines = tstop_reply_append(lines, line);
     }
@@ -44,6 +45,7 @@ tstop_status tstop_reply_make(const tstop_page *page, json_t *data, json_t **out
 void tstop_reply_clean_error(tstop_error *err) {
     tstop_text clean = {0};
     tstop_text_append_printable(&clean, err->message, strlen(err->message));
-    if (tstop_text_status(&clean, err) == TSTOP_OK) tstop_error_set(err, err->status, "%s", tstop_text_string(&clean));
+    if (tstop_text_status(&clean, err) == TSTOP_OK)
+        tstop_error_set(err, err->status, "%s", tstop_text_string(&clean));
     tstop_text_release(&clean);
 }

@@ -10,8 +10,8 @@ void tstop_report_header(tstop_console *console) {
     const Tstop__Stop *stop = console->view->stop;
     tstop_text run = {0};
     tstop_run_describe(stop->run, &run);
-    tstop_page_line(&console->page, stop->incident ? TSTOP_STYLE_ERROR : TSTOP_STYLE_HEADING, "--- %s: %s ---",
-                    stop->computed ? "run-end" : "run-start", tstop_text_string(&run));
+    tstop_page_line(&console->page, stop->incident ? TSTOP_STYLE_ERROR : TSTOP_STYLE_HEADING,
+                    "--- %s: %s ---", stop->computed ? "run-end" : "run-start", tstop_text_string(&run));
     console->page.text.failed |= run.failed;
     tstop_text_release(&run);
 }
@@ -43,9 +43,11 @@ static void write_names(tstop_console *console, const char *heading, char *const
 void tstop_report_run(tstop_console *console) {
     const Tstop__Stop *stop = console->view->stop;
     const Tstop__Run *run = stop->run;
-    const char *progress = !stop->computed ? "has not started" : run->is_training ? "has computed, and has not changed the weights" : "has computed";
-    tstop_page_line(&console->page, TSTOP_STYLE_PLAIN, "Run #%" PRId64 " %s step %" PRId64 ". It %s.", run->number,
-                    run->is_training ? "trains" : "evaluates, before", run->step, progress);
+    const char *progress = !stop->computed    ? "has not started"
+                           : run->is_training ? "has computed, and has not changed the weights"
+                                              : "has computed";
+    tstop_page_line(&console->page, TSTOP_STYLE_PLAIN, "Run #%" PRId64 " %s step %" PRId64 ". It %s.",
+                    run->number, run->is_training ? "trains" : "evaluates, before", run->step, progress);
     write_names(console, "Fetches", run->fetches, run->n_fetches, "pt");
     write_names(console, "Feeds", run->feeds, run->n_feeds, "pf");
 }
@@ -75,7 +77,8 @@ static void write_incident(tstop_console *console, const Tstop__Incident *incide
 static void write_coming_run(tstop_console *console) {
     tstop_report_run(console);
     tstop_page_end_line(&console->page);
-    if (tstop_session_can(console->session, "watch")) offer(&console->page, "run", "Do this run, and list its tensors.");
+    if (tstop_session_can(console->session, "watch"))
+        offer(&console->page, "run", "Do this run, and list its tensors.");
     if (tstop_session_can(console->session, "filter"))
         offer(&console->page, "run -f has_inf_or_nan", "Run until a tensor holds an Inf or a NaN.");
     offer(&console->page, "continue", "Train on.");
@@ -101,12 +104,14 @@ static void write_ending(tstop_page *page, const json_t *session) {
     const char *message = json_string_value(json_object_get(session, "message"));
     const json_t *exit_status = json_object_get(session, "exit_status");
     json_int_t step = json_integer_value(json_object_get(session, "step"));
-    bool has_finished = strcmp(state, "finished") == 0, has_ended = has_finished || strcmp(state, "failed") == 0;
+    bool has_finished = strcmp(state, "finished") == 0,
+         has_ended = has_finished || strcmp(state, "failed") == 0;
     tstop_page_line(page, has_finished ? TSTOP_STYLE_HEADING : TSTOP_STYLE_ERROR, "--- %s ---", state);
     tstop_page_write(page, TSTOP_STYLE_PLAIN, "%s at step %" JSON_INTEGER_FORMAT,
                      has_ended ? "The job ended" : "The job has not reached a stop. It was last seen", step);
     if (json_is_integer(exit_status))
-        tstop_page_write(page, TSTOP_STYLE_PLAIN, ", with exit status %" JSON_INTEGER_FORMAT, json_integer_value(exit_status));
+        tstop_page_write(page, TSTOP_STYLE_PLAIN, ", with exit status %" JSON_INTEGER_FORMAT,
+                         json_integer_value(exit_status));
     tstop_page_line(page, TSTOP_STYLE_PLAIN, ".");
     if (message && message[0]) tstop_page_line(page, TSTOP_STYLE_WARNING, "%s", message);
 }
@@ -116,6 +121,7 @@ tstop_status tstop_report_whereabouts(tstop_console *console, tstop_error *err) 
     if (console->view) TSTOP_TRY(write_stop(console, &listing, err));
     console->data = json_pack("{s:o, s:o}", "session", tstop_session_json(console->session), "tensors",
                               tstop_describe_listing(&listing));
-    if (!console->view && console->data) write_ending(&console->page, json_object_get(console->data, "session"));
+    if (!console->view && console->data)
+        write_ending(&console->page, json_object_get(console->data, "session"));
     return TSTOP_OK;
 }

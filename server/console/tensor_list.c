@@ -9,22 +9,25 @@
 
 json_t *tstop_describe_shape(const tstop_shape *shape) {
     json_t *list = json_array();
-    for (int axis = 0; axis < shape->rank; axis++) list = tstop_reply_append(list, json_integer(shape->dims[axis]));
+    for (int axis = 0; axis < shape->rank; axis++)
+        list = tstop_reply_append(list, json_integer(shape->dims[axis]));
     return list;
 }
 
 static json_t *describe_tensor(const tstop_view_tensor *tensor) {
     double milliseconds = round(tensor->start * 1e6) / 1e3;
     return json_pack("{s:o, s:o, s:s, s:o, s:o, s:f, s:I, s:b}", "name", tstop_json_text(tensor->name), "op",
-                     tstop_json_text(tensor->node->op), "dtype", tstop_dtype_name(tensor->type.dtype), "shape",
-                     tstop_describe_shape(&tensor->type.shape), "summary", tstop_describe_summary(&tensor->summary),
-                     "time_ms", isfinite(milliseconds) ? milliseconds : 0, "bytes",
+                     tstop_json_text(tensor->node->op), "dtype", tstop_dtype_name(tensor->type.dtype),
+                     "shape", tstop_describe_shape(&tensor->type.shape), "summary",
+                     tstop_describe_summary(&tensor->summary), "time_ms",
+                     isfinite(milliseconds) ? milliseconds : 0, "bytes",
                      (json_int_t)tstop_view_tensor_bytes(tensor), "matched", tensor->matched);
 }
 
 json_t *tstop_describe_listing(const tstop_listing *listing) {
     json_t *list = json_array();
-    for (size_t i = 0; i < listing->count; i++) list = tstop_reply_append(list, describe_tensor(listing->tensors[i]));
+    for (size_t i = 0; i < listing->count; i++)
+        list = tstop_reply_append(list, describe_tensor(listing->tensors[i]));
     return list;
 }
 
@@ -39,11 +42,14 @@ static bool matched_in_job(const tstop_view_tensor *tensor) {
 /* Filters run in the job. The server has only the results of the one that stopped it, and the summaries. */
 static tstop_status choose_filter(const tstop_console *console, const char *name, tstop_tensor_query *query,
                                   tstop_error *err) {
-    if (strcmp(name, "has_inf_or_nan") == 0) query->passes = has_inf_or_nan;
-    else if (name[0] && strcmp(name, console->view->stop->filter) == 0) query->passes = matched_in_job;
+    if (strcmp(name, "has_inf_or_nan") == 0)
+        query->passes = has_inf_or_nan;
+    else if (name[0] && strcmp(name, console->view->stop->filter) == 0)
+        query->passes = matched_in_job;
     if (query->passes) return TSTOP_OK;
     TSTOP_TRY(tstop_control_check_filter(console, name, err));
-    return tstop_fail(err, TSTOP_UNSUPPORTED, "the job did not test \"%.100s\" on this run. Give it to run -f", name);
+    return tstop_fail(err, TSTOP_UNSUPPORTED,
+                      "the job did not test \"%.100s\" on this run. Give it to run -f", name);
 }
 
 static const struct {
@@ -81,11 +87,13 @@ static tstop_status make_sort_commands(tstop_arena *arena, const tstop_list_tens
     return status;
 }
 
-tstop_status tstop_show_tensors(tstop_console *console, const tstop_list_tensors_args *args, tstop_listing *out,
-                                tstop_error *err) {
-    tstop_tensor_query query = {.node_pattern = args->node_name_filter, .op_pattern = args->op_type_filter,
+tstop_status tstop_show_tensors(tstop_console *console, const tstop_list_tensors_args *args,
+                                tstop_listing *out, tstop_error *err) {
+    tstop_tensor_query query = {.node_pattern = args->node_name_filter,
+                                .op_pattern = args->op_type_filter,
                                 .excluded_node_pattern = args->filter_exclude_node_names,
-                                .order = sort_keys[args->sort_by].order, .is_reversed = args->reverse};
+                                .order = sort_keys[args->sort_by].order,
+                                .is_reversed = args->reverse};
     const char *sort_commands[TSTOP_ORDER_COUNT];
     if (args->tensor_filter) TSTOP_TRY(choose_filter(console, args->tensor_filter, &query, err));
     TSTOP_TRY(tstop_listing_make(console->view, &query, &console->arena, out, err));
@@ -93,7 +101,8 @@ tstop_status tstop_show_tensors(tstop_console *console, const tstop_list_tensors
 
     tstop_page *page = &console->page;
     tstop_page_write(page, TSTOP_STYLE_PLAIN, "%zu dumped tensor(s)", out->count);
-    if (args->tensor_filter) tstop_page_write(page, TSTOP_STYLE_PLAIN, " passing filter \"%s\"", args->tensor_filter);
+    if (args->tensor_filter)
+        tstop_page_write(page, TSTOP_STYLE_PLAIN, " passing filter \"%s\"", args->tensor_filter);
     tstop_page_line(page, TSTOP_STYLE_PLAIN, "%s", out->count > 0 ? ":" : ".");
     if (out->count > 0) tstop_page_end_line(page);
     tstop_listing_print(page, out, sort_commands);

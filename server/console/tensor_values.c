@@ -28,20 +28,23 @@ static json_t *describe_values(const tstop_tensor *tensor, int axis, size_t *pos
 static bool nests_too_many_lists(const tstop_shape *shape) {
     size_t lists = 1;
     for (int axis = 0; axis < shape->rank; axis++)
-        if (!tstop_size_multiply(lists, (size_t)shape->dims[axis], &lists) || lists > TSTOP_EXCERPT_LIMIT) return true;
+        if (!tstop_size_multiply(lists, (size_t)shape->dims[axis], &lists) || lists > TSTOP_EXCERPT_LIMIT)
+            return true;
     return false;
 }
 
-static json_t *describe(const tstop_selection *selection, const tstop_summary *summary, const tstop_excerpt *excerpt,
-                        bool all) {
+static json_t *describe(const tstop_selection *selection, const tstop_summary *summary,
+                        const tstop_excerpt *excerpt, bool all) {
     json_t *values = NULL;
-    if ((all || tstop_shape_count(&excerpt->shape) <= MOST_VALUES_UNASKED) && !nests_too_many_lists(&excerpt->shape)) {
+    if ((all || tstop_shape_count(&excerpt->shape) <= MOST_VALUES_UNASKED) &&
+        !nests_too_many_lists(&excerpt->shape)) {
         values = describe_values(&excerpt->shown, 0, &(size_t){0});
         if (!values) return NULL;
     }
     return json_pack("{s:o, s:s, s:o, s:o, s:o*}", "name", tstop_json_text(selection->tensor->name), "dtype",
-                     tstop_dtype_name(selection->tensor->type.dtype), "shape", tstop_describe_shape(&selection->shape),
-                     "summary", tstop_describe_summary(summary), "values", values);
+                     tstop_dtype_name(selection->tensor->type.dtype), "shape",
+                     tstop_describe_shape(&selection->shape), "summary", tstop_describe_summary(summary),
+                     "values", values);
 }
 
 static void write_heading(tstop_page *page, const tstop_selection *selection, const tstop_summary *summary) {
@@ -66,7 +69,8 @@ static void write_heading(tstop_page *page, const tstop_selection *selection, co
 static tstop_status offer_more(tstop_console *console, const char *command, const tstop_selection *selection,
                                bool has_summary, tstop_error *err) {
     tstop_page *page = &console->page;
-    const char *target = tstop_arena_format(&console->arena, "%s%s", selection->tensor->name, selection->indexes);
+    const char *target =
+        tstop_arena_format(&console->arena, "%s%s", selection->tensor->name, selection->indexes);
     const char *with_summary = tstop_arena_format(&console->arena, "%s -s", command);
     if (!target || !with_summary) return tstop_fail_no_memory(err);
     size_t count = tstop_shape_count(&selection->shape);
