@@ -17,6 +17,12 @@ enum {
     TSTOP_WIRE_MAX_TENSORS = 1 << 20, /* of one stop, and nodes of one graph */
 };
 
+/* A message with that body: TSTOP_PROBE_MESSAGE(STOP, stop, &stop). */
+#define TSTOP_PROBE_MESSAGE(CASE, field, body)                                                 \
+    ((Tstop__ProbeMessage){.base = PROTOBUF_C_MESSAGE_INIT(&tstop__probe_message__descriptor), \
+                           .body_case = TSTOP__PROBE_MESSAGE__BODY_##CASE,                     \
+                           .field = (body)})
+
 /* Appends the message's bytes to `out`. Fails with TSTOP_LIMIT if there are more than `limit`. */
 TSTOP_MUST_USE tstop_status tstop_wire_pack(const ProtobufCMessage *message, size_t limit, tstop_text *out,
                                             tstop_error *err);

@@ -1,0 +1,1 @@
+tstop_add_layer(probe USES trace LIBRARIES PkgConfig::websockets)

@@ -1,0 +1,121 @@
+#include "debug/probe/capture.h"
+
+#include "base/checked.h"
+#include "debug/probe/describe.h"
+#include "debug/trace/convert.h"
+#include "engine/node.h"
+#include "engine/observe.h"
+
+enum { TENSORS_PER_PART = 4096 };
+
+typedef struct {
+    tstop_capture *capture;
+    const tstop_run *run;
+    bool *is_listed; /* for each node */
+    Tstop__Tensor *tensors, **pointers;
+    Tstop__Summary *summaries;
+    size_t count;
+} listing;
+
+static void list_node(listing *list, const tstop_node *node, bool in_run, bool is_timed) {
+    if (list->is_listed[node->id]) return;
+    list->is_listed[node->id] = true;
+    tstop_timing timing = is_timed ? tstop_run_timing(list->run, node) : (tstop_timing){0};
+    for (size_t output = 0; output < node->output_count; output++) {
+        const tstop_tensor *found = tstop_run_tensor(list->run, (tstop_value){node, (int)output});
+        if (!found) continue;
+        size_t position = list->count++;
+        tstop_tensor *value = &list->capture->values[position];
+        *value = *found;
+        tstop_summary summary = tstop_summarize(value);
+        list->summaries[position] = tstop_summary_to_wire(&summary);
+
+        Tstop__Tensor *tensor = list->pointers[position] = &list->tensors[position];
+        tstop__tensor__init(tensor);
+        tensor->node = (uint32_t)node->id;
+        tensor->output = (uint32_t)output;
+        tensor->dtype = value->type.dtype;
+        tensor->n_shape = (size_t)value->type.shape.rank;
+        tensor->shape = value->type.shape.dims;
+        tensor->summary = &list->summaries[position];
+        tensor->start = timing.start;
+        tensor->duration = timing.duration;
+        tensor->in_run = in_run;
+        tensor->matched = in_run && *list->capture->stop.filter && !tstop_summary_is_finite(&summary);
+    }
+}
+
+static tstop_status list_tensors(listing *list, bool is_observed, tstop_error *err) {
+    const tstop_graph *g = tstop_runner_graph(tstop_run_runner(list->run));
+    tstop_arena *arena = &list->capture->arena;
+    size_t node_count = tstop_graph_node_count(g), room = 0;
+    for (size_t i = 0; i < node_count; i++) room += tstop_graph_node(g, i)->output_count;
+    list->is_listed = tstop_arena_new(arena, bool, node_count);
+    list->tensors = tstop_arena_new(arena, Tstop__Tensor, room);
+    list->pointers = tstop_arena_new(arena, Tstop__Tensor *, room);
+    list->summaries = tstop_arena_new(arena, Tstop__Summary, room);
+    list->capture->values = tstop_arena_new(arena, tstop_tensor, room);
+    if (!list->is_listed || !list->tensors || !list->pointers || !list->summaries || !list->capture->values)
+        return tstop_fail_no_memory(err);
+
+    if (list->capture->stop.computed) {
+        size_t count;
+        const tstop_node *const *nodes = tstop_run_nodes(list->run, &count);
+        for (size_t i = 0; i < count; i++) list_node(list, nodes[i], true, is_observed);
+    }
+    for (size_t i = 0; i < node_count; i++) {
+        const tstop_node *node = tstop_graph_node(g, i);
+        if (node->kind == TSTOP_NODE_PLACEHOLDER || node->kind == TSTOP_NODE_VARIABLE ||
+            node->kind == TSTOP_NODE_SLOT || node->kind == TSTOP_NODE_HYPERPARAMETER)
+            list_node(list, node, false, false);
+    }
+    return TSTOP_OK;
+}
+
+static tstop_status cut_into_parts(const listing *list, tstop_capture *capture, tstop_error *err) {
+    size_t count = (list->count + TENSORS_PER_PART - 1) / TENSORS_PER_PART;
+    Tstop__Summaries *parts = tstop_arena_new(&capture->arena, Tstop__Summaries, count);
+    capture->parts = tstop_arena_new(&capture->arena, Tstop__Summaries *, count);
+    if (!parts || !capture->parts) return tstop_fail_no_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        tstop__summaries__init(&parts[i]);
+        parts[i].stop_id = capture->stop.id;
+        parts[i].tensors = list->pointers + i * TENSORS_PER_PART;
+        parts[i].n_tensors = tstop_size_min(TENSORS_PER_PART, list->count - i * TENSORS_PER_PART);
+        capture->parts[capture->part_count++] = &parts[i];
+    }
+    return TSTOP_OK;
+}
+
+static tstop_status read_slice(void *state, size_t tensor, const tstop_slice *slice, size_t first,
+                               size_t count, void *out, tstop_error *err) {
+    (void)err;
+    tstop_slice_copy(&((tstop_capture *)state)->values[tensor], slice, first, count, out);
+    return TSTOP_OK;
+}
+
+static tstop_status summarize_slice(void *state, size_t tensor, const tstop_slice *slice, tstop_summary *out,
+                                    tstop_error *err) {
+    (void)err;
+    *out = tstop_slice_summarize(&((tstop_capture *)state)->values[tensor], slice);
+    return TSTOP_OK;
+}
+
+tstop_status tstop_capture_init(tstop_capture *capture, const tstop_run *run, const tstop_graph_index *graph,
+                                const Tstop__Stop *stop, bool is_observed, tstop_error *err) {
+    *capture = (tstop_capture){.stop = *stop};
+    capture->stop.graph_id = graph->message->id;
+    capture->stop.run = &capture->run;
+    listing list = {.capture = capture, .run = run};
+    TSTOP_TRY(tstop_describe_run(run, &capture->arena, &capture->run, err));
+    TSTOP_TRY(list_tensors(&list, is_observed, err));
+    TSTOP_TRY(cut_into_parts(&list, capture, err));
+    return tstop_view_init(&capture->view, graph, &capture->stop,
+                           (const Tstop__Summaries *const *)capture->parts, capture->part_count,
+                           (tstop_view_source){capture, read_slice, summarize_slice}, err);
+}
+
+void tstop_capture_release(tstop_capture *capture) {
+    tstop_view_release(&capture->view);
+    tstop_arena_release(&capture->arena);
+}

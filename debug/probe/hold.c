@@ -1,0 +1,142 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "debug/probe/probe.h"
+#include "debug/trace/convert.h"
+
+typedef struct {
+    tstop_probe *probe;
+    const tstop_capture *capture;
+    double deadline;
+} held_job;
+
+static tstop_status check_stop(const held_job *job, uint64_t id, tstop_error *err) {
+    if (id == job->capture->stop.id) return TSTOP_OK;
+    return tstop_fail(err, TSTOP_STATE, "the job is at stop %" PRIu64 ", not at stop %" PRIu64 ". Look again",
+                      job->capture->stop.id, id);
+}
+
+static tstop_status find_slice(const held_job *job, const Tstop__Slice *message,
+                               const tstop_view_tensor **tensor, tstop_slice *slice, tstop_error *err) {
+    const tstop_view *view = &job->capture->view;
+    if (!message) return tstop_fail(err, TSTOP_INVALID, "the request names no slice");
+    TSTOP_TRY(check_stop(job, message->stop_id, err));
+    if (message->tensor >= view->tensor_count)
+        return tstop_fail(err, TSTOP_RANGE, "there is no tensor %u: the stop has %zu", message->tensor,
+                          view->tensor_count);
+    *tensor = &view->tensors[message->tensor];
+    return tstop_slice_from_wire(message, &(*tensor)->type.shape, slice, err);
+}
+
+/* Each of the next three answers the request, unless it fails. */
+
+static tstop_status serve_read(const held_job *job, tstop_request request, tstop_error *err) {
+    const Tstop__Read *read = request.message->read;
+    const tstop_view_tensor *tensor;
+    tstop_slice slice;
+    TSTOP_TRY(find_slice(job, read->slice, &tensor, &slice, err));
+    size_t size = tstop_dtype_size(tensor->type.dtype);
+    if (read->count > TSTOP_WIRE_MAX_CHUNK / size)
+        return tstop_fail(err, TSTOP_LIMIT, "one read takes at most %zu elements of %s, not %" PRIu64,
+                          TSTOP_WIRE_MAX_CHUNK / size, tensor->name, read->count);
+    Tstop__Chunk chunk = TSTOP__CHUNK__INIT;
+    chunk.data.len = read->count * size;
+    chunk.data.data = malloc(chunk.data.len + 1);
+    if (!chunk.data.data) return tstop_fail_no_memory(err);
+    tstop_status status =
+        tstop_view_read(&job->capture->view, tensor, &slice, read->first, read->count, chunk.data.data, err);
+    if (status == TSTOP_OK)
+        tstop_link_answer(job->probe->link, request, TSTOP_PROBE_MESSAGE(CHUNK, chunk, &chunk));
+    free(chunk.data.data);
+    return status;
+}
+
+static tstop_status serve_summary(const held_job *job, tstop_request request, tstop_error *err) {
+    const tstop_view_tensor *tensor;
+    tstop_slice slice;
+    tstop_summary summary;
+    TSTOP_TRY(find_slice(job, request.message->summarize->slice, &tensor, &slice, err));
+    TSTOP_TRY(tstop_view_summarize(&job->capture->view, tensor, &slice, &summary, err));
+    Tstop__Summary message = tstop_summary_to_wire(&summary);
+    tstop_link_answer(job->probe->link, request, TSTOP_PROBE_MESSAGE(SUMMARY, summary, &message));
+    return TSTOP_OK;
+}
+
+static tstop_status serve_extend(held_job *job, tstop_request request, tstop_error *err) {
+    TSTOP_TRY(check_stop(job, request.message->extend->stop_id, err));
+    job->deadline = tstop_clock_now() + job->probe->options.pause_timeout;
+    tstop_link_extend(job->probe->link, job->deadline);
+    tstop_link_conclude(job->probe->link, request, NULL);
+    return TSTOP_OK;
+}
+
+static tstop_status accept_resume(const held_job *job, const Tstop__Resume *resume, tstop_error *err) {
+    TSTOP_TRY(check_stop(job, resume->stop_id, err));
+    return tstop_control_resume(&job->probe->control, resume, &job->capture->stop, err);
+}
+
+/* Answers the request, or returns true for a Resume that ends the stop. */
+static bool serve(held_job *job, tstop_request request) {
+    tstop_error err;
+    tstop_status status = TSTOP_OK;
+    switch (request.message->body_case) {
+    case TSTOP__SERVER_MESSAGE__BODY_READ: status = serve_read(job, request, &err); break;
+    case TSTOP__SERVER_MESSAGE__BODY_SUMMARIZE: status = serve_summary(job, request, &err); break;
+    case TSTOP__SERVER_MESSAGE__BODY_EXTEND: status = serve_extend(job, request, &err); break;
+    case TSTOP__SERVER_MESSAGE__BODY_RESUME:
+        status = accept_resume(job, request.message->resume, &err);
+        if (status == TSTOP_OK) return true;
+        break;
+    default: tstop_link_conclude(job->probe->link, request, NULL); /* a Pause */
+    }
+    if (status != TSTOP_OK) tstop_link_conclude(job->probe->link, request, &err);
+    return false;
+}
+
+/* Whoever reads only the job's log must learn why it has gone quiet, and for how long. */
+static void announce(const tstop_probe *probe, const Tstop__Stop *stop) {
+    tstop_text line = {0};
+    tstop_text_format(&line, "Paused %s ", stop->computed ? "in" : "before");
+    tstop_run_describe(stop->run, &line);
+    tstop_link_state state = tstop_link_get_state(probe->link);
+    if (state == TSTOP_LINK_NONE)
+        tstop_text_append(&line, ". There is no server to resume it (TRAINSTOP_URL)");
+    else if (state != TSTOP_LINK_ATTACHED)
+        tstop_text_append(&line, ". Waiting for the server");
+
+    double timeout = probe->options.pause_timeout;
+    bool ends = stop->incident && probe->options.on_nan != TSTOP_ON_NAN_SKIP;
+    if (isinf(timeout))
+        tstop_text_append(&line, ". The pause has no deadline.");
+    else
+        tstop_text_format(&line, ". Left alone, the job %s in %.4g %s.", ends ? "ends" : "goes on",
+                          timeout < 120 ? timeout : timeout / 60, timeout < 120 ? "s" : "minutes");
+    tstop_log("%s", tstop_text_string(&line));
+    tstop_text_release(&line);
+}
+
+bool tstop_probe_hold(tstop_probe *probe, tstop_capture *capture) {
+    double timeout = probe->options.pause_timeout;
+    held_job job = {probe, capture, tstop_clock_now() + timeout};
+    probe->stop_count = capture->stop.id;
+    probe->control = (tstop_control){0};
+    capture->stop.extension = isinf(timeout) ? 0 : timeout;
+    announce(probe, &capture->stop);
+    tstop_stop_messages messages = {&probe->graph, capture->parts, capture->part_count, &capture->stop};
+    tstop_link_hold(probe->link, messages, job.deadline);
+
+    tstop_request request;
+    bool is_resumed = false;
+    while (!is_resumed && tstop_link_next(probe->link, job.deadline, &request))
+        is_resumed = serve(&job, request);
+    tstop_link_release(probe->link, is_resumed ? &request : NULL);
+    if (tstop_link_wish(probe->link) == TSTOP_WISH_END) {
+        probe->control.mode = TSTOP__RESUME__MODE__END;
+        return true;
+    }
+    if (!is_resumed) tstop_log("The pause has reached its deadline.");
+    return is_resumed;
+}

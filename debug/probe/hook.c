@@ -1,0 +1,177 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/log.h"
+#include "debug/probe/describe.h"
+#include "debug/probe/probe.h"
+#include "engine/observe.h"
+
+enum { EXIT_DONE = 0, EXIT_ERROR = 1, EXIT_INCIDENT = 3 };
+static const double default_pause_timeout = 30 * 60;
+
+static void probe_free(tstop_probe *probe) {
+    tstop_graph_index_release(&probe->graph_index);
+    tstop_arena_release(&probe->incident_arena);
+    tstop_arena_release(&probe->arena);
+    free(probe);
+}
+
+static tstop_status check_options(const tstop_debug_options *options, tstop_error *err) {
+    if (!(options->pause_timeout > 0))
+        return tstop_fail(err, TSTOP_RANGE,
+                          "the debug hook's pause_timeout is %g. Give seconds, or INFINITY for never",
+                          options->pause_timeout);
+    if ((unsigned)options->on_nan > TSTOP_ON_NAN_STOP)
+        return tstop_fail(err, TSTOP_RANGE, "the debug hook's on_nan is %d, which is no tstop_on_nan",
+                          (int)options->on_nan);
+    return TSTOP_OK;
+}
+
+static tstop_status begin(void *state, tstop_runner *runner, tstop_error *err) {
+    (void)runner;
+    tstop_probe *probe = state;
+    if (!probe) return tstop_fail(err, TSTOP_NO_MEMORY, "out of memory for the debug hook");
+    const tstop_debug_options *options = &probe->options;
+    if (check_options(options, err) != TSTOP_OK) {
+        probe_free(probe);
+        return tstop_error_status(err);
+    }
+    probe->holds_first_run = options->paused;
+    tstop_link_options link = {
+        .url = options->url ? options->url : getenv("TRAINSTOP_URL"),
+        .token = options->token ? options->token : getenv("TRAINSTOP_TOKEN"),
+        .name = options->name,
+        .first_stop = options->paused,
+    };
+    tstop_error problem;
+    if (link.url && *link.url && tstop_link_open(&link, &probe->link, &problem) != TSTOP_OK)
+        tstop_warn("%s. Training goes on unwatched", problem.message);
+    return TSTOP_OK;
+}
+
+/* Once asked to end, the job ends at every later run too. */
+static tstop_status check_not_ended(const tstop_probe *probe, const tstop_run *run, tstop_error *err) {
+    if (probe->control.mode != TSTOP__RESUME__MODE__END && tstop_link_wish(probe->link) != TSTOP_WISH_END)
+        return TSTOP_OK;
+    return tstop_fail(err, TSTOP_CANCELLED, "stopped from the debugger at step %" PRId64,
+                      tstop_run_step(run));
+}
+
+/* A stop at a healthy run. If it cannot be made, the job goes on. */
+static tstop_status stop(tstop_probe *probe, tstop_run *run, tstop_occasion occasion, tstop_error *err) {
+    tstop_capture capture;
+    tstop_error problem;
+    if (tstop_probe_look(probe, run, occasion, &capture, &problem) == TSTOP_OK) {
+        tstop_probe_hold(probe, &capture);
+    } else {
+        tstop_warn("cannot pause at run #%" PRId64 ": %s", tstop_run_number(run), problem.message);
+        probe->control = (tstop_control){0};
+    }
+    tstop_capture_release(&capture);
+    if (probe->control.mode == TSTOP__RESUME__MODE__SKIP) tstop_run_skip(run);
+    return check_not_ended(probe, run, err);
+}
+
+static tstop_status before_run(void *state, tstop_run *run, tstop_error *err) {
+    tstop_probe *probe = state;
+    TSTOP_TRY(check_not_ended(probe, run, err));
+    probe->has_failed = false;
+    bool is_due = tstop_control_stops_before(&probe->control);
+    if (probe->holds_first_run || is_due || tstop_link_wish(probe->link) == TSTOP_WISH_PAUSE) {
+        tstop_occasion occasion = {.reason = is_due ? TSTOP__STOP__REASON__RUN : TSTOP__STOP__REASON__PAUSE};
+        if (probe->holds_first_run) occasion.reason = TSTOP__STOP__REASON__START;
+        probe->holds_first_run = false;
+        TSTOP_TRY(stop(probe, run, occasion, err));
+    }
+    /* A watched run too is computed by the fast plan first, so that it can commit even if its tensors do not
+     * all fit in memory. */
+    if (probe->control.mode == TSTOP__RESUME__MODE__FILTER) tstop_run_set_plan(run, TSTOP_PLAN_SCANNED);
+    if (tstop_run_is_training(run)) tstop_run_prepare_check(run);
+    return TSTOP_OK;
+}
+
+static void record_loss(const tstop_probe *probe, const tstop_run *run) {
+    const tstop_tensor *loss = probe->link ? tstop_run_tensor(run, tstop_run_loss(run)) : NULL;
+    if (!loss) return;
+    /* The train op minimises the sum of a loss that is not a scalar. */
+    double sum = 0;
+    for (size_t i = 0, count = tstop_shape_count(&loss->type.shape); i < count; i++)
+        sum += tstop_tensor_get(loss, i);
+    tstop_link_record(probe->link, tstop_run_step(run), sum);
+}
+
+static tstop_status before_commit(void *state, tstop_run *run, tstop_error *err) {
+    tstop_probe *probe = state;
+    tstop_occasion occasion = {.reason = TSTOP__STOP__REASON__INCIDENT, .is_computed = true};
+    if (tstop_run_is_training(run)) {
+        record_loss(probe, run);
+        TSTOP_TRY(tstop_run_find_damage(run, &occasion.damage, err));
+    }
+    bool is_watched = tstop_control_count_run(&probe->control), has_match = false;
+    if (probe->control.mode == TSTOP__RESUME__MODE__FILTER)
+        TSTOP_TRY(tstop_run_has_non_finite(run, &has_match, err));
+    if (is_watched) occasion.reason = TSTOP__STOP__REASON__RUN;
+    if (has_match) occasion.reason = TSTOP__STOP__REASON__FILTER;
+
+    if (occasion.damage.node) return tstop_probe_guard(probe, run, occasion, err);
+    return is_watched || has_match ? stop(probe, run, occasion, err) : TSTOP_OK;
+}
+
+static int exit_status(const tstop_probe *probe, const tstop_error *failure) {
+    tstop_status status = failure ? failure->status : TSTOP_OK;
+    if (probe->has_failed || status == TSTOP_INCIDENT) return EXIT_INCIDENT;
+    return status == TSTOP_OK || status == TSTOP_CANCELLED ? EXIT_DONE : EXIT_ERROR;
+}
+
+static void end(void *state, tstop_runner *runner, const tstop_error *failure) {
+    tstop_probe *probe = state;
+    if (!probe) return;
+    if (probe->skipped_steps)
+        tstop_log("Skipped %" PRIu64 " bad step%s in all.", probe->skipped_steps,
+                  probe->skipped_steps == 1 ? "" : "s");
+    Tstop__Goodbye goodbye = TSTOP__GOODBYE__INIT;
+    goodbye.exit_status = exit_status(probe, failure);
+    goodbye.step = runner ? tstop_runner_step(runner) : 0;
+    goodbye.incident = probe->has_failed ? probe->incident : NULL;
+    if (goodbye.incident)
+        goodbye.message = goodbye.incident->summary;
+    else if (failure)
+        goodbye.message = tstop_describe_text(&probe->arena, failure->message);
+    tstop_link_close(probe->link, &goodbye);
+    probe_free(probe);
+}
+
+static bool copy_option(tstop_arena *arena, const char **text) {
+    if (!*text) return true;
+    *text = tstop_arena_strdup(arena, *text);
+    return *text != NULL;
+}
+
+static tstop_probe *probe_new(const tstop_debug_options *given) {
+    tstop_probe *probe = calloc(1, sizeof *probe);
+    if (!probe) return NULL;
+    tstop_debug_options *options = &probe->options;
+    if (given) *options = *given;
+    if (options->pause_timeout == 0) options->pause_timeout = default_pause_timeout;
+    if (copy_option(&probe->arena, &options->name) && copy_option(&probe->arena, &options->url) &&
+        copy_option(&probe->arena, &options->token))
+        return probe;
+    probe_free(probe);
+    return NULL;
+}
+
+tstop_hook tstop_debug_hook(const tstop_debug_options *options) {
+    const char *switched = getenv("TRAINSTOP");
+    if (switched && strcasecmp(switched, "off") == 0) return (tstop_hook){0};
+    return (tstop_hook){.state = probe_new(options),
+                        .begin = begin,
+                        .before_run = before_run,
+                        .before_commit = before_commit,
+                        .end = end};
+}
+
+tstop_status tstop_debug_wrap(tstop_runner *runner, const tstop_debug_options *options, tstop_error *err) {
+    return tstop_runner_add_hook(runner, tstop_debug_hook(options), err);
+}

@@ -1,0 +1,63 @@
+/* The job's side of the conversation with the server (docs/protocol.md). The job's thread calls these
+ * functions. None waits for the network, except tstop_link_close, which has a limit. A server that is slow,
+ * away or wrong costs dropped metrics and one warning.
+ *
+ * A NULL link stands for a job with no server, which gets no requests. */
+#ifndef DEBUG_PROBE_LINK_LINK_H
+#define DEBUG_PROBE_LINK_LINK_H
+
+#include "protocol/wire.h"
+
+typedef struct tstop_link tstop_link;
+
+typedef struct {
+    const char *url, *token, *name;
+    uint64_t first_stop; /* the id of the stop that the job will start at, or 0 */
+} tstop_link_options;
+
+/* Starts dialling. Fails only for bad options, or for want of memory or a thread. */
+TSTOP_MUST_USE tstop_status tstop_link_open(const tstop_link_options *options, tstop_link **out,
+                                            tstop_error *err);
+/* Sends `goodbye`, gives the server at most 2 seconds to take it, and frees the link. */
+void tstop_link_close(tstop_link *link, Tstop__Goodbye *goodbye);
+
+typedef enum { TSTOP_LINK_NONE, TSTOP_LINK_AWAY, TSTOP_LINK_REFUSED, TSTOP_LINK_ATTACHED } tstop_link_state;
+tstop_link_state tstop_link_get_state(tstop_link *link);
+
+/* --- While the job runs. The first two take no lock and make no system call. */
+
+typedef enum { TSTOP_WISH_NONE, TSTOP_WISH_PAUSE, TSTOP_WISH_END } tstop_wish;
+/* What the server asked of the running job. The next stop grants a pause. */
+tstop_wish tstop_link_wish(const tstop_link *link);
+void tstop_link_record(tstop_link *link, int64_t step, double loss);
+void tstop_link_report_skipped(tstop_link *link, Tstop__Incident *incident);
+
+/* --- While it is held. */
+
+typedef struct {
+    Tstop__Graph *graph;
+    Tstop__Summaries **parts;
+    size_t part_count;
+    const Tstop__Stop *stop;
+} tstop_stop_messages;
+
+/* Tells the server of the stop, and again after each reconnection. It borrows the messages until the release.
+ * `deadline` is a tstop_clock_now time, or INFINITY. */
+void tstop_link_hold(tstop_link *link, tstop_stop_messages messages, double deadline);
+void tstop_link_extend(tstop_link *link, double deadline);
+
+typedef struct {
+    Tstop__ServerMessage *message; /* it has passed tstop_wire_check */
+    uint64_t connection;
+} tstop_request;
+
+/* Sleeps until a request comes, which the caller must answer. Returns false at the deadline, or if the server
+ * has asked the job to end. */
+bool tstop_link_next(tstop_link *link, double deadline, tstop_request *out);
+/* Each frees the request. tstop_link_conclude answers Done if `failure` is NULL. */
+void tstop_link_answer(tstop_link *link, tstop_request request, Tstop__ProbeMessage answer);
+void tstop_link_conclude(tstop_link *link, tstop_request request, const tstop_error *failure);
+/* Ends the stop. `resume` is the request that ended it, which this answers, or NULL. */
+void tstop_link_release(tstop_link *link, const tstop_request *resume);
+
+#endif

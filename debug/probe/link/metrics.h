@@ -1,0 +1,25 @@
+/* The steps that wait to be sent. The job's thread records them with no lock and no system call, and one
+ * other thread at a time takes them. A zeroed ring is empty and ready. */
+#ifndef DEBUG_PROBE_LINK_METRICS_H
+#define DEBUG_PROBE_LINK_METRICS_H
+
+#include <stdatomic.h>
+
+#include "debug/probe/link/outbox.h"
+
+enum { TSTOP_METRICS_CAPACITY = 1 << 15 };
+
+typedef struct {
+    atomic_size_t recorded, taken; /* they only rise */
+    _Atomic uint64_t dropped;
+    int64_t steps[TSTOP_METRICS_CAPACITY];
+    double times[TSTOP_METRICS_CAPACITY], losses[TSTOP_METRICS_CAPACITY];
+} tstop_metrics;
+
+/* Drops the step, and counts it, if the ring is full. */
+void tstop_metrics_record(tstop_metrics *metrics, int64_t step, double loss);
+/* Moves the steps to the outbox, at the cost of older ones that were never sent. If the outbox is full even
+ * then they stay, unless `is_last`. */
+void tstop_metrics_flush(tstop_metrics *metrics, tstop_outbox *outbox, bool is_last);
+
+#endif

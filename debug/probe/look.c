@@ -1,0 +1,54 @@
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "debug/probe/describe.h"
+#include "debug/probe/link/hello.h"
+#include "debug/probe/probe.h"
+#include "debug/trace/incident.h"
+#include "engine/node.h"
+#include "engine/observe.h"
+
+static tstop_status describe_graph_once(tstop_probe *probe, const tstop_run *run, tstop_error *err) {
+    if (probe->graph_index.message) return TSTOP_OK;
+    const tstop_graph *g = tstop_runner_graph(tstop_run_runner(run));
+    TSTOP_TRY(tstop_describe_graph(g, &probe->arena, &probe->graph, err));
+    return tstop_graph_index_init(&probe->graph_index, &probe->graph, err);
+}
+
+/* `obstacle` is why the run could not be replayed, or NULL. */
+static tstop_status diagnose(tstop_probe *probe, const tstop_view *view, tstop_value damage,
+                             const tstop_error *obstacle, tstop_error *err) {
+    const tstop_view_tensor *tensor = tstop_view_output(view, damage.node->id, (size_t)damage.output);
+    tstop_arena *arena = &probe->incident_arena;
+    tstop_error failure = {.message = "the replay did not keep it"};
+    if (!obstacle && tensor && tstop_trace(view, tensor, arena, &probe->incident, &failure) == TSTOP_OK)
+        return TSTOP_OK;
+    return tstop_trace_failed(view, tstop_value_name(damage), obstacle ? obstacle->message : failure.message,
+                              arena, &probe->incident, err);
+}
+
+tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion occasion,
+                              tstop_capture *capture, tstop_error *err) {
+    *capture = (tstop_capture){0};
+    if (occasion.damage.node) {
+        probe->incident = NULL;
+        tstop_arena_release(&probe->incident_arena);
+    }
+    TSTOP_TRY(describe_graph_once(probe, run, err));
+    tstop_error obstacle;
+    bool is_observed = occasion.is_computed && tstop_run_observe(run, &obstacle) == TSTOP_OK;
+    if (occasion.is_computed && !is_observed)
+        tstop_warn("only the feeds, variables and fetches of run #%" PRId64 " can be shown: %s",
+                   tstop_run_number(run), obstacle.message);
+
+    Tstop__Stop stop = TSTOP__STOP__INIT;
+    stop.id = probe->stop_count + 1;
+    stop.reason = occasion.reason;
+    stop.computed = occasion.is_computed;
+    if (occasion.reason == TSTOP__STOP__REASON__FILTER) stop.filter = (char *)TSTOP_NON_FINITE_FILTER;
+    TSTOP_TRY(tstop_capture_init(capture, run, &probe->graph_index, &stop, is_observed, err));
+    if (!occasion.damage.node) return TSTOP_OK;
+    TSTOP_TRY(diagnose(probe, &capture->view, occasion.damage, is_observed ? NULL : &obstacle, err));
+    capture->stop.incident = probe->incident;
+    return TSTOP_OK;
+}

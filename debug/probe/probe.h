@@ -1,0 +1,58 @@
+/* The state of the debug hook, which its parts share. It belongs to the job's thread.
+ *
+ * hook.c decides at each run whether to stop. look.c captures the run, guard.c judges a bad step, and hold.c
+ * keeps the job paused and serves the server's requests. Only link/ touches the network. */
+#ifndef DEBUG_PROBE_PROBE_H
+#define DEBUG_PROBE_PROBE_H
+
+#include <trainstop/debug.h>
+
+#include "debug/probe/capture.h"
+#include "debug/probe/control.h"
+#include "debug/probe/link/link.h"
+
+typedef struct {
+    tstop_debug_options options; /* with its strings in `arena`, and the timeout filled in */
+    tstop_link *link;            /* NULL with no server */
+    tstop_control control;
+    uint64_t stop_count, skipped_steps;
+    bool holds_first_run;
+
+    /* Described at the first look, since most jobs never need it. */
+    Tstop__Graph graph;
+    tstop_graph_index graph_index;
+    tstop_arena arena;
+
+    Tstop__Incident *incident; /* the latest that was traced, in `incident_arena` */
+    tstop_arena incident_arena;
+    bool has_failed; /* the latest run was ended by that incident */
+} tstop_probe;
+
+/* --- look.c */
+
+typedef struct {
+    Tstop__Stop__Reason reason;
+    bool is_computed;
+    tstop_value damage; /* what the guard found, or no value */
+} tstop_occasion;
+
+/* Captures the run for the next stop. It replays a computed run to see every tensor, and makes do with the
+ * feeds, variables and fetches if they do not fit in memory. Damage is traced, into `probe->incident` and the
+ * stop. Release the capture even after a failure. */
+TSTOP_MUST_USE tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion occasion,
+                                             tstop_capture *capture, tstop_error *err);
+
+/* --- hold.c */
+
+/* Pauses the job. Afterwards `probe->control` says how to go on. Returns false if nobody said, because the
+ * deadline passed. */
+bool tstop_probe_hold(tstop_probe *probe, tstop_capture *capture);
+
+/* --- guard.c */
+
+/* Deals with a bad step, which never commits: the run is skipped, or it fails with TSTOP_INCIDENT. A reason
+ * other than INCIDENT means that the job was to stop here anyway. */
+TSTOP_MUST_USE tstop_status tstop_probe_guard(tstop_probe *probe, tstop_run *run, tstop_occasion occasion,
+                                              tstop_error *err);
+
+#endif
