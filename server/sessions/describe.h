@@ -3,18 +3,21 @@
 #define SERVER_SESSIONS_DESCRIBE_H
 
 #include <jansson.h>
-#include <trainstop/summary.h>
 
-#include "base/text.h"
-#include "protocol/probe.pb-c.h"
+#include "debug/trace/convert.h"
 
 json_t *tstop_describe_summary(const tstop_summary *summary);
 json_t *tstop_describe_incident(const Tstop__Incident *incident);
-/* {"number", "step", "is_training", "fetches", "feeds"} */
 json_t *tstop_describe_run(const Tstop__Run *run);
-/* Appends "run #1: 1 fetch (accuracy/accuracy/Mean:0); 2 feeds". */
-void tstop_describe_run_line(const Tstop__Run *run, tstop_text *out);
-/* "start", "pause", "run", "filter" or "incident" */
-const char *tstop_describe_reason(Tstop__Stop__Reason reason);
+/* `deadline` is in seconds since 1970, or INFINITY. */
+json_t *tstop_describe_stop(const Tstop__Stop *stop, double deadline);
+json_t *tstop_describe_metrics(const char *session, const Tstop__Metrics *metrics);
+json_t *tstop_describe_strings(char *const *strings, size_t count);
+json_t *tstop_describe_pairs(Tstop__Pair *const *pairs, size_t count);
+
+/* Appends `item`, and takes it over. If memory runs out, it frees `*array` and sets it to NULL, and later
+ * calls do nothing, so a loop needs no checks. */
+void tstop_json_push(json_t **array, json_t *item);
+void tstop_json_put(json_t **object, const char *key, json_t *item); /* The same for an object. */
 
 #endif

@@ -1,10 +1,10 @@
 /* One job as the server knows it: its state, the stop that it is held at, and requests to its probe.
  *
  * Locking. Any thread may call anything here, except that a call which "blocks" waits for the job, and
- * belongs on a worker. Answers from jobs arrive on a thread of their own, so blocked workers cannot starve
- * them. Locks are taken in this order: the registry, one session, one link, the store's queue. None is held
- * across the disk, the network or a callback. Sessions and captures are counted, and a capture never changes,
- * so reading one needs no lock.
+ * belongs on a worker. Answers from jobs arrive on workers of their own, so blocked workers cannot starve
+ * them. Locks are taken in this order: the registry, one session, then any one of a link, the broadcast and
+ * the store's queue. None is held across the disk, the network or a callback. Sessions and captures are
+ * counted, and a capture never changes, so reading one needs no lock.
  *
  * A job has N ranks. Commands see rank 0. */
 #ifndef SERVER_SESSIONS_SESSION_H
@@ -12,7 +12,10 @@
 
 #include <jansson.h>
 
+#include "base/text.h"
 #include "debug/trace/view.h"
+
+struct tstop_rpc_call;
 
 typedef struct tstop_session tstop_session;
 /* What one stop captured. It can outlive the stop: its lists stay readable, and reading values then fails. */
@@ -58,6 +61,18 @@ TSTOP_MUST_USE tstop_status tstop_session_pause(tstop_session *session, tstop_er
 /* Starts the deadline of the pause again, if there is one. It does not wait for the job. */
 void tstop_session_extend(tstop_session *session);
 
+/* Asks the job to end without committing another step, and returns at once. A hosted job that does not is
+ * sent SIGTERM, then SIGKILL. It does nothing to a job that has ended. */
+TSTOP_MUST_USE tstop_status tstop_session_stop(tstop_session *session, tstop_error *err);
+/* Adds an event about the session, and takes over `data`. */
+void tstop_session_report(tstop_session *session, const char *type, json_t *data);
+/* Appends the last `limit` bytes or fewer of a hosted job's output, as printable text. It reads the disk. */
+TSTOP_MUST_USE tstop_status tstop_session_log(const tstop_session *session, size_t limit, tstop_text *out,
+                                              tstop_error *err);
+/* Yields the API's Metrics, thinned to about `max_points` steps. It reads the disk. */
+TSTOP_MUST_USE tstop_status tstop_session_metrics(tstop_session *session, size_t max_points, json_t **out,
+                                                  tstop_error *err);
+
 /* `capture` is the stop that was reached, or NULL if the job ended, was lost, or the wait was given up. Both
  * are borrowed for the call. */
 typedef void tstop_session_waiter(void *state, tstop_session *session, tstop_capture *capture);
@@ -67,5 +82,9 @@ typedef void tstop_session_waiter(void *state, tstop_session *session, tstop_cap
  * once. The wait holds no thread. After a failure `waiter` is not called. */
 TSTOP_MUST_USE tstop_status tstop_session_wait(tstop_session *session, uint64_t after_stop, double timeout,
                                                tstop_session_waiter *waiter, void *state, tstop_error *err);
+/* The same wait, which answers `call` with the Session, and is given up if the caller goes away. */
+TSTOP_MUST_USE tstop_status tstop_session_answer_after(tstop_session *session, uint64_t after_stop,
+                                                       double timeout, struct tstop_rpc_call *call,
+                                                       tstop_error *err);
 
 #endif

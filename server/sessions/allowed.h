@@ -1,0 +1,22 @@
+/* The folders in which a caller of the API may name specs and data. Once made, any thread may read it. */
+#ifndef SERVER_SESSIONS_ALLOWED_H
+#define SERVER_SESSIONS_ALLOWED_H
+
+#include "base/arena.h"
+
+#define TSTOP_SYSTEM_DATA_SETS "/usr/share/datasets"
+
+typedef struct {
+    const char **folders; /* with links resolved; the first is the working directory */
+    size_t count;
+} tstop_allowed;
+
+/* Allows the working directory, the system's data sets and `extra`. What it makes lives in the arena. */
+TSTOP_MUST_USE tstop_status tstop_allowed_init(tstop_allowed *allowed, const char *const *extra,
+                                               size_t extra_count, tstop_arena *arena, tstop_error *err);
+/* Fails with TSTOP_DENIED unless `path`, with its links resolved, lies in one of the folders. The answer is
+ * the same whether or not the file exists. If it does, it must be a regular file. */
+TSTOP_MUST_USE tstop_status tstop_allowed_check(const tstop_allowed *allowed, const char *path,
+                                                tstop_error *err);
+
+#endif

@@ -1,0 +1,115 @@
+#include "server/sessions/describe.h"
+
+#include <math.h>
+
+#include "server/rpc/json.h"
+
+void tstop_json_push(json_t **array, json_t *item) {
+    if (json_array_append_new(*array, item) == 0) return;
+    json_decref(*array);
+    *array = NULL;
+}
+
+void tstop_json_put(json_t **object, const char *key, json_t *item) {
+    if (json_object_set_new(*object, key, item) == 0) return;
+    json_decref(*object);
+    *object = NULL;
+}
+
+json_t *tstop_describe_strings(char *const *strings, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) tstop_json_push(&array, tstop_json_text(strings[i]));
+    return array;
+}
+
+json_t *tstop_describe_pairs(Tstop__Pair *const *pairs, size_t count) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < count; i++)
+        tstop_json_put(&object, pairs[i]->key, tstop_json_text(pairs[i]->value));
+    return object;
+}
+
+static json_t *describe_integers(const int64_t *values, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) tstop_json_push(&array, json_integer(values[i]));
+    return array;
+}
+
+static json_t *describe_numbers(const double *values, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) tstop_json_push(&array, tstop_json_number(values[i]));
+    return array;
+}
+
+json_t *tstop_describe_summary(const tstop_summary *summary) {
+    json_t *object = json_pack("{sI sI sI sI sI sI}", "count", (json_int_t)summary->count, "nan",
+                               (json_int_t)summary->nan, "positive_inf", (json_int_t)summary->positive_inf,
+                               "negative_inf", (json_int_t)summary->negative_inf, "negative",
+                               (json_int_t)summary->negative, "zero", (json_int_t)summary->zero);
+    tstop_json_put(&object, "min", tstop_json_number(summary->min));
+    tstop_json_put(&object, "max", tstop_json_number(summary->max));
+    tstop_json_put(&object, "mean", tstop_json_number(summary->mean));
+    tstop_json_put(&object, "variance", tstop_json_number(summary->variance));
+    return object;
+}
+
+/* A link that is NULL gives nulls. */
+static void put_place(json_t **object, const Tstop__Link *link) {
+    tstop_json_put(object, "op", tstop_json_text(link ? link->op : NULL));
+    tstop_json_put(object, "tensor", tstop_json_text(link ? link->tensor : NULL));
+    tstop_json_put(object, "file", tstop_json_text(link && link->file[0] ? link->file : NULL));
+    tstop_json_put(object, "line", link && link->line ? json_integer(link->line) : json_null());
+}
+
+static json_t *describe_link(const Tstop__Link *link) {
+    json_t *object = json_object();
+    put_place(&object, link);
+    tstop_summary summary = tstop_summary_from_wire(link->summary);
+    tstop_json_put(&object, "summary", tstop_describe_summary(&summary));
+    return object;
+}
+
+json_t *tstop_describe_incident(const Tstop__Incident *incident) {
+    json_t *chain = json_array();
+    for (size_t i = 0; i < incident->n_chain; i++) tstop_json_push(&chain, describe_link(incident->chain[i]));
+    json_t *object = json_pack("{sI sI ss}", "step", (json_int_t)incident->step, "rank",
+                               (json_int_t)incident->rank, "phase", tstop_phase_name(incident->phase));
+    put_place(&object, incident->n_chain ? incident->chain[0] : NULL);
+    tstop_json_put(&object, "samples", describe_integers(incident->samples, incident->n_samples));
+    tstop_json_put(&object, "chain", chain);
+    tstop_json_put(&object, "weights_intact", json_boolean(incident->weights_intact));
+    tstop_json_put(&object, "summary", tstop_json_text(incident->summary));
+    return object;
+}
+
+json_t *tstop_describe_run(const Tstop__Run *run) {
+    json_t *object = json_pack("{sI sI sb}", "number", (json_int_t)run->number, "step", (json_int_t)run->step,
+                               "is_training", run->is_training);
+    tstop_json_put(&object, "fetches", tstop_describe_strings(run->fetches, run->n_fetches));
+    tstop_json_put(&object, "feeds", tstop_describe_strings(run->feeds, run->n_feeds));
+    return object;
+}
+
+json_t *tstop_describe_stop(const Tstop__Stop *stop, double deadline) {
+    tstop_text line = {0};
+    tstop_run_describe(stop->run, &line);
+    json_t *object = json_pack("{sI ss sb}", "id", (json_int_t)stop->id, "reason",
+                               tstop_stop_reason_name(stop->reason), "computed", stop->computed);
+    tstop_json_put(&object, "deadline", isfinite(deadline) ? json_real(deadline) : json_null());
+    tstop_json_put(&object, "run", tstop_describe_run(stop->run));
+    tstop_json_put(&object, "description", line.failed ? NULL : tstop_json_text(tstop_text_string(&line)));
+    tstop_text_release(&line);
+    return object;
+}
+
+json_t *tstop_describe_metrics(const char *session, const Tstop__Metrics *metrics) {
+    json_t *series = json_object();
+    for (size_t i = 0; i < metrics->n_series; i++)
+        tstop_json_put(&series, metrics->series[i]->name,
+                       describe_numbers(metrics->series[i]->values, metrics->n_steps));
+    json_t *object = json_pack("{ss sI}", "session", session, "dropped", (json_int_t)metrics->dropped);
+    tstop_json_put(&object, "steps", describe_integers(metrics->steps, metrics->n_steps));
+    tstop_json_put(&object, "times", describe_numbers(metrics->times, metrics->n_steps));
+    tstop_json_put(&object, "series", series);
+    return object;
+}

@@ -1,0 +1,135 @@
+#include "server/sessions/retries.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/checked.h"
+#include "server/sessions/internal.h"
+
+enum { KEPT_REQUESTS = 1024, KEPT_BYTES = 16 << 20, MAX_CALLS = 64 };
+
+struct tstop_retry {
+    tstop_retry *next; /* an older one */
+    tstop_session *session;
+    char *id, *line;
+    bool is_done;
+    tstop_rpc_call **calls; /* that wait for it */
+    size_t call_count, call_capacity;
+    tstop_text answer; /* the result as JSON, or the error's message; empty once it has been forgotten */
+    tstop_status status;
+};
+
+void tstop_retries_free(tstop_retry *retries) {
+    while (retries) {
+        tstop_retry *next = retries->next;
+        free(retries->id);
+        free(retries->line);
+        free(retries->calls);
+        tstop_text_release(&retries->answer);
+        free(retries);
+        retries = next;
+    }
+}
+
+/* Large answers are forgotten sooner than their ids. */
+static void forget_old_locked(tstop_session *session) {
+    size_t count = 0, bytes = 0;
+    for (tstop_retry **place = &session->retries; *place;) {
+        tstop_retry *retry = *place;
+        bytes += retry->answer.length;
+        if (bytes > KEPT_BYTES) tstop_text_release(&retry->answer);
+        if (++count > KEPT_REQUESTS && retry->is_done) {
+            *place = retry->next;
+            retry->next = NULL;
+            tstop_retries_free(retry);
+        } else {
+            place = &retry->next;
+        }
+    }
+}
+
+static tstop_status add_call(tstop_retry *retry, tstop_rpc_call *call, tstop_error *err) {
+    if (retry->call_count == MAX_CALLS)
+        return tstop_fail(err, TSTOP_LIMIT,
+                          "request %s is still running, and %d calls wait for it. Use session.wait",
+                          retry->id, MAX_CALLS);
+    TSTOP_TRY(tstop_reserve(retry->calls, retry->call_capacity, retry->call_count + 1, err));
+    retry->calls[retry->call_count++] = call;
+    return TSTOP_OK;
+}
+
+static tstop_status start_locked(tstop_session *session, const char *id, const char *line,
+                                 tstop_rpc_call *call, tstop_retry **out, tstop_error *err) {
+    tstop_retry *retry = calloc(1, sizeof *retry);
+    if (!retry || !(retry->id = strdup(id)) || !(retry->line = strdup(line)) ||
+        add_call(retry, call, err) != TSTOP_OK) {
+        tstop_retries_free(retry);
+        return tstop_fail_no_memory(err);
+    }
+    retry->session = tstop_session_retain(session); /* until it is done */
+    retry->next = session->retries;
+    *out = session->retries = retry;
+    return TSTOP_OK;
+}
+
+/* Either makes the call wait, or yields the result. */
+static tstop_status repeat_locked(tstop_retry *retry, const char *line, tstop_rpc_call *call, json_t **result,
+                                  tstop_error *err) {
+    if (strcmp(retry->line, line) != 0)
+        return tstop_fail(err, TSTOP_INVALID, "request_id %s was used for \"%s\". Give each command its own",
+                          retry->id, retry->line);
+    if (!retry->is_done) return add_call(retry, call, err);
+    if (retry->answer.length == 0 || retry->answer.failed)
+        return tstop_fail(err, TSTOP_LIMIT, "request %s has been applied, but its answer is no longer kept",
+                          retry->id);
+    if (retry->status != TSTOP_OK) return tstop_fail(err, retry->status, "%s", retry->answer.bytes);
+    *result = json_loads(retry->answer.bytes, JSON_ALLOW_NUL, NULL);
+    return *result ? TSTOP_OK : tstop_fail_no_memory(err);
+}
+
+tstop_status tstop_retry_begin(tstop_session *session, const json_t *request_id, const char *line,
+                               tstop_rpc_call *call, tstop_retry **first, tstop_error *err) {
+    *first = NULL;
+    char *id = json_dumps(request_id, JSON_ENCODE_ANY);
+    if (!id) return tstop_fail_no_memory(err);
+    json_t *result = NULL;
+    tstop_lock(&session->lock);
+    tstop_retry *retry = session->retries;
+    while (retry && strcmp(retry->id, id) != 0) retry = retry->next;
+    tstop_status status = retry ? repeat_locked(retry, line, call, &result, err)
+                                : start_locked(session, id, line, call, first, err);
+    tstop_unlock(&session->lock);
+    free(id);
+    if (result) tstop_rpc_answer(call, result);
+    return status;
+}
+
+void tstop_retry_done(void *state, json_t *result, const tstop_error *err) {
+    tstop_retry *retry = state;
+    tstop_session *session = retry->session;
+    tstop_text answer = {0};
+    if (result)
+        tstop_json_write(&answer, result);
+    else
+        tstop_text_append(&answer, err->message);
+
+    tstop_lock(&session->lock);
+    retry->is_done = true;
+    retry->answer = answer;
+    retry->status = result ? TSTOP_OK : err->status;
+    tstop_rpc_call **calls = retry->calls;
+    size_t count = retry->call_count;
+    retry->calls = NULL;
+    forget_old_locked(session);
+    tstop_unlock(&session->lock);
+
+    for (size_t i = 0; i < count; i++) {
+        if (result)
+            tstop_rpc_answer(calls[i], json_deep_copy(result));
+        else
+            tstop_rpc_fail(calls[i], err);
+    }
+    json_decref(result);
+    free(calls);
+    tstop_session_release(session);
+}
