@@ -117,10 +117,9 @@ static bool take_integers(const tstop_operand *value, tstop_argument *out) {
     out->integers.count = is_list ? value->count : 1;
     if (out->integers.count > TSTOP_MAX_RANK) return false;
     for (size_t i = 0; i < out->integers.count; i++) {
-        /* None is what `.shape` holds for the batch. */
-        bool is_open = is_list && items[i].kind == TSTOP_OPERAND_NONE;
-        if (!is_open && !take_integer(&items[i], out)) return false;
-        out->integers.items[i] = is_open ? TSTOP_ANY : out->integer;
+        out->is_batch[i] = is_list && items[i].kind == TSTOP_OPERAND_NONE;
+        if (!out->is_batch[i] && !take_integer(&items[i], out)) return false;
+        out->integers.items[i] = out->is_batch[i] ? TSTOP_ANY : out->integer;
     }
     return true;
 }

@@ -2,6 +2,8 @@
 
 #include <trainstop/optimizer.h>
 
+#include "engine/spec/document.h"
+
 static tstop_shape shape_of(const tstop_argument *argument) {
     tstop_shape shape = {.rank = (int)argument->integers.count};
     for (int i = 0; i < shape.rank; i++) shape.dims[i] = argument->integers.items[i];
@@ -70,8 +72,26 @@ static tstop_value build_astype(const tstop_call_site *site, const tstop_argumen
     return as_dtype(site, arguments[0].tensor, (tstop_dtype)arguments[1].integer);
 }
 
+static double count_fixed_elements(const tstop_shape *shape) {
+    double count = 1;
+    for (int i = 0; i < shape->rank; i++) count *= shape->dims[i] == TSTOP_ANY ? 1 : (double)shape->dims[i];
+    return count;
+}
+
 static tstop_value build_reshape(const tstop_call_site *site, const tstop_argument *arguments) {
-    return tstop_reshape_at(site->g, site->source, arguments[0].tensor, shape_of(&arguments[1]));
+    tstop_shape shape = shape_of(&arguments[1]);
+    /* The op leaves only one dimension open, so work out the -1 of x.reshape(x.shape[0], -1) here. */
+    int batches = 0, rests = 0, rest = 0;
+    for (int i = 0; i < shape.rank; i++) {
+        batches += arguments[1].is_batch[i];
+        if (arguments[1].is_batch[i] || shape.dims[i] != TSTOP_ANY) continue;
+        rests++;
+        rest = i;
+    }
+    double left =
+        count_fixed_elements(&tstop_value_type(arguments[0].tensor)->shape) / count_fixed_elements(&shape);
+    if (batches == 1 && rests == 1 && tstop_is_whole(left)) shape.dims[rest] = (int64_t)left;
+    return tstop_reshape_at(site->g, site->source, arguments[0].tensor, shape);
 }
 
 static tstop_value build_transpose(const tstop_call_site *site, const tstop_argument *arguments) {

@@ -36,6 +36,8 @@ typedef struct {
     double number;
     int64_t integer; /* also a flag, a dtype or an activation */
     tstop_axes integers;
+    bool is_batch[TSTOP_MAX_RANK]; /* None among the integers, as from `.shape`; it stands there as TSTOP_ANY
+                                    */
     tstop_initializer initializer;
 } tstop_argument;
 

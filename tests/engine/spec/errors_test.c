@@ -1,0 +1,176 @@
+/* A $ marks where each message must point. */
+#include "specs.h"
+
+#include "base/file.h"
+
+#define REFUSED(message, ...) test_spec_refused((test_spec){__VA_ARGS__}, (message))
+#define REFUSED_FORMULA(formula, message) REFUSED(message, .model = "'loss': '" formula "'")
+
+#define IDX "'format': 'idx', "
+
+static void malformed_json_names_the_place_and_the_habit(void **state) {
+    (void)state;
+    REFUSED("not valid JSON", .whole = "$");
+    REFUSED("cut off", .whole = "{'version': 1,\n 'model': ${");
+    REFUSED("Remove the comma", .whole = "{'version': 1,\n$}");
+    REFUSED("no comments", .whole = "{\n  $// mine\n}");
+    REFUSED("duplicate object key", .params = "'seed': 1, 'seed$': 2");
+    REFUSED("UTF-8", .whole = "{'name': 'caf\xE9'}");
+    REFUSED("not valid JSON", .params = "'learning_rate': NaN");
+    REFUSED("the spec must be an object, not a list", .whole = "$[]");
+
+    tstop_spec *spec;
+    tstop_error err;
+    assert_ok(tstop_file_replace(test_path("wide.json"), "\xFF\xFE{\0}\0", 6, 0600, &err));
+    assert_fails(tstop_spec_load(test_path("wide.json"), NULL, 0, &spec, &err), TSTOP_INVALID, "UTF-16");
+    assert_fails(tstop_spec_load(test_path("absent.json"), NULL, 0, &spec, &err), TSTOP_NOT_FOUND,
+                 "absent.json");
+}
+
+static void places_count_characters_and_survive_escapes(void **state) {
+    (void)state;
+    REFUSED("test.json:1:2: ", .whole = "\xEF\xBB\xBF{'verzion': 1}");
+    REFUSED("test.json:3:14: ", .whole = "{\r\n'version': 1,\r\n'name': '\xC3\xA9', 'nmae': 2}");
+    REFUSED("\"y\"", .params = "'tag': '}\\'],:{\\\\', 'sizes': [[], [1, [2]]]", .model = "'loss': 'x + $y'");
+    REFUSED_FORMULA("(\\'\\u00e9\\ud83d\\ude00\\' == \\'\\')\\n\\u002b $y", "\"y\"");
+}
+
+static void a_newer_version_is_refused_before_its_keys(void **state) {
+    (void)state;
+    assert_int_equal(REFUSED("has version 2", .whole = "{'novelty': 1, 'version': $2}").status,
+                     TSTOP_VERSION);
+    REFUSED("Add \"version\": 1", .whole = "${}");
+    REFUSED("version must be a whole number, not a string", .whole = "{'version': $'1'}");
+    REFUSED("needs the key \"input\"", .whole = "${'version': 1}");
+}
+
+static void a_misspelt_key_gets_the_nearest_one(void **state) {
+    (void)state;
+    REFUSED("Did you mean \"metrics\"?", .more = ", $'metric': []");
+    REFUSED("Its keys are version, name", .more = ", $'callbacks': []");
+    REFUSED("Did you mean \"learning_rate\"?", .params = "$'learning_rte': 0.1");
+    REFUSED("no formula uses it. Remove it, or use one of batch_size", .params = "$'lr': 0.1");
+    REFUSED("Did you mean \"minimize\"?", .train = "$'minimise': 'loss', 'optimizer': 'sgd'");
+    REFUSED("Move it to \"params\"", .train = "'minimize': 'loss', 'optimizer': 'sgd', $'epochs': 1");
+    REFUSED("Did you mean \"loss\"?", .train = "'minimize': $'los', 'optimizer': 'sgd'");
+    REFUSED("Did you mean \"adam\"?", .train = "'minimize': 'loss', 'optimizer': '$Adam'");
+    REFUSED("Did you mean \"one_hot\"?", .input = IDX "'x': {'train': 'a', $'onehot': 3}");
+    REFUSED("Did you mean \"folder\"?", .input = IDX "$'foldr': 'd', 'x': 'a', 'label': 'b'");
+    REFUSED("Did you mean \"folder\"?", .input = IDX "$'foldr': 'd', 'x': {'train': 'a', 'eval': 'b'}");
+    REFUSED("Did you mean \"records\"?", .input = "'format': 'synthetic', $'record': 5");
+}
+
+static void a_wrong_value_says_what_would_do(void **state) {
+    (void)state;
+    REFUSED("batch_size must be a whole number from 1", .params = "'batch_size': $0");
+    REFUSED("not 2.5", .params = "'epochs': $2.5");
+    REFUSED("not the string '100'", .params = "'batch_size': $'100'");
+    REFUSED("to 2**53", .params = "'seed': $9007199254740993");
+    REFUSED("0 or more", .params = "'learning_rate': $-1");
+    REFUSED("float32 or float64", .params = "'dtype': $'int32'");
+    REFUSED("not null", .params = "'seed': $null");
+    REFUSED("evaluate_every needs \"metrics\"", .params = "$'evaluate_every': 1");
+    REFUSED("Use \"idx\" or \"synthetic\"", .input = "'format': $'csv'");
+    REFUSED("names no feature", .input = "'format': 'idx'");
+    REFUSED("needs \"train\"", .input = IDX "$'x': {}");
+    REFUSED("only one of x and label", .input = IDX "'x': {'train': 'a', 'eval': 'b'}, $'label': 'c'");
+    REFUSED("needs a float dtype", .input = IDX "'x': {'train': 'a', 'dtype': 'int32', 'divide_by': $2}");
+    REFUSED("shape must be a whole number from 1", .input = IDX "'x': {'train': 'a', 'shape': [$-1, 784]}");
+    REFUSED("needs \"classes\"", .input = "'format': 'synthetic', $'x': {'dtype': 'int32'}");
+    REFUSED("a formula in double quotes", .model = "'loss': $3");
+    REFUSED("cannot be a name", .model = "$'my loss': '1'");
+    REFUSED("line 3 has taken the name \"x\"", .model = "$'scaled/x': '1'");
+    REFUSED("already reports \"loss\"", .more = ", 'metrics': [$'loss']");
+    REFUSED("below 1", .train = "'minimize': 'loss', 'optimizer': 'adam(beta1=1)'");
+}
+
+static void a_wrong_override_is_named(void **state) {
+    (void)state;
+    REFUSED("cannot set batchsize=1: params has no \"batchsize\". Did you mean \"batch_size\"?",
+            .set = {"batchsize=1"});
+    REFUSED("KEY=VALUE", .set = {"seed"});
+    REFUSED("not the string 'many'", .set = {"epochs=many"});
+    REFUSED("not -1", .set = {"max_steps=-1"});
+    REFUSED("not inf", .set = {"learning_rate=inf"});
+    REFUSED("learning_rate must be a finite number", .set = {"learning_rate=0,1"});
+    REFUSED("units must be a number", .params = "'units': 3", .set = {"units=true"});
+}
+
+static void a_wrong_formula_gets_a_caret_and_the_nearest_name(void **state) {
+    (void)state;
+    REFUSED_FORMULA("mean($lable)", "Did you mean \"label\"?\n  mean(lable)\n       ^");
+    REFUSED_FORMULA("mean(x) if True else $lable", "Did you mean \"label\"?");
+    REFUSED_FORMULA("mean(x $x)", "expected \",\" or \")\"");
+    REFUSED_FORMULA("np.$sofmax(x)", "no function \"sofmax\". Did you mean \"softmax\"?");
+    REFUSED_FORMULA("x.$maen()", "Did you mean \"mean\"?");
+    REFUSED_FORMULA("x.$mean", "A method needs parentheses");
+    REFUSED_FORMULA("x * np.$pie", "Did you mean \"pi\"?");
+    REFUSED_FORMULA("dense(x, $unit=3)", "Did you mean \"units\"?");
+    REFUSED_FORMULA("$dense(x)", "dense needs \"units\". It is called as dense(x, units, activation=...");
+    REFUSED_FORMULA("log(x, $2)", "too many arguments");
+    REFUSED_FORMULA("mean(x, 0, $axis=1)", "given \"axis\" twice");
+    REFUSED_FORMULA("dense(x, $2.5)", "\"units\" of dense must be a whole number, not 2.5");
+    REFUSED_FORMULA("where($x, 1, 0)", "a tensor of bool, such as x > 0, not a tensor of float32 (?, 4)");
+    REFUSED_FORMULA("x $% 2", "cannot apply %");
+    REFUSED_FORMULA("x / x.shape$[0]", "not None");
+    REFUSED_FORMULA("x.shape$[2]", "has no item 2");
+    REFUSED_FORMULA("x$[:, 0]", "one item of a list");
+    REFUSED_FORMULA("1 if $x else 2", "On tensors, use where");
+    REFUSED_FORMULA("0 $< x < 1", "cannot chain");
+    REFUSED_FORMULA("label.astype(uint8) + $300", "300 does not fit in uint8");
+    REFUSED("Wrap it in mean()", .model = "'loss': $'dense(x, 1)'");
+    REFUSED("depends on itself", .model = "'loss': 'a', 'a': '1 + $loss'");
+    REFUSED("Did you mean \"a/weights/Variable",
+            .model = "'a': 'dense(x, 1)', 'loss': 'sum($`a/weight/Variable:0`)'");
+    REFUSED("`x-input`, which a formula writes in backticks", .input = IDX "'x-input': 'a'",
+            .model = "'loss': '$x-input'");
+}
+
+static void formulas_are_checked_where_only_the_files_know_the_shapes(void **state) {
+    (void)state;
+    REFUSED("'relu', 'tanh'", .input = IDX "'x': 'absent'",
+            .model = "'loss': 'dense(x.T / x.shape[1], 3, $\\'gelu\\')'");
+    REFUSED("no function \"man\"", .input = IDX "'x': 'absent'", .model = "'loss': '$man(x)'");
+}
+
+static void a_shape_mismatch_names_the_line_and_the_node(void **state) {
+    (void)state;
+    tstop_error err = REFUSED("test.json:5: product/MatMul",
+                              .model = "'loss': 'mean(product)',\n'product': 'x @ variable((5, 2))'");
+    assert_contains(err.message, "(5, 2)");
+    assert_contains(err.message, "\n  x @ variable((5, 2))\n    ^");
+}
+
+static void sizes_are_bounded(void **state) {
+    (void)state;
+    REFUSED("nest more than", .params = "'deep': [[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]");
+    REFUSED("the limit is 4",
+            .input = "'format': 'synthetic', 'records': 1e15, 'x': {'shape': [1e15, 1e15]}");
+    REFUSED("at most 10 dimensions", .input = IDX "'x': {'train': 'a', 'shape': $[1,1,1,1,1,1,1,1,1,1,1]}");
+
+    tstop_text model = {0};
+    tstop_text_append(&model, "'loss': 'mean(dense(f0, 1))', 'f4000': 'x'");
+    for (int i = 0; i < 4000; i++) tstop_text_format(&model, ", 'f%d': 'f%d + 1'", i, i + 1);
+    tstop_spec_free(test_spec_load((test_spec){.model = model.bytes}));
+    for (int i = 0; i < 100; i++) tstop_text_format(&model, ", 'g%d': '1'", i);
+    assert_int_equal(REFUSED("the limit is 4096", .model = model.bytes).status, TSTOP_LIMIT);
+    tstop_text_repeat(&model, ' ', 1 << 20);
+    assert_int_equal(REFUSED("test.json", .model = model.bytes).status, TSTOP_LIMIT);
+    tstop_text_release(&model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(malformed_json_names_the_place_and_the_habit),
+        cmocka_unit_test(places_count_characters_and_survive_escapes),
+        cmocka_unit_test(a_newer_version_is_refused_before_its_keys),
+        cmocka_unit_test(a_misspelt_key_gets_the_nearest_one),
+        cmocka_unit_test(a_wrong_value_says_what_would_do),
+        cmocka_unit_test(a_wrong_override_is_named),
+        cmocka_unit_test(a_wrong_formula_gets_a_caret_and_the_nearest_name),
+        cmocka_unit_test(formulas_are_checked_where_only_the_files_know_the_shapes),
+        cmocka_unit_test(a_shape_mismatch_names_the_line_and_the_node),
+        cmocka_unit_test(sizes_are_bounded),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
