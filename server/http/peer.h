@@ -16,7 +16,7 @@ typedef struct {
     /* Returns the `state` of the other two, or NULL to close the connection without them. `peer` is borrowed
      * until `closed` returns: retain it to keep it longer. */
     void *(*opened)(void *context, tstop_peer *peer);
-    /* One whole message. `bytes` is borrowed for the call. */
+    /* One whole message. `bytes` is borrowed for the call, and a NUL follows it. */
     void (*message)(void *state, const unsigned char *bytes, size_t length);
     /* Comes once, after the last message, whoever ended the connection. */
     void (*closed)(void *state);
