@@ -1,0 +1,47 @@
+/* What serve, demo and link share: the server's flags, the signals that end it, and its link. */
+#ifndef CLI_SERVING_H
+#define CLI_SERVING_H
+
+#include "cli.h"
+#include "server/folder.h"
+#include "server/server.h"
+
+typedef struct {
+    int64_t port;
+    const char *data_dir;
+    cli_list allow_dirs;
+} cli_server_flags;
+
+#define CLI_DATA_DIR_OPTION(field_offset) \
+    {.name = "data-dir",                  \
+     .value = "FOLDER",                   \
+     .kind = CLI_TEXT,                    \
+     .offset = (field_offset),            \
+     .help = "Where sessions and the token are kept (~/.local/state/trainstop)"}
+
+/* For a struct of options that begins with cli_server_flags. */
+#define CLI_SERVER_OPTIONS                                                         \
+    {.name = "port",                                                               \
+     .value = "N",                                                                 \
+     .kind = CLI_INTEGER,                                                          \
+     .offset = offsetof(cli_server_flags, port),                                   \
+     .max = UINT16_MAX,                                                            \
+     .help = "The port, or 0 for any (the last one used, else 7007 or the next)"}, \
+        CLI_DATA_DIR_OPTION(offsetof(cli_server_flags, data_dir)),                 \
+        {.name = "allow-dir",                                                      \
+         .value = "FOLDER",                                                        \
+         .kind = CLI_LIST,                                                         \
+         .offset = offsetof(cli_server_flags, allow_dirs),                         \
+         .help = "Specs and data may also lie here; can be repeated"}
+
+/* From here on SIGINT, SIGTERM and SIGHUP only ask the program to end. */
+TSTOP_MUST_USE tstop_status cli_start_server(const cli_server_flags *flags, tstop_server **server,
+                                             tstop_identity *identity, tstop_error *err);
+bool cli_is_asked_to_end(void);
+/* Waits to be asked, and stops the server. */
+void cli_serve_to_the_end(tstop_server *server);
+
+/* The link goes alone to standard output, so that scripts can take it. `session` may be NULL. */
+void cli_print_link(const tstop_identity *identity, const char *session);
+
+#endif
