@@ -1,1 +1,1 @@
-tstop_add_tests(USES base)
+tstop_add_tests(USES base THREADED pool_test)
