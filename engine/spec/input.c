@@ -172,7 +172,7 @@ static tstop_status read_record_counts(tstop_spec *spec, tstop_error *err) {
         for (int axis = 1; axis < type->shape.rank; axis++) bytes *= (double)type->shape.dims[axis];
         total += bytes;
     }
-    if (total <= MAX_SYNTHETIC_GIB * 0x1p30) return TSTOP_OK;
+    if (total / 0x1p30 <= (double)MAX_SYNTHETIC_GIB) return TSTOP_OK;
     return tstop_fail_at(document, spec->input->key_offset, err, TSTOP_LIMIT,
                          "the synthetic input would take %.3g GiB, and the limit is %d. Lower \"records\"",
                          total / 0x1p30, MAX_SYNTHETIC_GIB);

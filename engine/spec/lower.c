@@ -138,7 +138,7 @@ static tstop_status lower_list(tstop_lowering *l, const tstop_expr *tree, tstop_
 
 static tstop_status lower_subscript(tstop_lowering *l, const tstop_expr *tree, tstop_operand *out,
                                     tstop_error *err) {
-    tstop_operand list, index = {0};
+    tstop_operand list = {0}, index = {0};
     TSTOP_TRY(tstop_lower(l, tree->items[0], &list, err));
     if (tree->count == 2 && tree->items[1]->kind != TSTOP_EXPR_SLICE)
         TSTOP_TRY(tstop_lower(l, tree->items[1], &index, err));

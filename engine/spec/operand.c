@@ -98,7 +98,7 @@ tstop_status tstop_operand_fold(tstop_operator op, const tstop_operand *left, co
         return TSTOP_OK;
     bool truth;
     if (left->kind == TSTOP_OPERAND_STRING && other->kind == TSTOP_OPERAND_STRING &&
-        compare(op, strcmp(left->text, other->text), 0, &truth)) {
+        compare(op, (double)strcmp(left->text, other->text), 0, &truth)) {
         *out = tstop_operand_of_bool(truth);
         return TSTOP_OK;
     }
