@@ -1,9 +1,8 @@
 #include "server/sessions/spec_text.h"
 
-#include "server/rpc/json.h"
-#include "server/sessions/describe.h"
+#include <string.h>
 
-#define FOLDER_KEY "data_folder"
+#include "server/rpc/json.h"
 
 enum { INDENT = 2, MAX_SPREAD_DEPTH = 4 };
 
@@ -30,15 +29,24 @@ static void write_value(json_t *value, size_t depth, tstop_text *out) {
     tstop_text_append(out, "}");
 }
 
-void tstop_spec_text(json_t *spec, const char *folder, tstop_text *out) {
-    json_t *copy = json_copy(spec);
-    const json_t *given = json_object_get(spec, FOLDER_KEY);
-    if (!given)
-        tstop_json_put(&copy, FOLDER_KEY, tstop_json_text(folder));
-    else if (json_is_string(given) && json_string_value(given)[0] != '/')
-        tstop_json_put(&copy, FOLDER_KEY, json_sprintf("%s/%s", folder, json_string_value(given)));
-    if (copy) write_value(copy, 0, out);
-    out->failed |= !copy;
+/* What is malformed is left as it is, for the spec's reader to explain. Returns false when memory runs out.
+ */
+static bool anchor_input(json_t *input, const char *folder) {
+    const char *format = json_string_value(json_object_get(input, "format"));
+    if (!format || strcmp(format, "synthetic") == 0) return true;
+    const json_t *given = json_object_get(input, "folder");
+    if (!given) return json_object_set_new(input, "folder", tstop_json_text(folder)) == 0;
+    const char *path = json_string_value(given);
+    if (!path || path[0] == '/') return true;
+    return json_object_set_new(input, "folder", json_sprintf("%s/%s", folder, path)) == 0;
+}
+
+void tstop_spec_text(const json_t *spec, const char *folder, tstop_text *out) {
+    json_t *copy = json_deep_copy(spec);
+    if (copy && anchor_input(json_object_get(copy, "input"), folder))
+        write_value(copy, 0, out);
+    else
+        out->failed = true;
     tstop_text_append(out, "\n");
     json_decref(copy);
 }

@@ -8,6 +8,6 @@
 
 /* Appends the spec with each member on a line of its own, since an incident points at its formula by line.
  * Relative data paths in it will count from `folder`. */
-void tstop_spec_text(json_t *spec, const char *folder, tstop_text *out);
+void tstop_spec_text(const json_t *spec, const char *folder, tstop_text *out);
 
 #endif
