@@ -80,11 +80,13 @@ static bool is_per_sample(const tstop_node *node, Tstop__Node *const *earlier) {
     if (node->output_count == 0 || node->outputs[0].shape.rank == 0) return false;
     int64_t rows = node->outputs[0].shape.dims[0];
     if (rows == TSTOP_ANY || node->kind == TSTOP_NODE_PLACEHOLDER) return true;
-    if (node->phase != TSTOP_PHASE_FORWARD && !node->op->map[node->outputs[0].dtype]) return false;
-    for (size_t i = 0; i < node->input_count; i++)
-        if (earlier[node->inputs[i].node->id]->per_sample &&
-            tstop_value_type(node->inputs[i])->shape.dims[0] == rows)
-            return true;
+    bool is_elementwise = tstop_op_is_elementwise(node->op);
+    if (node->phase != TSTOP_PHASE_FORWARD && !is_elementwise) return false;
+    for (size_t i = 0; i < node->input_count; i++) {
+        if (!earlier[node->inputs[i].node->id]->per_sample) continue;
+        const tstop_shape *input = &tstop_value_type(node->inputs[i])->shape;
+        if (is_elementwise ? input->rank == node->outputs[0].shape.rank : input->dims[0] == rows) return true;
+    }
     return false;
 }
 

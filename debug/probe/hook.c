@@ -94,12 +94,7 @@ static tstop_status before_run(void *state, tstop_run *run, tstop_error *err) {
 
 static void record_loss(const tstop_probe *probe, const tstop_run *run) {
     const tstop_tensor *loss = probe->link ? tstop_run_tensor(run, tstop_run_loss(run)) : NULL;
-    if (!loss) return;
-    /* The train op minimises the sum of a loss that is not a scalar. */
-    double sum = 0;
-    for (size_t i = 0, count = tstop_shape_count(&loss->type.shape); i < count; i++)
-        sum += tstop_tensor_get(loss, i);
-    tstop_link_record(probe->link, tstop_run_step(run), sum);
+    if (loss) tstop_link_record(probe->link, tstop_run_step(run), tstop_tensor_get(loss, 0));
 }
 
 static tstop_status before_commit(void *state, tstop_run *run, tstop_error *err) {

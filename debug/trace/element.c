@@ -68,7 +68,7 @@ static bool unbroadcast(const tstop_shape *from, const tstop_shape *to, size_t p
 static bool is_elementwise(const Tstop__Node *node) {
     const tstop_op *op = tstop_view_op(node);
     if (!op || node->n_inputs < op->min_inputs || node->n_inputs > TSTOP_MAX_ELEMENTWISE_INPUTS) return false;
-    return op->map[TSTOP_F32] || op->map[TSTOP_F64];
+    return tstop_op_is_elementwise(op);
 }
 
 tstop_status tstop_element_at(const tstop_view *view, const tstop_view_tensor *tensor, size_t position,

@@ -88,7 +88,7 @@ static const char *say_cause(const tstop_walk *walk, tstop_text *out) {
         return "Keep masked values out of the loss, or mask with a large finite number";
     }
     const tstop_op *op = tstop_view_op(origin->tensor->node);
-    bool can_ask = op && op->reason && (origin->input_count || !op->map[origin->tensor->type.dtype]);
+    bool can_ask = op && op->reason && (origin->input_count || !tstop_op_is_elementwise(op));
     tstop_reason reason =
         can_ask ? op->reason(origin->input_count ? origin->inputs : NULL) : (tstop_reason){0};
     if (reason.cause) {
