@@ -1,7 +1,11 @@
+#include <string.h>
+
 #include "server/console/console.h"
 #include "server/methods.h"
 #include "server/sessions/registry.h"
 #include "server/sessions/retries.h"
+
+enum { REPORTED_LINE_BYTES = 4096 };
 
 static void answer(void *call, json_t *result, const tstop_error *err) {
     if (result)
@@ -19,7 +23,8 @@ static void run(tstop_session *session, const tstop_rpc_call *call, tstop_consol
     };
     if (!request.passive) {
         tstop_session_extend(session);
-        tstop_session_report(session, "command", json_pack("{ss}", "line", request.line));
+        json_t *line = tstop_json_text_bytes(request.line, strnlen(request.line, REPORTED_LINE_BYTES));
+        tstop_session_report(session, "command", json_pack("{so}", "line", line));
     }
     tstop_console_run(session, &request, done, state);
 }

@@ -98,7 +98,8 @@ static void join_locked(const tstop_connection *connection, const Tstop__Hello *
     tstop_link_release(rank->link);
     rank->link = tstop_link_retain(connection->link);
     welcome(rank->link, session, stored);
-    if (connection->rank != 0 || tstop_session_has_ended_locked(session)) return;
+    bool has_left = tstop_session_has_ended_locked(session) || session->exit_status != TSTOP_NO_EXIT_STATUS;
+    if (connection->rank != 0 || has_left) return;
 
     show_hello(session, hello);
     tstop_session_show_locked(session, "message", json_null());
@@ -131,6 +132,12 @@ tstop_status tstop_connection_greet(tstop_connection *connection, const Tstop__P
     return TSTOP_OK;
 }
 
+static bool has_link_locked(const tstop_session *session) {
+    for (size_t rank = 0; rank < session->rank_count; rank++)
+        if (session->ranks[rank].link) return true;
+    return false;
+}
+
 static void leave_locked(const tstop_connection *connection) {
     tstop_session *session = connection->session;
     tstop_rank *rank = &session->ranks[connection->rank];
@@ -140,7 +147,9 @@ static void leave_locked(const tstop_connection *connection) {
     if (connection->rank != 0) {
         tstop_capture_release(rank->capture);
         rank->capture = NULL;
-    } else if (session->hosting.process) {
+        if (has_link_locked(session)) return; /* else rank 0 has gone, or never came */
+    }
+    if (session->hosting.process) {
         tstop_hosting_disconnected_locked(session);
     } else if (connection->is_over) {
         tstop_error why = connection->refusal;

@@ -95,7 +95,7 @@ class FakeProbe:
             pass
 
     def hold(self, arrays, **stop):
-        """Stops with one node for each of `arrays`, a dict by node name. Keywords override the Stop's fields."""
+        """Stops with a node for each of `arrays`, a dict by name. Keywords override the Stop's fields."""
         run = {"number": 1, "is_training": True, "fetches": ["train"]}
         stop = {"id": 1, "reason": "RUN", "graph_id": 1, "computed": True, "run": run, **stop}
         self.arrays = [np.asarray(array) for array in arrays.values()]

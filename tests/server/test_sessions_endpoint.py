@@ -167,6 +167,13 @@ def test_ranks_share_a_session_that_follows_rank_0(server):
     assert (session["state"], session["loss"], session["incident"]["rank"]) == ("running", 1.0, 1)
 
 
+def test_a_job_whose_rank_0_never_comes_is_lost_with_its_last_rank(server):
+    probe = FakeProbe(server, rank=1, ranks=2)
+    assert server.call("session.get", id=probe.session_id)["state"] == "starting"
+    probe.vanish()
+    assert server.call("session.wait", id=probe.session_id)["state"] == "lost"
+
+
 def test_a_job_id_used_again_after_a_goodbye_is_a_new_session(server):
     probe = FakeProbe(server, pid=10)
     probe.send(sequence=1, goodbye={"exit_status": 1, "message": "no disk", "step": 7})
