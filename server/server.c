@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/checked.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "protocol/wire.h"
 #include "server/folder.h"
@@ -15,7 +16,7 @@
 #include "server/sessions/endpoint.h"
 #include "server/sessions/registry.h"
 
-enum { PORTS_TO_TRY = 100 };
+enum { PORTS_TO_TRY = 100, DRAIN_SECONDS = 2 };
 
 typedef struct {
     tstop_server shared; /* first, so that a pointer to it is a pointer to the whole */
@@ -139,7 +140,8 @@ void tstop_server_stop(tstop_server *server) {
     if (!server) return;
     whole_server *whole = (whole_server *)server;
     if (server->registry) tstop_registry_shut_down(server->registry);
-    if (whole->http) tstop_workers_drain(server->workers); /* the last answers are queued before it closes */
+    /* The last answers are queued before the connections close, unless a client keeps us busy. */
+    if (whole->http) tstop_workers_drain(server->workers, tstop_clock_now() + DRAIN_SECONDS);
     tstop_http_stop(whole->http);
     if (whole->listener >= 0) (void)close(whole->listener);
     tstop_workers_free(whole->probe_workers);

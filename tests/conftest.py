@@ -132,7 +132,9 @@ class Server:
                 [PROGRAM, *self.arguments], cwd=ROOT, env=self.environment, stdout=out, stderr=err
             )
         wait_until(lambda: self.stdout.read_text() or self.process.poll() is not None, "the server's link")
-        assert self.process.poll() is None, self.stderr.read_text()
+        if self.process.poll() is not None:
+            self.process = None
+            pytest.fail(f"the server did not start: {self.stderr.read_text()}")
         published = json.loads((self.data_dir / "server.json").read_text())
         self.url, self.token = published["url"], published["token"]
         self.port = int(self.url.rsplit(":", 1)[1])

@@ -7,12 +7,13 @@ import sys
 from pathlib import Path
 from typing import Callable
 
-from . import commands, methods, typescript
+from . import commands, methods, reference, typescript
 from .specs import SpecError
 
 WRITERS: dict[str, Callable[[], str]] = {
     "methods.h": methods.c_header,
     "methods.c": methods.c_source,
+    "methods.md": reference.page,
     "command_table.h": commands.c_header,
     "command_table.c": commands.c_source,
     "commands.md": commands.reference_page,

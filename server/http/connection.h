@@ -24,10 +24,11 @@ typedef struct tstop_connection {
     struct lws *socket;
     const tstop_http_endpoint *endpoint;
     tstop_peer *peer;
-    tstop_text incoming;  /* the message so far */
-    bool is_too_large;    /* a websocket's message: the rest is skipped */
-    unsigned completions; /* how often a POST's body was reported whole */
-    bool has_answered;    /* a POST's reply has begun */
+    tstop_text incoming; /* the message so far */
+    bool is_too_large;   /* a websocket's message: the rest is skipped */
+    bool has_body;       /* a POST's, whole */
+    bool has_answered;   /* its reply has begun */
+    double pipelined_at; /* when bytes came after its body, or 0 */
 } tstop_connection;
 
 struct tstop_http {

@@ -3,15 +3,11 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "base/clock.h"
 #include "server/http/connection.h"
 #include "webui/assets.h"
 
-enum {
-    LENGTH_DIGITS = 18,
-    LINGER_SECONDS = 5,
-    /* Bytes after a body make libwebsockets report the body whole again on every turn of the loop. */
-    MAX_COMPLETIONS = 10000,
-};
+enum { LENGTH_DIGITS = 18, LINGER_SECONDS = 5, SPIN_SECONDS = 1 };
 
 static const char NO_STORE[] = "Cache-Control: no-store\r\n";
 
@@ -90,22 +86,31 @@ int tstop_request_receive(tstop_connection *connection, const void *bytes, size_
     return connection->incoming.length > connection->endpoint->message_limit ? -1 : 0;
 }
 
+/* Bytes after a body make libwebsockets call this again on every turn of the loop, and nothing stops that but
+ * closing. The first call gets a moment to be answered. */
+static int bear_pipelining(tstop_connection *connection) {
+    double now = tstop_clock_now();
+    if (connection->pipelined_at == 0) connection->pipelined_at = now;
+    if (now - connection->pipelined_at < SPIN_SECONDS) return 0;
+    if (!connection->has_answered)
+        (void)tstop_respond_refusal(
+            connection->socket,
+            (tstop_refusal){HTTP_STATUS_BAD_REQUEST, TSTOP_INVALID,
+                            "more bytes came after the body. Send one POST on a connection"});
+    return -1;
+}
+
 int tstop_request_complete(tstop_connection *connection) {
-    struct lws *socket = connection->socket;
-    if (connection->completions++ == 0) {
-        lws_set_timeout(socket, NO_PENDING_TIMEOUT, 0);
-        lws_set_timer_usecs(socket, LINGER_SECONDS * LWS_US_PER_SEC);
-        return tstop_mailbox_deliver(connection->peer, &connection->incoming) ? 0 : -1;
-    }
-    if (connection->completions > MAX_COMPLETIONS) return -1;
-    /* Stop reading until there is an answer. Writing needs reading on, so the loop then turns it on again. */
-    tstop_mailbox_state state = tstop_mailbox_peek(connection->peer);
-    return state.has_output || state.is_closing ? 0 : lws_rx_flow_control(socket, 0);
+    if (connection->has_body) return bear_pipelining(connection);
+    connection->has_body = true;
+    lws_set_timeout(connection->socket, NO_PENDING_TIMEOUT, 0);
+    lws_set_timer_usecs(connection->socket, LINGER_SECONDS * LWS_US_PER_SEC);
+    return tstop_mailbox_deliver(connection->peer, &connection->incoming) ? 0 : -1;
 }
 
 /* libwebsockets closes a connection that has kept its headers for six minutes, and a wait may be longer. */
 int tstop_request_linger(tstop_connection *connection) {
-    if (connection->completions == 1) (void)lws_http_headers_detach(connection->socket);
+    (void)lws_http_headers_detach(connection->socket);
     return 0;
 }
 

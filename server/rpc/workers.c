@@ -176,20 +176,21 @@ tstop_status tstop_workers_start(tstop_workers **out, tstop_error *err) {
     return status;
 }
 
-static void wait_until_idle(tstop_workers *pool) {
-    while (pool->ready.first || pool->running_count) (void)tstop_wait(&pool->monitor, INFINITY);
+static void wait_until_idle(tstop_workers *pool, double deadline) {
+    while (pool->ready.first || pool->running_count)
+        if (!tstop_wait(&pool->monitor, deadline)) return;
 }
 
-void tstop_workers_drain(tstop_workers *workers) {
+void tstop_workers_drain(tstop_workers *workers, double deadline) {
     tstop_lock(&workers->monitor);
-    wait_until_idle(workers);
+    wait_until_idle(workers, deadline);
     tstop_unlock(&workers->monitor);
 }
 
 void tstop_workers_free(tstop_workers *workers) {
     if (!workers) return;
     tstop_lock(&workers->monitor);
-    wait_until_idle(workers);
+    wait_until_idle(workers, INFINITY);
     workers->ending = true;
     pthread_cond_signal(&workers->timers_changed);
     for (size_t i = 0; i < workers->thread_count; i++) pthread_cond_signal(&workers->threads[i].woken);

@@ -28,8 +28,8 @@ typedef struct tstop_task {
 } tstop_task;
 
 TSTOP_MUST_USE tstop_status tstop_workers_start(tstop_workers **out, tstop_error *err);
-/* Waits until no task is ready or running. Timers that are not yet due do not count. */
-void tstop_workers_drain(tstop_workers *workers);
+/* Waits until no task is ready or running, or until `deadline`. Timers that are not yet due do not count. */
+void tstop_workers_drain(tstop_workers *workers, double deadline);
 /* Drains, forgets the timers, ends the threads and frees the pool. Accepts NULL. */
 void tstop_workers_free(tstop_workers *workers);
 

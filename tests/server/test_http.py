@@ -134,9 +134,8 @@ def test_fragments_are_reassembled_around_a_ping(server):
     assert "result" in json.loads(connection.recv())
 
 
-def test_a_reply_of_tens_of_megabytes_arrives_whole(server):
-    count = (20 << 20) // len(json.dumps(server.call("rpc.discover"), separators=",:"))
-    padded = [request("rpc.discover", f"{i:<1000}") for i in range(min(count, 1000))]
+def test_a_reply_of_many_megabytes_arrives_whole(server):
+    padded = [request("rpc.discover", f"{i:<1000}") for i in range(1000)]
     batch = f"[{','.join(padded)}]"
     connection = server.websocket()
     connection.send(batch)
@@ -146,12 +145,13 @@ def test_a_reply_of_tens_of_megabytes_arrives_whole(server):
     assert server.post(batch.encode()).body == over_websocket + b"\n"
 
 
-def test_of_pipelined_posts_the_first_is_answered_and_nothing_spins(server):
-    sent = post_bytes(server, request("events.wait", timeout=1)) + post_bytes(server, request(number=2))
-    before = cpu_seconds(server)
-    received = read_to_the_end(connect(server, sent))
-    assert json.loads(received.split(b"\r\n\r\n")[1])["id"] == 1
-    assert cpu_seconds(server) - before < 0.3
+def test_of_pipelined_posts_the_first_is_answered_or_told_why_not(server):
+    def first_reply(first):
+        sent = post_bytes(server, first) + post_bytes(server, request(number=2))
+        return json.loads(read_to_the_end(connect(server, sent)).split(b"\r\n\r\n")[1])
+
+    assert first_reply(request())["id"] == 1
+    assert "one POST on a connection" in first_reply(request("events.wait", timeout=1e6))["error"]["message"]
 
 
 def test_garbage_closes_only_its_own_connection(server):
@@ -162,7 +162,8 @@ def test_garbage_closes_only_its_own_connection(server):
         assert b" 200 " not in read_to_the_end(connect(server, sent))
     connection = server.websocket()
     connection.sock.sendall(b"\xff" * 64)
-    read_to_the_end(connection.sock)
+    with contextlib.suppress(ConnectionError, websocket.WebSocketConnectionClosedException):
+        assert connection.recv_frame().opcode == ABNF.OPCODE_CLOSE
     assert bystander.call("session.list") == {"sessions": []}
 
 
@@ -170,9 +171,8 @@ def test_a_client_that_never_reads_is_dropped_and_others_go_on(server):
     idle = open_files(server)
     deaf = server.websocket()
     echoed = request(number="x" * (MESSAGE_LIMIT - 100))
-    with pytest.raises(ConnectionError):  # noqa: PT012, the failing send is any of them
-        for _ in range(64):
-            deaf.send(echoed)
+    with pytest.raises(ConnectionError):
+        list(map(deaf.send, [echoed] * 64))
     wait_until(lambda: open_files(server) <= idle, "the socket to close")
     assert server.call("session.list") == {"sessions": []}
 

@@ -1,0 +1,1 @@
+tstop_add_tests(USES server THREADED workers_test)
