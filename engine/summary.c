@@ -3,13 +3,12 @@
 #include <trainstop/summary.h>
 
 #include <math.h>
-#include <string.h>
 
 #include "base/checked.h"
 #include "engine/vector/convert.h"
 #include "engine/vector/isa.h"
 
-enum { BLOCK = 4096, LANES = 8, PREFETCH_BYTES = 2048 };
+enum { BLOCK = 4096 };
 
 /* The sums are of distances from one of the elements, in double, so that the variance does not cancel away.
  */

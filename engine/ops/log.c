@@ -10,7 +10,8 @@ static void log_gradient(tstop_graph *g, const tstop_node *node, const tstop_val
 }
 
 static tstop_reason log_reason(const double *x) {
-    if (x[0] == 0) return (tstop_reason){"took the log of 0", "Use log_softmax, or add a small epsilon"};
+    /* Kernels read a denormal as 0. */
+    if (x[0] >= 0) return (tstop_reason){"took the log of 0", "Use log_softmax, or add a small epsilon"};
     return (tstop_reason){"took the log of a negative number", "Check the input's range, or clip it"};
 }
 

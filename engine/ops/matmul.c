@@ -80,7 +80,7 @@ static layout layout_of(const tstop_call *call) {
 }
 
 enum {
-    LEAST_WORK = 1 << 18, /* multiplications, below which a tile is not worth a thread */
+    LEAST_WORK = 1 << 17, /* multiplications, below which a tile is not worth a thread */
     ALIGNMENT = 16, /* of a cut, so that tiles share no cache line and fill the BLAS kernel's registers */
 };
 

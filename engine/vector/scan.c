@@ -4,15 +4,17 @@
 
 #include "engine/vector/isa.h"
 
-/* Without their signs, floats are ordered as their bits are, with NaN above Inf. */
+/* Without their signs, floats are ordered as their bits are, with NaN above Inf. Reading both halves at once
+ * halves the chain of dependent steps; they may share the middle element. */
 #define DEFINE_MAX_ABS(name, Bits, magnitude_mask)                                            \
     TSTOP_VECTORIZED(name, (void *out, const void *data, size_t count), (out, data, count)) { \
         typedef Bits __attribute__((may_alias)) float_bits;                                   \
         const float_bits *x = data;                                                           \
         Bits largest = 0;                                                                     \
-        TSTOP_EACH_REDUCING(i, count, reduction(max : largest)) {                             \
-            Bits magnitude = x[i] & (magnitude_mask);                                         \
-            largest = magnitude > largest ? magnitude : largest;                              \
+        TSTOP_EACH_REDUCING(i, count - count / 2, reduction(max : largest)) {                 \
+            Bits a = x[i] & (magnitude_mask), b = x[count / 2 + i] & (magnitude_mask);        \
+            Bits larger = a > b ? a : b;                                                      \
+            largest = larger > largest ? larger : largest;                                    \
         }                                                                                     \
         memcpy(out, &largest, sizeof largest);                                                \
     }
