@@ -2,5 +2,5 @@
 
 tstop_status tstop_cmd_pause(tstop_console *console, const tstop_pause_args *args, tstop_error *err) {
     (void)args;
-    return tstop_control_pause(console, err);
+    return tstop_console_pause(console, err);
 }

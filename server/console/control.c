@@ -11,7 +11,7 @@ static void await_stop(tstop_console *console, const char *meanwhile) {
     console->data = json_pack("{s:o, s:[]}", "session", tstop_session_json(console->session), "tensors");
 }
 
-tstop_status tstop_control_resume(tstop_console *console, Tstop__Resume__Mode mode, uint64_t runs,
+tstop_status tstop_console_resume(tstop_console *console, Tstop__Resume__Mode mode, uint64_t runs,
                                   const char *filter, tstop_error *err) {
     const Tstop__Stop *stop = console->view->stop;
     bool ends = mode == TSTOP__RESUME__MODE__END;
@@ -32,14 +32,14 @@ tstop_status tstop_control_resume(tstop_console *console, Tstop__Resume__Mode mo
     return TSTOP_OK;
 }
 
-tstop_status tstop_control_pause(tstop_console *console, tstop_error *err) {
+tstop_status tstop_console_pause(tstop_console *console, tstop_error *err) {
     TSTOP_TRY(tstop_session_pause(console->session, err));
     await_stop(console,
                console->view ? "The job is paused already." : "The job will pause before its next run.");
     return TSTOP_OK;
 }
 
-tstop_status tstop_control_check_filter(const tstop_console *console, const char *name, tstop_error *err) {
+tstop_status tstop_console_check_filter(const tstop_console *console, const char *name, tstop_error *err) {
     json_t *filters = tstop_session_filters(console->session);
     if (!filters) return tstop_fail_no_memory(err);
     tstop_nearest nearest = {.typed = name};

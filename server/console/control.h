@@ -6,12 +6,12 @@
 #include "server/console/command.h"
 
 /* Leaves the console's stop. `runs` and `filter`, which may be NULL, are as in the Resume message. */
-TSTOP_MUST_USE tstop_status tstop_control_resume(tstop_console *console, Tstop__Resume__Mode mode,
+TSTOP_MUST_USE tstop_status tstop_console_resume(tstop_console *console, Tstop__Resume__Mode mode,
                                                  uint64_t runs, const char *filter, tstop_error *err);
-TSTOP_MUST_USE tstop_status tstop_control_pause(tstop_console *console, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_console_pause(tstop_console *console, tstop_error *err);
 
 /* Fails, with the nearest name, unless the job has a filter of this name. */
-TSTOP_MUST_USE tstop_status tstop_control_check_filter(const tstop_console *console, const char *name,
+TSTOP_MUST_USE tstop_status tstop_console_check_filter(const tstop_console *console, const char *name,
                                                        tstop_error *err);
 
 #endif

@@ -47,7 +47,7 @@ static tstop_status choose_filter(const tstop_console *console, const char *name
     else if (name[0] && strcmp(name, console->view->stop->filter) == 0)
         query->passes = matched_in_job;
     if (query->passes) return TSTOP_OK;
-    TSTOP_TRY(tstop_control_check_filter(console, name, err));
+    TSTOP_TRY(tstop_console_check_filter(console, name, err));
     return tstop_fail(err, TSTOP_UNSUPPORTED,
                       "the job did not test \"%.100s\" on this run. Give it to run -f", name);
 }
