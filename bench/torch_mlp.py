@@ -16,7 +16,7 @@ def main(threads: int, tuned: bool) -> None:
     model = torch.nn.Sequential(torch.nn.Linear(784, 500), torch.nn.ReLU(), torch.nn.Linear(500, 10))
     optimizer = torch.optim.Adam(model.parameters(), lr=0.001, fused=tuned or None)
     first_weights = {name: value.clone() for name, value in model.state_dict().items()}
-    batches = [(torch.rand(BATCH, 784), torch.randint(10, (BATCH,))) for _ in range(BATCHES)]
+    batches = [(torch.randn(BATCH, 784), torch.randint(10, (BATCH,))) for _ in range(BATCHES)]
     print(torch.__version__, flush=True)
     for line in sys.stdin:
         # Every round starts afresh, as ours does.

@@ -1,8 +1,170 @@
-#include "cli.h"
+#include <inttypes.h>
+#include <math.h>
 
-static int run(const void *options) {
-    (void)options;
-    return CLI_ERROR;
+#include <trainstop/debug.h>
+#include <trainstop/spec.h>
+
+#include "base/checked.h"
+#include "base/log.h"
+#include "cli.h"
+#include "progress.h"
+#include "server/rpc/json.h"
+
+typedef struct {
+    const char *spec, *name;
+    int64_t max_steps, threads;
+    cli_list overrides;
+    bool json, paused;
+    int on_nan;
+    double pause_timeout;
+} train_options;
+
+typedef struct {
+    tstop_train_result training;
+    tstop_evaluation evaluation; /* empty if there was none */
+} outcome;
+
+static tstop_status train(const train_options *options, const tstop_spec *spec, outcome *out,
+                          tstop_error *err) {
+    tstop_estimator_options estimator_options = tstop_spec_estimator_options(spec);
+    if (options->threads) estimator_options.config.threads = (int)options->threads;
+    tstop_estimator *estimator;
+    TSTOP_TRY(tstop_estimator_new(&estimator_options, &estimator, err));
+
+    static const tstop_on_nan on_nan[] = {TSTOP_ON_NAN_DEFAULT, TSTOP_ON_NAN_PAUSE, TSTOP_ON_NAN_SKIP,
+                                          TSTOP_ON_NAN_STOP};
+    tstop_debug_options debug = {
+        .name = options->name ? options->name : tstop_spec_name(spec),
+        .paused = options->paused,
+        .on_nan = on_nan[options->on_nan],
+        .pause_timeout = options->pause_timeout,
+    };
+    cli_progress progress = {0};
+    tstop_hook hooks[] = {tstop_debug_hook(&debug), cli_progress_hook(&progress)};
+    tstop_train_options training = tstop_spec_train_options(spec);
+    training.hooks = hooks;
+    training.hook_count = TSTOP_COUNT(hooks);
+
+    tstop_status status =
+        tstop_estimator_train(estimator, tstop_spec_input_fn, &training, &out->training, err);
+    if (status == TSTOP_OK && tstop_spec_has_eval_input(spec))
+        status = tstop_estimator_evaluate(estimator, tstop_spec_input_fn, &out->evaluation, err);
+    tstop_estimator_free(estimator);
+    return status;
 }
 
-const cli_subcommand cli_train = {.name = "train", .summary = "Train the model of a spec.", .run = run};
+static json_t *evaluation_json(const tstop_evaluation *evaluation) {
+    json_t *metrics = evaluation->count ? json_object() : json_null();
+    for (size_t i = 0; i < evaluation->count; i++) {
+        if (json_object_set_new(metrics, evaluation->metrics[i].name,
+                                tstop_json_number(evaluation->metrics[i].value)) == 0)
+            continue;
+        json_decref(metrics);
+        return NULL;
+    }
+    return metrics;
+}
+
+static void describe_as_json(const outcome *result, tstop_text *line) {
+    const tstop_train_result *training = &result->training;
+    json_t *object = json_pack("{sI so so ss so}", "step", (json_int_t)training->step, "loss",
+                               tstop_json_number(training->loss), "ms_per_step",
+                               tstop_json_number(round(training->ms_per_step * 1e4) / 1e4), "weights_sha256",
+                               training->weights.hex, "evaluation", evaluation_json(&result->evaluation));
+    if (object) tstop_json_write(line, object);
+    line->failed |= !object;
+    json_decref(object);
+}
+
+static void describe_in_words(const outcome *result, tstop_text *line) {
+    const tstop_train_result *training = &result->training;
+    tstop_text_format(line, "Trained %" PRId64 " step%s", training->step, training->step == 1 ? "" : "s");
+    if (training->step > 0)
+        tstop_text_format(line, " at %.3g ms a step. Last loss: %.4g", training->ms_per_step, training->loss);
+    for (size_t i = 0; i < result->evaluation.count; i++)
+        tstop_text_format(line, "%s %s %.4g",
+                          i ? "," : ".\nOn the evaluation input:", result->evaluation.metrics[i].name,
+                          result->evaluation.metrics[i].value);
+    tstop_text_append(line, ".");
+}
+
+static tstop_status report(const outcome *result, bool as_json, tstop_error *err) {
+    tstop_text line = {0};
+    (as_json ? describe_as_json : describe_in_words)(result, &line);
+    tstop_status status = tstop_text_status(&line, err);
+    if (status == TSTOP_OK) cli_print("%s\n", line.bytes);
+    tstop_text_release(&line);
+    return status;
+}
+
+/* --max-steps is short for --set max_steps=N. */
+static tstop_status load_spec(const train_options *options, tstop_spec **out, tstop_error *err) {
+    tstop_arena arena = {0};
+    size_t count = options->overrides.count;
+    const char **overrides = tstop_arena_new(&arena, const char *, count + 1);
+    const char *max_steps = tstop_arena_format(&arena, "max_steps=%" PRId64, options->max_steps);
+    tstop_status status = overrides && max_steps ? TSTOP_OK : tstop_fail_no_memory(err);
+    if (status == TSTOP_OK) {
+        for (size_t i = 0; i < count; i++) overrides[i] = options->overrides.items[i];
+        if (options->max_steps) overrides[count++] = max_steps;
+        status = tstop_spec_load(options->spec, overrides, count, out, err);
+    }
+    tstop_arena_release(&arena);
+    return status;
+}
+
+static int run(const void *parsed) {
+    const train_options *options = parsed;
+    tstop_error err;
+    tstop_spec *spec;
+    if (load_spec(options, &spec, &err) != TSTOP_OK) return cli_fail(&err);
+    outcome result = {0};
+    tstop_status status = train(options, spec, &result, &err);
+    tstop_spec_free(spec);
+
+    int exit_status = CLI_DONE;
+    if (status == TSTOP_CANCELLED)
+        tstop_log("%s", err.message);
+    else if (status != TSTOP_OK)
+        exit_status = cli_fail(&err);
+    /* A job that the guard or a person stopped still has a step and weights to report. */
+    if (exit_status != CLI_ERROR && report(&result, options->json, &err) != TSTOP_OK) return cli_fail(&err);
+    return exit_status;
+}
+
+#define FIELD(name) .offset = offsetof(train_options, name)
+
+static const cli_option options[] = {
+    {.value = "SPEC",
+     .kind = CLI_TEXT,
+     FIELD(spec),
+     .required = true,
+     .help = "a JSON file that describes the model and its input"},
+    {"set", .value = "KEY=VALUE", .kind = CLI_LIST, FIELD(overrides),
+     .help = "change one of the spec's params or settings; may be repeated"},
+    {"max-steps", .value = "N", .kind = CLI_INTEGER, FIELD(max_steps), .min = 1, .max = INT64_MAX,
+     .help = "end at this step"},
+    {"threads", .value = "N", .kind = CLI_INTEGER, FIELD(threads), .min = 1, .max = 1024,
+     .help = "default: one for each core. The result is the same"},
+    {"json", .kind = CLI_SWITCH, FIELD(json), .help = "end the output with the result as one line of JSON"},
+    {"name", .value = "NAME", .kind = CLI_TEXT, FIELD(name), .help = "of the session. Default: the spec's"},
+    {"paused", .kind = CLI_SWITCH, FIELD(paused), .help = "hold before the first run"},
+    {"on-nan", .value = "pause|skip|stop", .kind = CLI_CHOICE, FIELD(on_nan),
+     .help = "for a bad step. Default: pause with a server, else stop"},
+    {"pause-timeout", .value = "TIME", .kind = CLI_DURATION, FIELD(pause_timeout),
+     .help = "such as 90s or 2h, or never. Default: 30m"},
+};
+
+const cli_subcommand cli_train = {
+    .name = "train",
+    .summary = "Train the model of a spec, under the guard.",
+    .details =
+        "The job joins the server that TRAINSTOP_URL and TRAINSTOP_TOKEN name, and trains alone without "
+        "them.\n"
+        "TRAINSTOP=off turns the debugger off, guard and all. If the spec has evaluation input, the trained\n"
+        "model is evaluated on it.",
+    .options = options,
+    .option_count = TSTOP_COUNT(options),
+    .options_size = sizeof(train_options),
+    .run = run,
+};

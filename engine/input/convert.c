@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/vector/convert.h"
+#include "engine/vector/isa.h"
+
 static tstop_status check_classes(const tstop_converter *converter, tstop_error *err) {
     size_t count = tstop_shape_count(&converter->stored.type.shape);
     for (size_t i = 0; i < count; i++) {
@@ -60,31 +63,36 @@ tstop_status tstop_converter_init(tstop_converter *converter, const tstop_tensor
     return as->one_hot ? check_classes(converter, err) : TSTOP_OK;
 }
 
-/* Images are the common case and the large one. Blocks of a fixed length let the compiler vectorise. */
-static void bytes_to_floats(const uint8_t *restrict from, float *restrict to, size_t count, float divisor) {
-    enum { BLOCK = 16 };
-    size_t i = 0;
-    for (; i + BLOCK <= count; i += BLOCK)
-        for (size_t j = 0; j < BLOCK; j++) to[i + j] = (float)from[i + j] / divisor;
-    for (; i < count; i++) to[i] = (float)from[i] / divisor;
+TSTOP_VECTORIZED(divide_f32, (float *values, float divisor, size_t count), (values, divisor, count)) {
+    TSTOP_EACH(i, count) values[i] /= divisor;
+}
+
+static void divide_f64(double *values, double divisor, size_t count) {
+    for (size_t i = 0; i < count; i++) values[i] /= divisor;
+}
+
+static void set_one_hot(const tstop_converter *converter, size_t record, const tstop_tensor *batch,
+                        size_t row) {
+    size_t length = converter->record_length, classes = converter->classes;
+    size_t row_bytes = length * classes * tstop_dtype_size(batch->type.dtype);
+    memset((char *)batch->data + row * row_bytes, 0, row_bytes);
+    for (size_t i = 0; i < length; i++) {
+        size_t label = (size_t)tstop_tensor_get(&converter->stored, record * length + i);
+        tstop_tensor_set(batch, (row * length + i) * classes + label, 1);
+    }
 }
 
 void tstop_convert_record(const tstop_converter *converter, size_t record, const tstop_tensor *batch,
                           size_t row) {
-    const tstop_tensor *stored = &converter->stored;
-    size_t length = converter->record_length, from = record * length, to = row * length;
-    size_t size = tstop_dtype_size(batch->type.dtype), classes = converter->classes;
-    if (classes) {
-        memset((char *)batch->data + to * classes * size, 0, length * classes * size);
-        for (size_t i = 0; i < length; i++)
-            tstop_tensor_set(batch, (to + i) * classes + (size_t)tstop_tensor_get(stored, from + i), 1);
-    } else if (stored->type.dtype == batch->type.dtype && converter->divisor == 1) {
-        memcpy((char *)batch->data + to * size, (const char *)stored->data + from * size, length * size);
-    } else if (stored->type.dtype == TSTOP_U8 && batch->type.dtype == TSTOP_F32) {
-        bytes_to_floats((const uint8_t *)stored->data + from, (float *)batch->data + to, length,
-                        (float)converter->divisor);
-    } else {
-        for (size_t i = 0; i < length; i++)
-            tstop_tensor_set(batch, to + i, tstop_tensor_get(stored, from + i) / converter->divisor);
+    if (converter->classes) {
+        set_one_hot(converter, record, batch, row);
+        return;
     }
+    tstop_dtype stored = converter->stored.type.dtype, fed = batch->type.dtype;
+    size_t length = converter->record_length;
+    void *out = (char *)batch->data + row * length * tstop_dtype_size(fed);
+    tstop_convert(fed, out, stored,
+                  (const char *)converter->stored.data + record * length * tstop_dtype_size(stored), length);
+    if (converter->divisor != 1 && fed == TSTOP_F32) divide_f32(out, (float)converter->divisor, length);
+    if (converter->divisor != 1 && fed == TSTOP_F64) divide_f64(out, converter->divisor, length);
 }

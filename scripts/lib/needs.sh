@@ -37,6 +37,7 @@ TEST_NEEDS=(
   "libcmocka-dev library cmocka"
   "protobuf-compiler command protoc"
   "curl command curl"
+  "jq command jq"
   "chromium command ${CHROMIUM:-chromium}"
   "fonts-dejavu-core file /usr/share/fonts"
 )

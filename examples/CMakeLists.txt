@@ -1,0 +1,4 @@
+foreach(example estimator_hook wrapped_run)
+  add_executable(${example} ${example}.c)
+  target_link_libraries(${example} PRIVATE tstop_probe)
+endforeach()
