@@ -9,7 +9,7 @@
 enum { TENSORS_PER_PART = 4096 };
 
 typedef struct {
-    tstop_capture *capture;
+    tstop_run_capture *capture;
     const tstop_run *run;
     bool *is_listed; /* for each node */
     Tstop__Tensor *tensors, **pointers;
@@ -72,7 +72,7 @@ static tstop_status list_tensors(listing *list, bool is_observed, tstop_error *e
     return TSTOP_OK;
 }
 
-static tstop_status cut_into_parts(const listing *list, tstop_capture *capture, tstop_error *err) {
+static tstop_status cut_into_parts(const listing *list, tstop_run_capture *capture, tstop_error *err) {
     size_t count = (list->count + TENSORS_PER_PART - 1) / TENSORS_PER_PART;
     Tstop__Summaries *parts = tstop_arena_new(&capture->arena, Tstop__Summaries, count);
     capture->parts = tstop_arena_new(&capture->arena, Tstop__Summaries *, count);
@@ -90,24 +90,25 @@ static tstop_status cut_into_parts(const listing *list, tstop_capture *capture, 
 static tstop_status read_slice(void *state, size_t tensor, const tstop_slice *slice, size_t first,
                                size_t count, void *out, tstop_error *err) {
     (void)err;
-    tstop_slice_copy(&((tstop_capture *)state)->values[tensor], slice, first, count, out);
+    tstop_slice_copy(&((tstop_run_capture *)state)->values[tensor], slice, first, count, out);
     return TSTOP_OK;
 }
 
 static tstop_status summarize_slice(void *state, size_t tensor, const tstop_slice *slice, tstop_summary *out,
                                     tstop_error *err) {
     (void)err;
-    *out = tstop_slice_summarize(&((tstop_capture *)state)->values[tensor], slice);
+    *out = tstop_slice_summarize(&((tstop_run_capture *)state)->values[tensor], slice);
     return TSTOP_OK;
 }
 
-tstop_status tstop_capture_init(tstop_capture *capture, const tstop_run *run, const tstop_graph_index *graph,
-                                const Tstop__Stop *stop, bool is_observed, tstop_error *err) {
-    *capture = (tstop_capture){.stop = *stop};
+tstop_status tstop_run_capture_init(tstop_run_capture *capture, const tstop_run *run,
+                                    const tstop_graph_index *graph, const Tstop__Stop *stop, bool is_observed,
+                                    tstop_error *err) {
+    *capture = (tstop_run_capture){.stop = *stop};
     capture->stop.graph_id = graph->message->id;
     capture->stop.run = &capture->run;
     listing list = {.capture = capture, .run = run};
-    TSTOP_TRY(tstop_describe_run(run, &capture->arena, &capture->run, err));
+    TSTOP_TRY(tstop_describe_engine_run(run, &capture->arena, &capture->run, err));
     TSTOP_TRY(list_tensors(&list, is_observed, err));
     TSTOP_TRY(cut_into_parts(&list, capture, err));
     return tstop_view_init(&capture->view, graph, &capture->stop,
@@ -115,7 +116,7 @@ tstop_status tstop_capture_init(tstop_capture *capture, const tstop_run *run, co
                            (tstop_view_source){capture, read_slice, summarize_slice}, err);
 }
 
-void tstop_capture_release(tstop_capture *capture) {
+void tstop_run_capture_release(tstop_run_capture *capture) {
     tstop_view_release(&capture->view);
     tstop_arena_release(&capture->arena);
 }

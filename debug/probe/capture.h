@@ -17,15 +17,15 @@ typedef struct {
     tstop_view view;
     tstop_tensor *values; /* for each of the view's tensors */
     tstop_arena arena;
-} tstop_capture;
+} tstop_run_capture;
 
 /* Lists and summarises every tensor that the run can give, then the feeds and variables that it did not use.
  * `stop` gives the id, the reason, whether the run is computed, and the filter. Release the capture even
  * after a failure. */
-TSTOP_MUST_USE tstop_status tstop_capture_init(tstop_capture *capture, const tstop_run *run,
-                                               const tstop_graph_index *graph, const Tstop__Stop *stop,
-                                               bool is_observed, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_run_capture_init(tstop_run_capture *capture, const tstop_run *run,
+                                                   const tstop_graph_index *graph, const Tstop__Stop *stop,
+                                                   bool is_observed, tstop_error *err);
 /* Accepts a zeroed capture. */
-void tstop_capture_release(tstop_capture *capture);
+void tstop_run_capture_release(tstop_run_capture *capture);
 
 #endif

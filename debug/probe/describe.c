@@ -143,7 +143,8 @@ static bool add_name(tstop_value value, tstop_arena *arena, char **names, size_t
     return names[(*count)++] != NULL;
 }
 
-tstop_status tstop_describe_run(const tstop_run *run, tstop_arena *arena, Tstop__Run *out, tstop_error *err) {
+tstop_status tstop_describe_engine_run(const tstop_run *run, tstop_arena *arena, Tstop__Run *out,
+                                       tstop_error *err) {
     const tstop_run_args *args = tstop_run_arguments(run);
     tstop__run__init(out);
     out->number = tstop_run_number(run);

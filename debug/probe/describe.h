@@ -10,8 +10,8 @@
 /* A node's position in the message is its id in the graph. */
 TSTOP_MUST_USE tstop_status tstop_describe_graph(const tstop_graph *g, tstop_arena *arena, Tstop__Graph *out,
                                                  tstop_error *err);
-TSTOP_MUST_USE tstop_status tstop_describe_run(const tstop_run *run, tstop_arena *arena, Tstop__Run *out,
-                                               tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_describe_engine_run(const tstop_run *run, tstop_arena *arena,
+                                                      Tstop__Run *out, tstop_error *err);
 /* NULL if memory runs out. */
 TSTOP_MUST_USE char *tstop_describe_text(tstop_arena *arena, const char *text);
 

@@ -14,19 +14,19 @@ static tstop_on_nan choose_action(const tstop_probe *probe) {
 static void skip_unattended(tstop_probe *probe, tstop_run *run, tstop_occasion occasion) {
     uint64_t count = ++probe->skipped_steps;
     if ((count & (count - 1)) == 0) {
-        tstop_capture capture;
+        tstop_run_capture capture;
         tstop_error err;
         bool is_traced = tstop_probe_look(probe, run, occasion, &capture, &err) == TSTOP_OK;
         tstop_log("%s Skipped it (%" PRIu64 " so far; the next report comes at %" PRIu64 ").",
                   is_traced ? probe->incident->summary : "A step was not finite.", count, 2 * count);
         if (is_traced) tstop_link_report_skipped(probe->link, probe->incident);
-        tstop_capture_release(&capture);
+        tstop_run_capture_release(&capture);
     }
     tstop_run_skip(run);
 }
 
 /* Returns whether to skip the step and go on. */
-static bool hold_incident(tstop_probe *probe, tstop_capture *capture) {
+static bool hold_incident(tstop_probe *probe, tstop_run_capture *capture) {
     tstop_log("%s", probe->incident->summary);
     if (tstop_probe_hold(probe, capture)) return probe->control.mode == TSTOP__RESUME__MODE__SKIP;
     return probe->options.on_nan == TSTOP_ON_NAN_SKIP;
@@ -40,10 +40,10 @@ tstop_status tstop_probe_guard(tstop_probe *probe, tstop_run *run, tstop_occasio
         skip_unattended(probe, run, occasion);
         return TSTOP_OK;
     }
-    tstop_capture capture;
+    tstop_run_capture capture;
     bool is_traced = tstop_probe_look(probe, run, occasion, &capture, err) == TSTOP_OK;
     bool skips = is_traced && action == TSTOP_ON_NAN_PAUSE && hold_incident(probe, &capture);
-    tstop_capture_release(&capture);
+    tstop_run_capture_release(&capture);
     if (skips) {
         probe->skipped_steps++;
         tstop_run_skip(run);

@@ -9,7 +9,7 @@
 
 typedef struct {
     tstop_probe *probe;
-    const tstop_capture *capture;
+    const tstop_run_capture *capture;
     double deadline;
 } held_job;
 
@@ -118,7 +118,7 @@ static void announce(const tstop_probe *probe, const Tstop__Stop *stop) {
     tstop_text_release(&line);
 }
 
-bool tstop_probe_hold(tstop_probe *probe, tstop_capture *capture) {
+bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
     double timeout = probe->options.pause_timeout;
     held_job job = {probe, capture, tstop_clock_now() + timeout};
     probe->stop_count = capture->stop.id;

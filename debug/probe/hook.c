@@ -61,7 +61,7 @@ static tstop_status check_not_ended(const tstop_probe *probe, const tstop_run *r
 
 /* A stop at a healthy run. If it cannot be made, the job goes on. */
 static tstop_status stop(tstop_probe *probe, tstop_run *run, tstop_occasion occasion, tstop_error *err) {
-    tstop_capture capture;
+    tstop_run_capture capture;
     tstop_error problem;
     if (tstop_probe_look(probe, run, occasion, &capture, &problem) == TSTOP_OK) {
         tstop_probe_hold(probe, &capture);
@@ -69,7 +69,7 @@ static tstop_status stop(tstop_probe *probe, tstop_run *run, tstop_occasion occa
         tstop_warn("cannot pause at run #%" PRId64 ": %s", tstop_run_number(run), problem.message);
         probe->control = (tstop_control){0};
     }
-    tstop_capture_release(&capture);
+    tstop_run_capture_release(&capture);
     if (probe->control.mode == TSTOP__RESUME__MODE__SKIP) tstop_run_skip(run);
     return check_not_ended(probe, run, err);
 }

@@ -28,8 +28,8 @@ static tstop_status diagnose(tstop_probe *probe, const tstop_view *view, tstop_v
 }
 
 tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion occasion,
-                              tstop_capture *capture, tstop_error *err) {
-    *capture = (tstop_capture){0};
+                              tstop_run_capture *capture, tstop_error *err) {
+    *capture = (tstop_run_capture){0};
     if (occasion.damage.node) {
         probe->incident = NULL;
         tstop_arena_release(&probe->incident_arena);
@@ -46,7 +46,7 @@ tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion
     stop.reason = occasion.reason;
     stop.computed = occasion.is_computed;
     if (occasion.reason == TSTOP__STOP__REASON__FILTER) stop.filter = (char *)TSTOP_NON_FINITE_FILTER;
-    TSTOP_TRY(tstop_capture_init(capture, run, &probe->graph_index, &stop, is_observed, err));
+    TSTOP_TRY(tstop_run_capture_init(capture, run, &probe->graph_index, &stop, is_observed, err));
     if (!occasion.damage.node) return TSTOP_OK;
     TSTOP_TRY(diagnose(probe, &capture->view, occasion.damage, is_observed ? NULL : &obstacle, err));
     capture->stop.incident = probe->incident;

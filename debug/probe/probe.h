@@ -40,13 +40,13 @@ typedef struct {
  * feeds, variables and fetches if they do not fit in memory. Damage is traced, into `probe->incident` and the
  * stop. Release the capture even after a failure. */
 TSTOP_MUST_USE tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion occasion,
-                                             tstop_capture *capture, tstop_error *err);
+                                             tstop_run_capture *capture, tstop_error *err);
 
 /* --- hold.c */
 
 /* Pauses the job. Afterwards `probe->control` says how to go on. Returns false if nobody said, because the
  * deadline passed. */
-bool tstop_probe_hold(tstop_probe *probe, tstop_capture *capture);
+bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture);
 
 /* --- guard.c */
 

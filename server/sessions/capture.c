@@ -22,7 +22,7 @@ struct tstop_capture {
     atomic_uint references;
     shared_graph *graph;
     Tstop__ProbeMessage *message;
-    tstop_link *link;
+    tstop_channel *channel;
     tstop_view view;
 };
 
@@ -92,13 +92,13 @@ void tstop_capture_parts_release(tstop_capture_parts *parts) {
     *parts = (tstop_capture_parts){0};
 }
 
-static tstop_status read_chunk(tstop_link *link, Tstop__Read *read, size_t bytes, void *out,
+static tstop_status read_chunk(tstop_channel *channel, Tstop__Read *read, size_t bytes, void *out,
                                tstop_error *err) {
     Tstop__ServerMessage request = TSTOP__SERVER_MESSAGE__INIT;
     request.body_case = TSTOP__SERVER_MESSAGE__BODY_READ;
     request.read = read;
     Tstop__ProbeMessage *answer = NULL;
-    TSTOP_TRY(tstop_link_ask(link, request, TSTOP__PROBE_MESSAGE__BODY_CHUNK, &answer, err));
+    TSTOP_TRY(tstop_channel_ask(channel, request, TSTOP__PROBE_MESSAGE__BODY_CHUNK, &answer, err));
     size_t length = answer->chunk->data.len;
     if (length == bytes) memcpy(out, answer->chunk->data.data, bytes);
     tstop_wire_free(answer);
@@ -119,7 +119,7 @@ static tstop_status read_values(void *state, size_t tensor, const tstop_slice *s
         read.first = first + done;
         read.count = tstop_size_min(count - done, TSTOP_WIRE_MAX_CHUNK / size);
         tstop_status status =
-            read_chunk(capture->link, &read, read.count * size, (char *)out + done * size, err);
+            read_chunk(capture->channel, &read, read.count * size, (char *)out + done * size, err);
         TSTOP_TRY(tstop_context(err, status, "cannot read %s", listed->name));
     }
     if (listed->type.dtype == TSTOP_BOOL) /* Readers may assume 0 or 1. */
@@ -139,7 +139,7 @@ static tstop_status summarize_values(void *state, size_t tensor, const tstop_sli
     request.summarize = &summarize;
     Tstop__ProbeMessage *answer = NULL;
     tstop_status status =
-        tstop_link_ask(capture->link, request, TSTOP__PROBE_MESSAGE__BODY_SUMMARY, &answer, err);
+        tstop_channel_ask(capture->channel, request, TSTOP__PROBE_MESSAGE__BODY_SUMMARY, &answer, err);
     if (status == TSTOP_OK) *out = tstop_summary_from_wire(answer->summary);
     tstop_wire_free(answer);
     return tstop_context(err, status, "cannot summarise %s", capture->view.tensors[tensor].name);
@@ -169,8 +169,8 @@ static tstop_status build_view(tstop_capture *capture, const tstop_capture_parts
     return status;
 }
 
-tstop_status tstop_capture_finish(tstop_capture_parts *parts, Tstop__ProbeMessage *message, tstop_link *link,
-                                  tstop_capture **out, tstop_error *err) {
+tstop_status tstop_capture_finish(tstop_capture_parts *parts, Tstop__ProbeMessage *message,
+                                  tstop_channel *channel, tstop_capture **out, tstop_error *err) {
     *out = NULL;
     tstop_capture *capture = calloc(1, sizeof *capture);
     if (!capture) {
@@ -179,7 +179,7 @@ tstop_status tstop_capture_finish(tstop_capture_parts *parts, Tstop__ProbeMessag
     }
     capture->references = 1;
     capture->message = message;
-    capture->link = tstop_link_retain(link);
+    capture->channel = tstop_channel_retain(channel);
     tstop_status status =
         tstop_context(err, build_view(capture, parts, err), "stop %" PRIu64, message->stop->id);
     drop_summaries(parts);
@@ -204,6 +204,6 @@ void tstop_capture_release(tstop_capture *capture) {
     tstop_view_release(&capture->view);
     release_graph(capture->graph);
     tstop_wire_free(capture->message);
-    tstop_link_release(capture->link);
+    tstop_channel_release(capture->channel);
     free(capture);
 }

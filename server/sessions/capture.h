@@ -2,7 +2,7 @@
 #ifndef SERVER_SESSIONS_CAPTURE_H
 #define SERVER_SESSIONS_CAPTURE_H
 
-#include "server/sessions/link.h"
+#include "server/sessions/channel.h"
 #include "server/sessions/session.h"
 
 enum { TSTOP_KEPT_GRAPHS = 16 };
@@ -19,9 +19,10 @@ TSTOP_MUST_USE tstop_status tstop_capture_add_graph(tstop_capture_parts *parts, 
                                                     tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_capture_add_summaries(tstop_capture_parts *parts,
                                                         Tstop__ProbeMessage *message, tstop_error *err);
-/* `message` is the Stop. The capture reads its values through `link`. */
+/* `message` is the Stop. The capture reads its values through `channel`. */
 TSTOP_MUST_USE tstop_status tstop_capture_finish(tstop_capture_parts *parts, Tstop__ProbeMessage *message,
-                                                 tstop_link *link, tstop_capture **out, tstop_error *err);
+                                                 tstop_channel *channel, tstop_capture **out,
+                                                 tstop_error *err);
 void tstop_capture_parts_release(tstop_capture_parts *parts);
 
 static inline const Tstop__Stop *tstop_capture_stop(const tstop_capture *capture) {

@@ -6,7 +6,7 @@
 
 typedef struct {
     tstop_registry *registry;
-    tstop_link *link;
+    tstop_channel *channel;
     tstop_task hello_timer;
     tstop_session *session; /* NULL before the Hello */
     uint32_t rank;

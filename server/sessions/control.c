@@ -16,10 +16,10 @@ static tstop_status fail_not_paused(const tstop_session *session, tstop_error *e
                       tstop_session_state_name(session->state), advice);
 }
 
-static tstop_status retain_link(const tstop_session *session, tstop_link **out, tstop_error *err) {
-    if (!session->ranks[0].link)
+static tstop_status retain_channel(const tstop_session *session, tstop_channel **out, tstop_error *err) {
+    if (!session->ranks[0].channel)
         return tstop_fail(err, TSTOP_UNAVAILABLE, "the job of session %s is not connected", session->id);
-    *out = tstop_link_retain(session->ranks[0].link);
+    *out = tstop_channel_retain(session->ranks[0].channel);
     return TSTOP_OK;
 }
 
@@ -36,13 +36,13 @@ static bool is_at(const tstop_session *session, uint64_t stop_id) {
     return session->ranks[0].capture && tstop_capture_stop(session->ranks[0].capture)->id == stop_id;
 }
 
-static tstop_status claim_stop(tstop_session *session, uint64_t stop_id, tstop_link **link,
+static tstop_status claim_stop(tstop_session *session, uint64_t stop_id, tstop_channel **channel,
                                tstop_error *err) {
     if (!is_at(session, stop_id) || session->resuming == stop_id)
         return tstop_fail(err, TSTOP_STATE,
                           "session %s has left stop %" PRIu64 ": another command or its deadline came first",
                           session->id, stop_id);
-    TSTOP_TRY(retain_link(session, link, err));
+    TSTOP_TRY(retain_channel(session, channel, err));
     session->resuming = stop_id;
     return TSTOP_OK;
 }
@@ -56,17 +56,17 @@ static Tstop__ServerMessage resume_request(Tstop__Resume *resume) {
 
 tstop_status tstop_session_resume(tstop_session *session, const Tstop__Resume *resume, tstop_error *err) {
     Tstop__Resume body = *resume;
-    tstop_link *link = NULL;
+    tstop_channel *channel = NULL;
     tstop_lock(&session->lock);
-    tstop_status status = claim_stop(session, body.stop_id, &link, err);
+    tstop_status status = claim_stop(session, body.stop_id, &channel, err);
     tstop_ending before = session->ending;
     bool ends = status == TSTOP_OK && body.mode == TSTOP__RESUME__MODE__END && before == TSTOP_ENDING_NO;
     if (ends) session->ending = TSTOP_ENDING_ASKED; /* now, since the Goodbye may be handled before we wake */
     tstop_unlock(&session->lock);
     if (status != TSTOP_OK) return status;
 
-    status = tstop_link_ask(link, resume_request(&body), TSTOP__PROBE_MESSAGE__BODY_DONE, NULL, err);
-    tstop_link_release(link);
+    status = tstop_channel_ask(channel, resume_request(&body), TSTOP__PROBE_MESSAGE__BODY_DONE, NULL, err);
+    tstop_channel_release(channel);
 
     tstop_lock(&session->lock);
     if (session->resuming == body.stop_id) session->resuming = 0;
@@ -79,31 +79,31 @@ tstop_status tstop_session_resume(tstop_session *session, const Tstop__Resume *r
 }
 
 tstop_status tstop_session_pause(tstop_session *session, tstop_error *err) {
-    tstop_link *link = NULL;
+    tstop_channel *channel = NULL;
     tstop_lock(&session->lock);
-    tstop_status status = retain_link(session, &link, err);
+    tstop_status status = retain_channel(session, &channel, err);
     tstop_unlock(&session->lock);
     Tstop__Pause pause = TSTOP__PAUSE__INIT;
     Tstop__ServerMessage request = TSTOP__SERVER_MESSAGE__INIT;
     request.body_case = TSTOP__SERVER_MESSAGE__BODY_PAUSE;
     request.pause = &pause;
     if (status == TSTOP_OK)
-        status = tstop_link_ask(link, request, TSTOP__PROBE_MESSAGE__BODY_DONE, NULL, err);
-    tstop_link_release(link);
+        status = tstop_channel_ask(channel, request, TSTOP__PROBE_MESSAGE__BODY_DONE, NULL, err);
+    tstop_channel_release(channel);
     return status;
 }
 
 void tstop_session_extend(tstop_session *session) {
     tstop_lock(&session->lock);
     const tstop_rank *rank = &session->ranks[0];
-    if (rank->capture && rank->link && isfinite(session->deadline)) {
+    if (rank->capture && rank->channel && isfinite(session->deadline)) {
         const Tstop__Stop *stop = tstop_capture_stop(rank->capture);
         Tstop__Extend extend = TSTOP__EXTEND__INIT;
         extend.stop_id = stop->id;
         Tstop__ServerMessage request = TSTOP__SERVER_MESSAGE__INIT;
         request.body_case = TSTOP__SERVER_MESSAGE__BODY_EXTEND;
         request.extend = &extend;
-        tstop_link_tell(rank->link, request);
+        tstop_channel_tell(rank->channel, request);
         session->deadline = tstop_clock_wall() + fmax(stop->extension, stop->timeout);
     }
     tstop_unlock(&session->lock);
@@ -111,16 +111,16 @@ void tstop_session_extend(tstop_session *session) {
 
 void tstop_session_urge_end_locked(tstop_session *session) {
     const tstop_rank *rank = &session->ranks[0];
-    if (session->ending != TSTOP_ENDING_ASKED || !rank->link) return;
+    if (session->ending != TSTOP_ENDING_ASKED || !rank->channel) return;
     Tstop__Resume resume = TSTOP__RESUME__INIT;
     resume.mode = TSTOP__RESUME__MODE__END;
     if (rank->capture) resume.stop_id = tstop_capture_stop(rank->capture)->id;
-    tstop_link_tell(rank->link, resume_request(&resume));
+    tstop_channel_tell(rank->channel, resume_request(&resume));
 }
 
 static tstop_status stop_locked(tstop_session *session, bool can_pause, tstop_error *err) {
     if (tstop_session_has_ended_locked(session)) return TSTOP_OK;
-    bool is_connected = session->ranks[0].link != NULL;
+    bool is_connected = session->ranks[0].channel != NULL;
     if (session->hosting.process)
         tstop_hosting_end_locked(session, is_connected ? polite_seconds : 0);
     else if (!is_connected)

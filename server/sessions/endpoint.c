@@ -10,33 +10,33 @@
 
 enum { HELLO_SECONDS = 10, MAX_HELLO_BYTES = 64 << 10 };
 
-static void refuse(tstop_link *link, tstop_error *cause) {
+static void refuse(tstop_channel *channel, tstop_error *cause) {
     Tstop__Failure failure = TSTOP__FAILURE__INIT;
     failure.status = cause->status;
     failure.message = cause->message;
     Tstop__ServerMessage message = TSTOP__SERVER_MESSAGE__INIT;
     message.body_case = TSTOP__SERVER_MESSAGE__BODY_REFUSAL;
     message.refusal = &failure;
-    tstop_link_send(link, &message);
-    tstop_link_close(link);
+    tstop_channel_send(channel, &message);
+    tstop_channel_close(channel);
     if (cause->status != TSTOP_UNAVAILABLE) tstop_warn("refused a probe: %s", cause->message);
 }
 
-static void refuse_silence(void *link) {
+static void refuse_silence(void *channel) {
     tstop_error err;
     tstop_error_set(&err, TSTOP_TIMEOUT, "no Hello came within %d seconds", HELLO_SECONDS);
-    refuse(link, &err);
+    refuse(channel, &err);
 }
 
 static void *opened(void *context, tstop_peer *peer) {
     tstop_registry *registry = context;
     tstop_connection *connection = calloc(1, sizeof *connection);
-    if (!connection || !(connection->link = tstop_link_new(peer))) {
+    if (!connection || !(connection->channel = tstop_channel_new(peer))) {
         free(connection);
         return NULL;
     }
     connection->registry = registry;
-    connection->hello_timer = (tstop_task){.run = refuse_silence, .context = connection->link};
+    connection->hello_timer = (tstop_task){.run = refuse_silence, .context = connection->channel};
     tstop_workers_post_at(registry->workers, &connection->hello_timer, tstop_clock_now() + HELLO_SECONDS);
     return connection;
 }
@@ -69,7 +69,9 @@ static tstop_status handle(tstop_connection *connection, Tstop__ProbeMessage *me
     case TSTOP__PROBE_MESSAGE__BODY_DONE:
     case TSTOP__PROBE_MESSAGE__BODY_FAILURE:
     case TSTOP__PROBE_MESSAGE__BODY_CHUNK:
-    case TSTOP__PROBE_MESSAGE__BODY_SUMMARY: tstop_link_deliver(connection->link, message); return TSTOP_OK;
+    case TSTOP__PROBE_MESSAGE__BODY_SUMMARY:
+        tstop_channel_deliver(connection->channel, message);
+        return TSTOP_OK;
     case TSTOP__PROBE_MESSAGE__BODY_HELLO:
         tstop_workers_cancel(connection->registry->workers, &connection->hello_timer);
         status = tstop_connection_greet(connection, message, err);
@@ -93,17 +95,17 @@ static void received(void *state, const unsigned char *bytes, size_t length) {
         tstop_wire_free(message);
     if (status == TSTOP_OK) return;
     connection->is_over = true;
-    refuse(connection->link, err);
+    refuse(connection->channel, err);
 }
 
 static void closed(void *state) {
     tstop_connection *connection = state;
     tstop_workers_retire(connection->registry->workers, &connection->hello_timer);
-    tstop_link_close(connection->link);
+    tstop_channel_close(connection->channel);
     if (connection->session) tstop_connection_leave(connection);
     tstop_capture_parts_release(&connection->parts);
     tstop_session_release(connection->session);
-    tstop_link_release(connection->link);
+    tstop_channel_release(connection->channel);
     free(connection);
 }
 

@@ -80,7 +80,7 @@ static tstop_status find_or_add(tstop_registry *registry, const Tstop__ProbeMess
     return status;
 }
 
-static void welcome(tstop_link *link, tstop_session *session, uint64_t sequence) {
+static void welcome(tstop_channel *channel, tstop_session *session, uint64_t sequence) {
     Tstop__Welcome body = TSTOP__WELCOME__INIT;
     body.protocol_version = TSTOP_WIRE_VERSION;
     body.session_id = session->id;
@@ -88,16 +88,16 @@ static void welcome(tstop_link *link, tstop_session *session, uint64_t sequence)
     Tstop__ServerMessage message = TSTOP__SERVER_MESSAGE__INIT;
     message.body_case = TSTOP__SERVER_MESSAGE__BODY_WELCOME;
     message.welcome = &body;
-    tstop_link_send(link, &message);
+    tstop_channel_send(channel, &message);
 }
 
 static void join_locked(const tstop_connection *connection, const Tstop__Hello *hello, uint64_t stored) {
     tstop_session *session = connection->session;
     tstop_rank *rank = &session->ranks[connection->rank];
-    if (rank->link) tstop_link_close(rank->link); /* the probe noticed its death before we did */
-    tstop_link_release(rank->link);
-    rank->link = tstop_link_retain(connection->link);
-    welcome(rank->link, session, stored);
+    if (rank->channel) tstop_channel_close(rank->channel); /* the probe noticed its death before we did */
+    tstop_channel_release(rank->channel);
+    rank->channel = tstop_channel_retain(connection->channel);
+    welcome(rank->channel, session, stored);
     bool has_left = tstop_session_has_ended_locked(session) || session->exit_status != TSTOP_NO_EXIT_STATUS;
     if (connection->rank != 0 || has_left) return;
 
@@ -132,22 +132,22 @@ tstop_status tstop_connection_greet(tstop_connection *connection, const Tstop__P
     return TSTOP_OK;
 }
 
-static bool has_link_locked(const tstop_session *session) {
+static bool has_channel_locked(const tstop_session *session) {
     for (size_t rank = 0; rank < session->rank_count; rank++)
-        if (session->ranks[rank].link) return true;
+        if (session->ranks[rank].channel) return true;
     return false;
 }
 
 static void leave_locked(const tstop_connection *connection) {
     tstop_session *session = connection->session;
     tstop_rank *rank = &session->ranks[connection->rank];
-    if (rank->link != connection->link) return;
-    tstop_link_release(rank->link);
-    rank->link = NULL;
+    if (rank->channel != connection->channel) return;
+    tstop_channel_release(rank->channel);
+    rank->channel = NULL;
     if (connection->rank != 0) {
         tstop_capture_release(rank->capture);
         rank->capture = NULL;
-        if (has_link_locked(session)) return; /* else rank 0 has gone, or never came */
+        if (has_channel_locked(session)) return; /* else rank 0 has gone, or never came */
     }
     if (session->hosting.process) {
         tstop_hosting_disconnected_locked(session);

@@ -141,7 +141,7 @@ static bool expire(double *timer) {
 /* Returns whether the job is over. */
 static bool attend_locked(tstop_session *session) {
     tstop_hosting *hosting = &session->hosting;
-    bool is_connected = session->ranks[0].link != NULL, is_late = expire(&hosting->grace_until);
+    bool is_connected = session->ranks[0].channel != NULL, is_late = expire(&hosting->grace_until);
     if (tstop_process_has_exited(hosting->process)) {
         if (!is_connected || is_late) return true;
         if (hosting->grace_until == 0) hosting->grace_until = tstop_clock_now() + grace_seconds;

@@ -36,7 +36,7 @@ struct tstop_registry {
 };
 
 typedef struct {
-    tstop_link *link;       /* NULL while it is not connected */
+    tstop_channel *channel; /* NULL while it is not connected */
     tstop_capture *capture; /* NULL unless it is held */
     uint64_t sequence;      /* the last that has been given to the store */
 } tstop_rank;

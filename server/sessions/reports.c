@@ -12,7 +12,7 @@
 enum { MAX_INCIDENT_BYTES = 4 << 20, MAX_EXIT_STATUS = 255 };
 
 typedef struct {
-    tstop_link *link;
+    tstop_channel *channel;
     uint64_t sequence;
 } acknowledgement;
 
@@ -23,8 +23,8 @@ static void acknowledge(void *state, bool stored) {
     Tstop__ServerMessage message = TSTOP__SERVER_MESSAGE__INIT;
     message.body_case = TSTOP__SERVER_MESSAGE__BODY_ACK;
     message.ack = &ack;
-    if (stored) tstop_link_send(owed->link, &message);
-    tstop_link_release(owed->link);
+    if (stored) tstop_channel_send(owed->channel, &message);
+    tstop_channel_release(owed->channel);
     free(owed);
 }
 
@@ -32,7 +32,7 @@ static void acknowledge(void *state, bool stored) {
 static void acknowledge_when_stored(const tstop_connection *connection, uint64_t sequence) {
     acknowledgement *owed = sequence ? malloc(sizeof *owed) : NULL;
     if (!owed) return; /* a later Ack covers this one */
-    *owed = (acknowledgement){tstop_link_retain(connection->link), sequence};
+    *owed = (acknowledgement){tstop_channel_retain(connection->channel), sequence};
     tstop_changes changes = {0};
     tstop_changes_add_receipt(&changes, acknowledge, owed);
     if (!tstop_store_submit(connection->registry->store, &changes)) acknowledge(owed, false);
@@ -42,7 +42,7 @@ static void acknowledge_when_stored(const tstop_connection *connection, uint64_t
 static bool accept_locked(const tstop_connection *connection, uint64_t sequence, tstop_changes *changes) {
     tstop_session *session = connection->session;
     tstop_rank *rank = &session->ranks[connection->rank];
-    if (rank->link != connection->link || (sequence > 0 && sequence <= rank->sequence)) return false;
+    if (rank->channel != connection->channel || (sequence > 0 && sequence <= rank->sequence)) return false;
     if (sequence > 0) {
         rank->sequence = sequence;
         tstop_changes_put_sequence(changes, session->id, connection->rank, sequence);
@@ -169,7 +169,7 @@ tstop_status tstop_connection_report(tstop_connection *connection, const Tstop__
     /* The job is waiting for this Ack, to exit. If the disk refuses, the store has said so. */
     if (message->body_case == TSTOP__PROBE_MESSAGE__BODY_GOODBYE &&
         tstop_store_flush(registry->store, err) != TSTOP_OK)
-        tstop_link_close(connection->link);
+        tstop_channel_close(connection->channel);
     return TSTOP_OK;
 }
 
@@ -192,7 +192,7 @@ tstop_status tstop_connection_hold(tstop_connection *connection, Tstop__ProbeMes
                                    tstop_error *err) {
     uint64_t sequence = message->sequence;
     tstop_capture *capture;
-    TSTOP_TRY(tstop_capture_finish(&connection->parts, message, connection->link, &capture, err));
+    TSTOP_TRY(tstop_capture_finish(&connection->parts, message, connection->channel, &capture, err));
     tstop_status status = check_incident(tstop_capture_stop(capture)->incident, err);
     if (status == TSTOP_OK) {
         tstop_changes changes = {0};

@@ -59,7 +59,7 @@ void tstop_session_release(tstop_session *session) {
     if (!session || --session->references > 0) return;
     for (size_t rank = 0; rank < session->rank_count; rank++) {
         tstop_capture_release(session->ranks[rank].capture);
-        tstop_link_release(session->ranks[rank].link);
+        tstop_channel_release(session->ranks[rank].channel);
     }
     tstop_retries_free(session->retries);
     json_decref(session->shown);

@@ -2,8 +2,8 @@
  *
  * Locking. Any thread may call anything here, except that a call which "blocks" waits for the job, and
  * belongs on a worker. Answers from jobs arrive on workers of their own, so blocked workers cannot starve
- * them. Locks are taken in this order: the registry, one session, then any one of a link, the broadcast and
- * the store's queue. None is held across the disk, the network or a callback. Sessions and captures are
+ * them. Locks are taken in this order: the registry, one session, then any one of a channel, the broadcast
+ * and the store's queue. None is held across the disk, the network or a callback. Sessions and captures are
  * counted, and a capture never changes, so reading one needs no lock.
  *
  * A job has N ranks. Commands see rank 0. */
