@@ -42,6 +42,8 @@ static tstop_process_identity identify(pid_t pid) {
         tstop_file_read(path, PROC_FILE_BYTES, &fields, &err) == TSTOP_OK) {
         /* The second field is the name, in brackets, and may hold anything. */
         const char *field = strrchr(tstop_text_string(&fields), ')');
+        if (field && strncmp(field, ") Z", 3) == 0)
+            field = NULL; /* it has exited, and nobody has reaped it */
         for (int number = 2; field && number < START_TIME_FIELD; number++) field = strchr(field + 1, ' ');
         if (field)
             (void)snprintf(identity.birth, sizeof identity.birth, "%.36s/%llu", tstop_text_string(&boot),

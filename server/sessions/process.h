@@ -12,7 +12,7 @@ typedef struct tstop_process tstop_process;
 
 typedef struct {
     pid_t pid;
-    char birth[64]; /* the boot and the clock tick at which it started; empty if unknown */
+    char birth[64]; /* the boot and the clock tick at which it started; empty if it has gone */
 } tstop_process_identity;
 
 typedef struct {

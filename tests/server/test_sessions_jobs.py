@@ -82,6 +82,7 @@ def test_a_pause_timeout_reaches_the_job(server):
 def test_a_bad_spec_is_refused_at_once_and_leaves_nothing(server):
     for params, words in [
         ({"spec": tiny_spec(loss="meen(output)")}, "mean"),
+        ({"spec": tiny_spec(loss="mean(output + x)")}, r"spec.json:\d+: loss/Add cannot broadcast"),
         ({"spec": tiny_spec(), "set": {"max_step": 1}}, "max_steps"),
         ({"spec": tiny_spec(), "set": {"--paused": 1}}, "--paused"),
         ({"spec": tiny_spec(), "set": {"max_steps=1": 1}}, "must not hold"),
@@ -98,7 +99,6 @@ def test_a_job_that_dies_before_its_hello_fails_with_its_message(server, tmp_pat
     for spec, words in [
         (idx_spec(tmp_path / "absent.idx"), "absent.idx"),
         (idx_spec(write_idx(tmp_path / "short.idx", missing=9)), "short.idx"),
-        (tiny_spec(loss="mean(output + x)"), "spec.json:"),
     ]:
         session = create(server, spec)
         assert (session["state"], session["exit_status"]) == ("failed", 1)
@@ -147,14 +147,15 @@ def test_a_hosted_job_stands_apart_from_the_server(server):
     assert [Path(path).name for path in opened if path.startswith(str(server.data_dir))] == ["output.log"]
 
 
-def test_a_hosted_job_that_is_killed_fails_with_its_signal(server):
+def test_a_hosted_job_that_is_killed_fails_with_its_signal_and_last_output(server):
     session = create(server, paused=True)
     [pid] = children(server)
+    Path(f"/proc/{pid}/fd/2").write_bytes(b"early\n" + b"x" * 5000 + b"\na clue \x1b[0m\xff\n")
     os.kill(pid, signal.SIGKILL)
     ended = reach(server, session["id"], "failed", "lost")
     assert (ended["state"], ended["exit_status"], ended["stop"]) == ("failed", 137, None)
     assert "SIGKILL" in ended["message"]
-    assert ended["output"] == server.call("session.log", id=session["id"])["text"]
+    assert ended["output"] == "a clue \ufffd[0m\ufffd\n"
 
 
 def test_a_hosted_job_outlives_a_crash_and_a_shutdown_still_ends_it(server):
