@@ -4,6 +4,7 @@
  *
  * With TRAINSTOP_URL and TRAINSTOP_TOKEN set, it holds before its first run until you type `run`. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include <trainstop/debug.h>
 #include <trainstop/ops.h>
@@ -32,8 +33,8 @@ static line_model build(tstop_graph *g) {
 }
 
 static tstop_status fit(tstop_runner *runner, const line_model *m, tstop_error *err) {
-    TSTOP_TRY(
-        tstop_debug_wrap(runner, &(tstop_debug_options){.paused = true}, err)); /* the debugger's one line */
+    tstop_debug_options debug = {.paused = getenv("TRAINSTOP_URL") != NULL};
+    TSTOP_TRY(tstop_debug_wrap(runner, &debug, err)); /* this is all that the debugger needs */
 
     float xs[POINTS] = {0, 1, 2, 3}, ys[POINTS] = {-1, 1, 3, 5};
     tstop_type type = {TSTOP_F32, TSTOP_SHAPE(POINTS)};
