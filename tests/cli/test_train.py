@@ -80,11 +80,11 @@ def test_help_lists_the_commands_and_their_flags(trainstop):
 
 def test_a_missing_data_file_is_named_and_exits_with_1(trainstop, tmp_path):
     spec = json.loads((ROOT / "examples/fashion_mlp.json").read_text())
-    spec["input"]["folder"] = "."
+    spec["input"]["folder"] = "data"
     (tmp_path / "spec.json").write_text(json.dumps(spec))
     failed = trainstop("train", tmp_path / "spec.json", "--json")
     assert (failed.returncode, failed.stdout) == (1, "")
-    assert f"{tmp_path}/train-images-idx3-ubyte.gz" in failed.stderr
+    assert f"{tmp_path}/data/train-images-idx3-ubyte.gz" in failed.stderr
 
 
 def test_the_estimator_example_names_its_own_line():
