@@ -12,6 +12,7 @@
 enum { MAX_TOKEN = 1024 };
 /* Seconds from the start of tstop_link_close. */
 static const double goodbye_limit = 1.8, close_limit = 1.95;
+static const double first_dial_limit = 1;
 
 /* Drops the white space that a token picks up from a file or a shell. */
 static tstop_status copy_token(const char *token, tstop_arena *arena, const char **out, tstop_error *err) {
@@ -91,7 +92,10 @@ void tstop_link_close(tstop_link *link, Tstop__Goodbye *goodbye) {
 
 tstop_link_state tstop_link_get_state(tstop_link *link) {
     if (!link) return TSTOP_LINK_NONE;
+    double deadline = tstop_clock_now() + first_dial_limit;
     tstop_lock(&link->monitor);
+    while (!link->has_attached && !link->failed_dials && tstop_wait(&link->monitor, deadline)) {
+    }
     tstop_link_state state = link->state;
     tstop_unlock(&link->monitor);
     return state;

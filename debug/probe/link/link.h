@@ -1,5 +1,5 @@
 /* The job's side of the conversation with the server (docs/protocol.md). The job's thread calls these
- * functions. None waits for the network, except tstop_link_close, which has a limit. A server that is slow,
+ * functions. Those that a step calls never wait for the network. A server that is slow,
  * away or wrong costs dropped metrics and one warning.
  *
  * A NULL link stands for a job with no server, which gets no requests. */
@@ -22,6 +22,7 @@ TSTOP_MUST_USE tstop_status tstop_link_open(const tstop_link_options *options, t
 void tstop_link_close(tstop_link *link, Tstop__Goodbye *goodbye);
 
 typedef enum { TSTOP_LINK_NONE, TSTOP_LINK_AWAY, TSTOP_LINK_REFUSED, TSTOP_LINK_ATTACHED } tstop_link_state;
+/* For a job that is about to stop. It waits up to a second for the outcome of the first dial. */
 tstop_link_state tstop_link_get_state(tstop_link *link);
 
 /* --- While the job runs. The first two take no lock and make no system call. */
