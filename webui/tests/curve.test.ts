@@ -13,4 +13,5 @@ test("steps that both the history and the live feed bring are drawn once", () =>
 
 test("a job that reports no loss has no curve", () => {
   expect(extendCurve(EMPTY_CURVE, { steps: [0], series: { rate: [0.1] } })).toEqual(EMPTY_CURVE);
+  expect(extendCurve(EMPTY_CURVE, { steps: [0], series: { loss: [null] } })).toEqual(EMPTY_CURVE);
 });

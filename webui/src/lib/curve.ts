@@ -14,8 +14,8 @@ export const EMPTY_CURVE: Curve = { steps: [], losses: [], nonFiniteSteps: [] };
 export function extendCurve(curve: Curve, metrics: Pick<Metrics, "steps" | "series">): Curve {
   const longer = { steps: [...curve.steps], losses: [...curve.losses], nonFiniteSteps: [...curve.nonFiniteSteps] };
   metrics.steps.forEach((step, index) => {
-    const reported = metrics.series.loss?.[index];
-    if (reported === undefined || step <= (longer.steps.at(-1) ?? -1)) return;
+    const reported = metrics.series.loss?.[index] ?? null;
+    if (reported === null || step <= (longer.steps.at(-1) ?? -1)) return;
     const loss = Number(reported);
     longer.steps.push(step);
     longer.losses.push(Number.isFinite(loss) ? loss : null);
