@@ -95,6 +95,11 @@ static tstop_status scan(scanner *s, json_t *value, int depth, tstop_json *out, 
     return TSTOP_OK;
 }
 
+static bool ends_with(const char *text, size_t last, const char *word) {
+    size_t length = strlen(word);
+    return last + 1 >= length && strncmp(text + last + 1 - length, word, length) == 0;
+}
+
 /* What people write in JSON files that JSON forbids. `last` is the last byte that jansson read. */
 static const char *syntax_remedy(const char *text, size_t last, enum json_error_code code) {
     if (code == json_error_duplicate_key) return "Keep one of the two";
@@ -102,6 +107,8 @@ static const char *syntax_remedy(const char *text, size_t last, enum json_error_
     if (code == json_error_premature_end_of_input)
         return "The file is cut off, or a bracket or quote is missing";
     if (text[last] == '/' || text[last] == '#') return "JSON has no comments. Use the key \"description\"";
+    if (text[last] == '`') return "Remove the Markdown fence around the spec";
+    if (ends_with(text, last, "NaN") || ends_with(text, last, "Infinity")) return "JSON's numbers are finite";
     if (text[last] == '\'') return "JSON's strings stand in double quotes";
     if ((unsigned char)text[last] >= 0x80) return "If this was pasted, type its quotes and spaces again";
     size_t before = last;
@@ -118,11 +125,15 @@ static tstop_status parse(tstop_document *document, tstop_error *err) {
         return tstop_fail_at(document, 0, err, TSTOP_INVALID,
                              "the file is UTF-16, or not text at all. A spec is JSON, saved as UTF-8");
     if (strncmp(text, "\xEF\xBB\xBF", 3) == 0) document->start = 3;
+    if (!text[document->start + strspn(text + document->start, SPACES)])
+        return tstop_fail_at(document, 0, err, TSTOP_INVALID, "the file is empty");
     json_error_t fault;
     document->parsed = json_loadb(text + document->start, length - document->start,
                                   JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &fault);
     if (document->parsed) return TSTOP_OK;
     size_t last = document->start + (fault.position > 0 ? (size_t)fault.position - 1 : 0);
+    if (json_error_code(&fault) == json_error_null_character)
+        return tstop_fail_at(document, last, err, TSTOP_INVALID, "this string holds \\u0000. Remove it");
     const char *remedy = syntax_remedy(text, last, json_error_code(&fault));
     return tstop_fail_at(document, last, err, TSTOP_INVALID, "this is not valid JSON: %s%s%s", fault.text,
                          remedy ? ". " : "", remedy ? remedy : "");

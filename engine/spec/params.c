@@ -94,6 +94,9 @@ static tstop_status value_of_json(tstop_spec *spec, const tstop_json *json, tsto
         *out = tstop_operand_of_bool(json_is_true(value));
     } else if (json_is_string(value)) {
         *out = (tstop_operand){.kind = TSTOP_OPERAND_STRING, .text = json_string_value(value)};
+    } else if (json_is_null(value)) {
+        return tstop_fail_at(&spec->document, json->offset, err, TSTOP_INVALID,
+                             "%s is null. Give it a value, or leave it out", json->key);
     } else {
         TSTOP_TRY(tstop_json_expect(&spec->document, json, JSON_ARRAY,
                                     "a number, a string, true, false or a list", err));

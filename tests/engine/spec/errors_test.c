@@ -10,13 +10,15 @@
 
 static void malformed_json_names_the_place_and_the_habit(void **state) {
     (void)state;
-    REFUSED("not valid JSON", .whole = "$");
+    REFUSED("the file is empty", .whole = "$\n");
+    REFUSED("Markdown fence", .whole = "$```json\n{}\n```");
+    REFUSED("holds \\u0000", .whole = "{'name': 'a\\u0000$'}");
     REFUSED("cut off", .whole = "{'version': 1,\n 'model': ${");
     REFUSED("Remove the comma", .whole = "{'version': 1,\n$}");
     REFUSED("no comments", .whole = "{\n  $// mine\n}");
     REFUSED("duplicate object key", .params = "'seed': 1, 'seed$': 2");
     REFUSED("UTF-8", .whole = "{'name': 'caf\xE9'}");
-    REFUSED("not valid JSON", .params = "'learning_rate': NaN");
+    REFUSED("numbers are finite", .params = "'learning_rate': NaN");
     REFUSED("the spec must be an object, not a list", .whole = "$[]");
 
     tstop_spec *spec;
@@ -68,7 +70,7 @@ static void a_wrong_value_says_what_would_do(void **state) {
     REFUSED("to 2**53", .params = "'seed': $9007199254740993");
     REFUSED("0 or more", .params = "'learning_rate': $-1");
     REFUSED("float32 or float64", .params = "'dtype': $'int32'");
-    REFUSED("not null", .params = "'seed': $null");
+    REFUSED("seed is null", .params = "'seed': $null");
     REFUSED("evaluate_every needs \"metrics\"", .params = "$'evaluate_every': 1");
     REFUSED("Use \"idx\" or \"synthetic\"", .input = "'format': $'csv'");
     REFUSED("names no feature", .input = "'format': 'idx'");
