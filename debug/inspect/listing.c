@@ -64,7 +64,8 @@ tstop_status tstop_listing_make(const tstop_view *view, const tstop_tensor_query
     return status;
 }
 
-enum { SHAPE_COLUMN = TSTOP_ORDER_COUNT, FAULT_COLUMN, COLUMN_COUNT, GAP = 2, WIDEST_COLUMN = 64 };
+enum { SHAPE_COLUMN = TSTOP_ORDER_COUNT, FAULT_COLUMN, COLUMN_COUNT };
+enum { GAP = 2, WIDEST_COLUMN = 64 };
 
 static const char *const heads[COLUMN_COUNT] = {"t (ms)",      "Size (B)", "Op type",
                                                 "Tensor name", "Shape",    "Not finite"};

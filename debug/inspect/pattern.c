@@ -7,7 +7,8 @@
 
 #include "base/clock.h"
 
-enum { STEPS_PER_NAME = 100000, HEAP_KIB = 1024, SECONDS_IN_ALL = 5 };
+enum { STEPS_PER_NAME = 100000, HEAP_KIB = 1024 };
+static const double seconds_in_all = 5;
 
 struct tstop_pattern {
     pcre2_code *code;
@@ -59,7 +60,7 @@ tstop_status tstop_pattern_match(tstop_pattern *pattern, const char *name, bool 
         pcre2_match(pattern->code, (PCRE2_SPTR)name, strlen(name), 0, 0, pattern->match, pattern->limits);
     pattern->seconds_spent += tstop_clock_now() - start;
     *matches = result >= 0;
-    if ((*matches || result == PCRE2_ERROR_NOMATCH) && pattern->seconds_spent < SECONDS_IN_ALL)
+    if ((*matches || result == PCRE2_ERROR_NOMATCH) && pattern->seconds_spent < seconds_in_all)
         return TSTOP_OK;
     return tstop_fail(err, TSTOP_LIMIT,
                       "the regular expression takes too long on \"%.200s\". Avoid repeats inside repeats",

@@ -123,15 +123,16 @@ INTRODUCTION = """\
 Type these in the browser's console, or send them as the `line` of [`session.command`](api.md). Those that
 tfdbg has keep its names and flags.
 
-- Words split at spaces, except inside `[...]` or quotes. The quotes around a word are dropped, and a backslash
-  is an ordinary character. A line may hold 16,384 bytes.
-- Flags and arguments come in any order. A long flag may be cut to a unique prefix. `--times=5`, `-t5` and `-ad`
-  work, and `COMMAND --help` is `help COMMAND`.
-- A command that pauses or resumes the job answers at the next stop, or when the job ends. With `"wait": false`
-  it answers at once.
+- Words split at spaces, except inside `[...]` or quotes. The quotes around a word are dropped, and a
+  backslash is an ordinary character. A line may hold 16,384 bytes.
+- Flags and arguments come in any order. A long flag may be cut to a unique prefix. `--times=5`, `-t5` and
+  `-ad` work, and `COMMAND --help` is `help COMMAND`.
+- A command that pauses or resumes the job answers at the next stop, or when the job ends. With
+  `"wait": false` it answers at once.
 - Each reply has `text` for people and `data` for scripts.
 
-To add a command, write `protocol/commands/NAME.json` and `server/commands/NAME.c`.
+To add a command, write `protocol/commands/NAME.json` and `server/commands/NAME.c`. The keys of a spec are in
+`protocol/generate/command_specs.py`, and what a handler sees is in `server/console/command.h`.
 """
 
 
