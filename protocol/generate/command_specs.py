@@ -67,9 +67,10 @@ class Parameter:
 
     @property
     def meaning(self) -> str:
-        choices = f" One of {', '.join(self.choices)}." if self.choices else ""
-        default = "" if self.default is None else f" The default is {self.default}."
-        return self.help + choices + default
+        if self.choices:
+            marked = [f"{choice} (default)" if choice == self.default else choice for choice in self.choices]
+            return f"{self.help.rstrip('.')}: {', '.join(marked)}."
+        return self.help if self.default is None else f"{self.help} The default is {self.default}."
 
 
 @dataclass

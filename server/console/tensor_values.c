@@ -76,7 +76,8 @@ static tstop_status offer_more(tstop_console *console, const char *command, cons
     size_t count = tstop_shape_count(&selection->shape);
     tstop_page_end_line(page);
     tstop_page_write(page, TSTOP_STYLE_DIM, "Shortened from %zu elements. Add a slice", count);
-    if (count <= TSTOP_EXCERPT_LIMIT) tstop_page_write(page, TSTOP_STYLE_DIM, ", or -a for all");
+    if (count <= TSTOP_EXCERPT_LIMIT) tstop_page_write(page, TSTOP_STYLE_DIM, " or -a");
+    tstop_page_write(page, TSTOP_STYLE_DIM, " for more");
     if (!has_summary) {
         tstop_page_write(page, TSTOP_STYLE_DIM, ", or see the ");
         tstop_page_link(page, TSTOP_STYLE_PLAIN, "summary", with_summary, target);
