@@ -169,6 +169,14 @@ static tstop_status build_view(tstop_capture *capture, const tstop_capture_parts
     return status;
 }
 
+static void free_capture(tstop_capture *capture) {
+    tstop_view_release(&capture->view);
+    release_graph(capture->graph);
+    tstop_wire_free(capture->message);
+    tstop_channel_release(capture->channel);
+    free(capture);
+}
+
 tstop_status tstop_capture_finish(tstop_capture_parts *parts, Tstop__ProbeMessage *message,
                                   tstop_channel *channel, tstop_capture **out, tstop_error *err) {
     *out = NULL;
@@ -186,7 +194,7 @@ tstop_status tstop_capture_finish(tstop_capture_parts *parts, Tstop__ProbeMessag
     if (status == TSTOP_OK)
         *out = capture;
     else
-        tstop_capture_release(capture);
+        free_capture(capture);
     return status;
 }
 
@@ -200,10 +208,5 @@ tstop_capture *tstop_capture_retain(tstop_capture *capture) {
 }
 
 void tstop_capture_release(tstop_capture *capture) {
-    if (!capture || --capture->references > 0) return;
-    tstop_view_release(&capture->view);
-    release_graph(capture->graph);
-    tstop_wire_free(capture->message);
-    tstop_channel_release(capture->channel);
-    free(capture);
+    if (capture && --capture->references == 0) free_capture(capture);
 }

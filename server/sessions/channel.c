@@ -92,7 +92,7 @@ static tstop_status exchange(tstop_channel *channel, const Tstop__ServerMessage 
     tstop_unlock(&channel->lock);
 
     tstop_status status = send_message(channel, request, err);
-    double deadline = tstop_clock_now() + TSTOP_REQUEST_SECONDS;
+    double deadline = tstop_clock_now() + (double)TSTOP_REQUEST_SECONDS;
     tstop_lock(&channel->lock);
     while (status == TSTOP_OK && !asked->answer && !channel->closed && tstop_wait(&channel->lock, deadline)) {
     }

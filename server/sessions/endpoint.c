@@ -37,7 +37,8 @@ static void *opened(void *context, tstop_peer *peer) {
     }
     connection->registry = registry;
     connection->hello_timer = (tstop_task){.run = refuse_silence, .context = connection->channel};
-    tstop_workers_post_at(registry->workers, &connection->hello_timer, tstop_clock_now() + HELLO_SECONDS);
+    tstop_workers_post_at(registry->workers, &connection->hello_timer,
+                          tstop_clock_now() + (double)HELLO_SECONDS);
     return connection;
 }
 

@@ -115,9 +115,11 @@ static void explain_exit_locked(tstop_session *session, int status, const json_t
 static void conclude(tstop_session *session) {
     json_t *output = read_output(session);
     tstop_lock(&session->lock);
-    /* Its watcher has nothing left to do but end, so the wait for that is short. */
-    explain_exit_locked(session, tstop_process_reap(session->hosting.process), output);
-    session->hosting.process = NULL;
+    if (session->hosting.process) { /* unless a shutdown has just given up on it */
+        /* Its watcher has nothing left to do but end, so the wait for that is short. */
+        explain_exit_locked(session, tstop_process_reap(session->hosting.process), output);
+        session->hosting.process = NULL;
+    }
     tstop_session_show_locked(session, "output", output);
     tstop_session_end_locked(session, NULL);
     tstop_notify(&session->lock);
@@ -251,16 +253,14 @@ void tstop_hosting_adopt(tstop_session *session) {
         tstop_process_adopt(&hosting->identity, session->registry->workers, &hosting->check, &process, &err);
     if (status == TSTOP_OK) {
         take_process(session, process, hosting->identity);
+    } else if (session->exit_status != TSTOP_NO_EXIT_STATUS) {
+        tstop_session_show_locked(session, "output", read_output(session));
+        tstop_session_end_locked(session, NULL);
     } else if (status != TSTOP_NOT_FOUND) {
         tstop_warn("%s. The job of session %s will outlive the server", err.message, session->id);
-    } else if (!json_is_string(json_object_get(session->shown, "output"))) {
+    } else if (json_is_null(json_object_get(session->shown, "output"))) {
         tstop_session_show_locked(session, "output", read_output(session));
-        if (session->exit_status != TSTOP_NO_EXIT_STATUS) {
-            tstop_session_end_locked(session, NULL);
-        } else {
-            tstop_session_show_locked(session, "message",
-                                      json_string("the job ended while the server was away"));
-            tstop_session_enter_locked(session, TSTOP_SESSION_LOST, NULL);
-        }
+        tstop_session_show_locked(session, "message", json_string("the job ended while the server was away"));
+        tstop_session_enter_locked(session, TSTOP_SESSION_LOST, NULL);
     }
 }

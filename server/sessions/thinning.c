@@ -102,7 +102,7 @@ void tstop_thinning_add(void *state, const Tstop__Metrics *batch, uint64_t total
         candidate.key = series_count ? batch->series[0]->values[row] : 0;
         bool is_finite = true;
         for (size_t i = 0; i < series_count; i++) {
-            if (columns[i] == TSTOP_MAX_SERIES) continue;
+            if (columns[i] >= TSTOP_MAX_SERIES) continue;
             candidate.values[columns[i]] = batch->series[i]->values[row];
             candidate.present |= UINT64_C(1) << columns[i];
             is_finite &= isfinite(batch->series[i]->values[row]) != 0;

@@ -27,8 +27,8 @@ typedef struct tstop_change {
 } tstop_change;
 
 static const char *const statements[TSTOP_CHANGE_RECEIPT] = {
-    [TSTOP_CHANGE_SESSION] = "INSERT INTO sessions (id, record) VALUES (?1, CAST(?6 AS TEXT))"
-                             " ON CONFLICT (id) DO UPDATE SET record = excluded.record",
+    [TSTOP_CHANGE_SESSION] = ("INSERT INTO sessions (id, record) VALUES (?1, CAST(?6 AS TEXT))"
+                              " ON CONFLICT (id) DO UPDATE SET record = excluded.record"),
     [TSTOP_CHANGE_SEQUENCE] = "INSERT OR REPLACE INTO sequences VALUES (?1, ?2, ?3)",
     [TSTOP_CHANGE_INCIDENT] = "INSERT INTO incidents VALUES (NULL, ?1, ?4, CAST(?6 AS TEXT))",
     [TSTOP_CHANGE_METRICS] = "INSERT INTO metrics VALUES (NULL, ?1, ?2, ?3, ?6)",
