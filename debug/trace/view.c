@@ -118,11 +118,12 @@ static tstop_status explain_absence(const tstop_view *view, const char *name, si
 tstop_status tstop_view_find(const tstop_view *view, const char *name, const tstop_view_tensor **out,
                              tstop_error *err) {
     size_t position;
-    *out = NULL;
-    if (tstop_names_get(&view->by_name, name, &position))
+    if (tstop_names_get(&view->by_name, name, &position)) {
         *out = &view->tensors[position];
-    else if (tstop_names_get(&view->graph->by_name, name, &position))
-        *out = tstop_view_output(view, position, 0);
+        return TSTOP_OK;
+    }
+    bool is_node = tstop_names_get(&view->graph->by_name, name, &position);
+    *out = is_node ? tstop_view_output(view, position, 0) : NULL;
     if (*out) return TSTOP_OK;
     if (tstop_graph_index_find(view->graph, name, &position, err) == TSTOP_OK)
         return explain_absence(view, name, position, err);

@@ -58,6 +58,9 @@ static void dial_failed(tstop_socket *socket, struct lws *connection, const char
     tstop_error failure;
     if (answer == HTTP_STATUS_UNAUTHORIZED || strstr(detail, "unauthorized"))
         tstop_error_set(&failure, TSTOP_DENIED, "it refused the token");
+    else if (strstr(detail, "SSL") || strstr(detail, "cert"))
+        tstop_error_set(&failure, TSTOP_UNAVAILABLE,
+                        "TLS failed (if its certificate is your own, name it in SSL_CERT_FILE)");
     else if (answer)
         tstop_error_set(&failure, TSTOP_UNAVAILABLE, "it answered with HTTP status %u", answer);
     else

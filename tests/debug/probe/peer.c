@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "support/test.h"
 
-enum { PATIENCE = 30 };
+static const double patience = 30;
 
 struct test_peer {
     struct lws_context *context;
@@ -118,7 +118,7 @@ static void interrupt(lws_sorted_usec_list_t *timer) {
 }
 
 static void serve(test_peer *peer, double began) {
-    test_require(tstop_clock_now() < began + PATIENCE, "the probe has gone quiet");
+    test_require(tstop_clock_now() < began + patience, "the probe has gone quiet");
     lws_sul_schedule(peer->context, 0, &peer->timer, interrupt, LWS_US_PER_SEC);
     assert_true(lws_service(peer->context, 0) >= 0);
 }

@@ -54,9 +54,9 @@ static tstop_status trace_damage(void *state, tstop_run *run, tstop_error *err) 
     tstop_occasion occasion = {.is_computed = true, .damage = m->blamed};
     if (!m->blamed.node) TSTOP_TRY(tstop_run_find_damage(run, &occasion.damage, err));
     if (!occasion.damage.node) return TSTOP_OK;
-    tstop_capture capture;
+    tstop_run_capture capture;
     tstop_status status = tstop_probe_look(&m->probe, run, occasion, &capture, err);
-    tstop_capture_release(&capture);
+    tstop_run_capture_release(&capture);
     return status;
 }
 
