@@ -122,11 +122,11 @@ tstop_status tstop_view_find(const tstop_view *view, const char *name, const tst
         *out = &view->tensors[position];
         return TSTOP_OK;
     }
-    bool is_node = tstop_names_get(&view->graph->by_name, name, &position);
-    *out = is_node ? tstop_view_output(view, position, 0) : NULL;
-    if (*out) return TSTOP_OK;
-    if (tstop_graph_index_find(view->graph, name, &position, err) == TSTOP_OK)
-        return explain_absence(view, name, position, err);
+    *out = NULL;
+    if (tstop_graph_index_find(view->graph, name, &position, err) == TSTOP_OK) {
+        if (tstop_names_get(&view->graph->by_name, name, NULL)) *out = tstop_view_output(view, position, 0);
+        return *out ? TSTOP_OK : explain_absence(view, name, position, err);
+    }
 
     tstop_nearest nearest = {.typed = name};
     for (size_t i = 0; i < view->tensor_count; i++) tstop_nearest_offer(&nearest, view->tensors[i].name);
