@@ -6,4 +6,6 @@ tstop_add_layer(engine USES base
   LIBRARIES PkgConfig::openblas PkgConfig::sleef PkgConfig::jansson PkgConfig::zlib PkgConfig::crypto)
 
 # These let the compiler vectorise the loops of vector/isa.h. None of them changes a result.
-target_compile_options(tstop_engine PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math)
+target_compile_options(tstop_engine PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math
+  # Some of those loops, such as integer division, have no vector form.
+  $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)

@@ -14,7 +14,8 @@ typedef struct {
     bool transposed;
 } tstop_matrix;
 
-/* out (rows, columns) = a (rows, depth) @ b (depth, columns), in float32 or float64, where no size is 0. */
+/* out (rows, columns) = a (rows, depth) @ b (depth, columns), in float32 or float64, with rows and columns
+ * above 0. */
 typedef struct {
     size_t rows, columns, depth;
     tstop_matrix a, b;

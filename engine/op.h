@@ -68,8 +68,9 @@ struct tstop_op {
     /* An element-wise op is given the inputs of one bad element. Any other is given NULL. */
     tstop_reason (*reason)(const double *inputs);
 
-    /* Of an update op: from a finite upper bound on the magnitude of each input, sets such bounds for the
-     * outputs. Returns false if they may not be finite. */
+    /* From a finite upper bound on each input's magnitude, sets such bounds for the outputs, or returns false
+     * if they may not be finite. It spares the guard a look at an update, or at a gradient much larger than
+     * the op's inputs. */
     bool (*bound)(const tstop_call *call, const double *inputs, double *outputs);
 };
 

@@ -1,5 +1,6 @@
 /* MatMul. With transA or transB, an operand's last two axes are read swapped, which spares gradients a copy.
  */
+#include <float.h>
 #include <inttypes.h>
 
 #include "engine/blas.h"
@@ -140,7 +141,7 @@ static size_t position_in(const tstop_matrix *matrix, size_t row, size_t column)
     return matrix->transposed ? column * matrix->stride + row : row * matrix->stride + column;
 }
 
-/* BLAS has no integers, and refuses a depth of 0. */
+/* BLAS has no integers. */
 #define DEFINE_MULTIPLY(name, T, Total)                                                                      \
     static void name(const tstop_product *p) {                                                               \
         const T *a = p->a.data, *b = p->b.data;                                                              \
@@ -153,12 +154,12 @@ static size_t position_in(const tstop_matrix *matrix, size_t row, size_t column)
             }                                                                                                \
     }
 
-TSTOP_FOR_FLOATS(DEFINE_MULTIPLY, multiply, double)
 TSTOP_FOR_INTEGERS(DEFINE_MULTIPLY, multiply, uint64_t)
 
 static void multiply(tstop_dtype dtype, const tstop_product *product) {
-    static void (*const plain[TSTOP_DTYPE_LIMIT])(const tstop_product *) = {TSTOP_NUMBER_MAPS(multiply)};
-    if (tstop_dtype_is_float(dtype) && product->depth > 0)
+    static void (*const plain[TSTOP_DTYPE_LIMIT])(const tstop_product *) = {
+        [TSTOP_I32] = multiply_i32, [TSTOP_I64] = multiply_i64, [TSTOP_U8] = multiply_u8};
+    if (tstop_dtype_is_float(dtype))
         tstop_blas_multiply(dtype, product);
     else
         plain[dtype](product);
@@ -187,6 +188,13 @@ static tstop_status matmul_kernel(const tstop_call *call, tstop_tile tile, tstop
         multiply(call->outputs[0].type.dtype, &p);
     }
     return TSTOP_OK;
+}
+
+static bool matmul_bound(const tstop_call *call, const double *inputs, double *outputs) {
+    const int64_t exact_depth = 1 << 22; /* up to which rounding cannot double a float32 sum */
+    int64_t depth = operand_of(call, 0).depth;
+    outputs[0] = 2 * (double)depth * inputs[0] * inputs[1];
+    return depth <= exact_depth && outputs[0] <= FLT_MAX;
 }
 
 static int rank_of(tstop_value value) {
@@ -242,8 +250,8 @@ static void matmul_gradient(tstop_graph *g, const tstop_node *node, const tstop_
     dx[1] = fit(g, db, b, node->inputs[1]);
 }
 
-const tstop_op tstop_op_matmul = {
-    TSTOP_SIGNATURE("MatMul", 2),    .shape = matmul_shape, .kernel = matmul_kernel,
-    .tile_count = matmul_tile_count, .tile = matmul_tile,   .gradient = matmul_gradient,
-    .reason = tstop_overflow_reason};
+const tstop_op tstop_op_matmul = {TSTOP_SIGNATURE("MatMul", 2), .shape = matmul_shape,
+                                  .kernel = matmul_kernel,      .tile_count = matmul_tile_count,
+                                  .tile = matmul_tile,          .gradient = matmul_gradient,
+                                  .bound = matmul_bound,        .reason = tstop_overflow_reason};
 TSTOP_BINARY_BUILDER(matmul)

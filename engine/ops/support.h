@@ -80,7 +80,7 @@ static inline void *tstop_element(const tstop_tensor *tensor, size_t position) {
 }
 
 static inline size_t tstop_divide_up(size_t count, size_t part) {
-    return count / part + (count % part != 0);
+    return part ? count / part + (count % part != 0) : 0;
 }
 
 /* About how many elements a tile should touch: enough to outweigh handing it to a thread, and few enough to

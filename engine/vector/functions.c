@@ -10,33 +10,33 @@
 /* <sleef.h> declares these only in a file that is compiled wholly for their instruction set. The last
  * elements go through the same function as the others, padded, so that their bits do not depend on the cut.
  */
-#define DEFINE_VECTOR_LOOP(target, name, T, bytes, sleef_function)     \
-    typedef T name##_vector __attribute__((vector_size(bytes)));       \
-    target name##_vector sleef_function(name##_vector x);              \
-    target static void name(void *out, const void *in, size_t count) { \
-        size_t size = count * sizeof(T), done = 0;                     \
-        name##_vector vector;                                          \
-        for (; done + sizeof vector <= size; done += sizeof vector) {  \
-            memcpy(&vector, (const char *)in + done, sizeof vector);   \
-            vector = sleef_function(vector);                           \
-            memcpy((char *)out + done, &vector, sizeof vector);        \
-        }                                                              \
-        if (done == size) return;                                      \
-        name##_vector last = {0};                                      \
-        memcpy(&last, (const char *)in + done, size - done);           \
-        last = sleef_function(last);                                   \
-        memcpy((char *)out + done, &last, size - done);                \
+#define DEFINE_VECTOR_LOOP(isa, name, T, bytes, sleef_function)             \
+    typedef T name##_vector __attribute__((vector_size(bytes)));            \
+    TSTOP_##isa name##_vector sleef_function(name##_vector x);              \
+    TSTOP_##isa static void name(void *out, const void *in, size_t count) { \
+        size_t size = count * sizeof(T), done = 0;                          \
+        name##_vector vector;                                               \
+        for (; done + sizeof vector <= size; done += sizeof vector) {       \
+            memcpy(&vector, (const char *)in + done, sizeof vector);        \
+            vector = sleef_function(vector);                                \
+            memcpy((char *)out + done, &vector, sizeof vector);             \
+        }                                                                   \
+        if (done == size) return;                                           \
+        name##_vector last = {0};                                           \
+        memcpy(&last, (const char *)in + done, size - done);                \
+        last = sleef_function(last);                                        \
+        memcpy((char *)out + done, &last, size - done);                     \
     }
 
-#define DEFINE_DISPATCH(name, T, avx2_function, avx512_function)            \
-    DEFINE_VECTOR_LOOP(TSTOP_AVX2, name##_avx2, T, 32, avx2_function)       \
-    DEFINE_VECTOR_LOOP(TSTOP_AVX512, name##_avx512, T, 64, avx512_function) \
-    void tstop_##name(void *out, const void *in, size_t count) {            \
-        switch (tstop_isa_current()) {                                      \
-        case TSTOP_ISA_AVX512: name##_avx512(out, in, count); break;        \
-        case TSTOP_ISA_AVX2: name##_avx2(out, in, count); break;            \
-        case TSTOP_ISA_PLAIN: name##_plain(out, in, count); break;          \
-        }                                                                   \
+#define DEFINE_DISPATCH(name, T, avx2_function, avx512_function)      \
+    DEFINE_VECTOR_LOOP(AVX2, name##_avx2, T, 32, avx2_function)       \
+    DEFINE_VECTOR_LOOP(AVX512, name##_avx512, T, 64, avx512_function) \
+    void tstop_##name(void *out, const void *in, size_t count) {      \
+        switch (tstop_isa_current()) {                                \
+        case TSTOP_ISA_AVX512: name##_avx512(out, in, count); break;  \
+        case TSTOP_ISA_AVX2: name##_avx2(out, in, count); break;      \
+        case TSTOP_ISA_PLAIN: name##_plain(out, in, count); break;    \
+        }                                                             \
     }
 
 #else

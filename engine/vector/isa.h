@@ -20,12 +20,12 @@ tstop_isa tstop_isa_current(void);
 void tstop_isa_limit(tstop_isa limit);
 
 /* A loop whose rounds do not depend on each other. */
-#define TSTOP_EACH(index, count) _Pragma("omp simd") for (size_t index = 0; index < (count); index++)
+#define TSTOP_EACH(index, count) _Pragma("omp simd") for (size_t index = 0; (index) < (count); (index)++)
 
 /* The same, but for what OpenMP's reduction clauses name. The compiler reorders a sum of floats there, so its
  * last bits depend on the instruction set. */
 #define TSTOP_EACH_REDUCING(index, count, ...) \
-    TSTOP_PRAGMA(omp simd __VA_ARGS__) for (size_t index = 0; index < (count); index++)
+    TSTOP_PRAGMA(omp simd __VA_ARGS__) for (size_t index = 0; (index) < (count); (index)++)
 #define TSTOP_PRAGMA(...) _Pragma(#__VA_ARGS__)
 
 /* For what a kernel calls, which is vectorised only as a part of it. */

@@ -8,7 +8,7 @@
  * halves the chain of dependent steps; they may share the middle element. */
 #define DEFINE_MAX_ABS(name, Bits, magnitude_mask)                                            \
     TSTOP_VECTORIZED(name, (void *out, const void *data, size_t count), (out, data, count)) { \
-        typedef Bits __attribute__((may_alias)) float_bits;                                   \
+        typedef __typeof__(Bits) __attribute__((may_alias)) float_bits;                       \
         const float_bits *x = data;                                                           \
         Bits largest = 0;                                                                     \
         TSTOP_EACH_REDUCING(i, count - count / 2, reduction(max : largest)) {                 \

@@ -103,6 +103,17 @@ static void old_nan_in_the_output_does_not_survive(void **state) {
     assert_close(out, 6, 0);
 }
 
+static void the_bound_covers_the_largest_product_and_gives_up_before_overflow(void **state) {
+    (void)state;
+    tstop_graph *g = model_new();
+    tstop_value a = feed_vector(TSTOP_F32, VALUES(3, 3, 3, 3)), product = tstop_matmul(g, a, a);
+    tstop_call call = {.node = product.node, .inputs = (tstop_tensor[]){*fed(a), *fed(a)}};
+    double bound;
+    assert_true(tstop_op_matmul.bound(&call, (double[]){3, 3}, &bound));
+    assert_true(bound >= tstop_tensor_get(compute(product), 0));
+    assert_false(tstop_op_matmul.bound(&call, (double[]){1e19, 1e19}, &bound));
+}
+
 static int thread_count(void) {
     DIR *tasks = opendir("/proc/self/task");
     int count = 0;
@@ -135,6 +146,7 @@ int main(void) {
         model_test(vectors_are_rows_or_columns),
         model_test(zeros_do_not_hide_nan_or_inf),
         model_test(old_nan_in_the_output_does_not_survive),
+        model_test(the_bound_covers_the_largest_product_and_gives_up_before_overflow),
         model_test(blas_threads_end_and_no_product_restarts_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
