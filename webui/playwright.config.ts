@@ -21,7 +21,8 @@ export default defineConfig({
   use: {
     viewport: { width: 1440, height: 900 },
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },
+    // Text without coloured fringes suits any screen, and makes smaller pictures.
+    launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic", "--disable-lcd-text"] },
   },
   projects: [
     { name: "e2e", testMatch: "*.spec.ts" },

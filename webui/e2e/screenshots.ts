@@ -13,7 +13,7 @@ test("docs/images/incident.png", async ({ server, ui, page }) => {
   await page.goto(server.link.href);
   await expect(ui.state).toHaveText("paused");
   await ui.command("run -f has_inf_or_nan");
-  await ui.command("pt cross_entropy/Log:0[:4, :5]");
+  await ui.command("pt cross_entropy/Log:0[:4, :4]");
   await expect(ui.tensors.getByRole("table")).toBeVisible();
   await expect(ui.chart).toBeVisible();
 

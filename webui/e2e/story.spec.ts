@@ -16,6 +16,7 @@ async function findTheNaN(ui: Debugger): Promise<void> {
   await expect(matches.getByRole("button", { name: /:\d+$/ }).first()).toHaveText("cross_entropy/Log:0");
   await expect(ui.tensors.getByRole("row").nth(1)).toContainText(/^cross_entropy\/Log:0.*-Inf/);
   await expect(ui.incident).toContainText("weights intact");
+  await expect(matches.getByRole("button", { name: "cross_entropy/Log:0" }).first()).toBeInViewport();
 
   const weights = await ui.command("pt hidden/weights/Variable:0");
   await expect(weights).toContainText("(784, 500)");

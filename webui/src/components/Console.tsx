@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Session } from "../api/types";
+import { isHeld } from "../lib/session";
 import { useServer } from "../state/server";
 import type { Entry } from "../state/transcript";
 import { Panel } from "./Panel";
@@ -13,6 +14,15 @@ export function Console({ session }: { session: Session }) {
   const server = useServer();
   const transcript = server.transcript(id);
   const entries = transcript.entries.value;
+  const log = useRef<HTMLDivElement>(null);
+  const held = isHeld(session);
+
+  // The newest answer is read from its first line, however long it is.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: entries and the incident's banner both change the layout
+  useLayoutEffect(() => {
+    const newest = log.current?.lastElementChild;
+    if (newest instanceof HTMLElement) log.current?.scrollTo({ top: newest.offsetTop, left: 0 });
+  }, [entries, held]);
 
   const clearButton = (
     <button type="button" class="button quiet" disabled={entries.length === 0} onClick={() => transcript.clear()}>
@@ -21,7 +31,7 @@ export function Console({ session }: { session: Session }) {
   );
   return (
     <Panel title="Console" class="console" tools={clearButton}>
-      <div class="console-log" role="log">
+      <div ref={log} class="console-log" role="log">
         {entries.length === 0 && <Suggestions session={session} />}
         {entries.map((entry) => (
           <EntryView key={entry.id} id={id} entry={entry} />
@@ -33,18 +43,8 @@ export function Console({ session }: { session: Session }) {
 }
 
 function EntryView({ id, entry: { line, outcome } }: { id: string; entry: Entry }) {
-  const element = useRef<HTMLElement>(null);
-  const waiting = outcome === null;
-
-  // An answer is read from its first line, however long it is.
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the entry grows when it stops waiting
-  useLayoutEffect(() => {
-    const log = element.current?.parentElement;
-    log?.scrollTo({ top: element.current?.offsetTop, left: 0 });
-  }, [waiting]);
-
   return (
-    <article ref={element} class="console-entry" aria-label={line} aria-busy={waiting}>
+    <article class="console-entry" aria-label={line} aria-busy={outcome === null}>
       <p class="console-line">{line}</p>
       {outcome === null && <p class="console-waiting">Waiting…</p>}
       {outcome !== null && "error" in outcome && <p class="rich-error">{outcome.error}</p>}

@@ -15,9 +15,10 @@ export function formatFloat(float: JsonNumber): string {
   const value = Number(float);
   if (Number.isNaN(value)) return "NaN";
   if (!Number.isFinite(value)) return value > 0 ? "+Inf" : "-Inf";
-  const size = Math.abs(value);
+  const rounded = Number(value.toPrecision(4));
+  const size = Math.abs(rounded);
   if (size !== 0 && (size < 1e-3 || size >= 1e6)) return value.toExponential(2).replace(/\.?0+e/, "e");
-  return String(size >= 1e4 ? Math.round(value) : Number(value.toPrecision(4)));
+  return String(size >= 1e4 ? Math.round(value) : rounded);
 }
 
 /** As NumPy prints it. */

@@ -23,7 +23,8 @@ export class Transcript {
       ({ rich }) => ({ rich }),
       (error: unknown) => ({ error: messageOf(error) }),
     );
-    this.entries.value = this.entries.value.map((entry) => (entry.id === id ? { id, line, outcome } : entry));
+    // As in a terminal, the newest answer is the last.
+    this.entries.value = [...this.entries.value.filter((entry) => entry.id !== id), { id, line, outcome }];
   }
 
   clear(): void {
