@@ -6,8 +6,8 @@
 #include "engine/random.h"
 
 static bool should_gauge(const tstop_plan_tensor *output, tstop_gauging gauging) {
-    return output->producer->leader && tstop_dtype_is_float(output->tensor->type.dtype) &&
-           (gauging == TSTOP_GAUGE_ALL || (gauging == TSTOP_GAUGE_GRADIENTS && output->feeds_update));
+    if (gauging == TSTOP_GAUGE_NONE || !output->producer->leader) return false;
+    return output->is_checked || (gauging == TSTOP_GAUGE_ALL && !output->is_derived);
 }
 
 /* Points the node at this run's data, and clears what the last run left. */
@@ -46,11 +46,29 @@ tstop_status tstop_plan_compute(tstop_plan *plan, const tstop_compute_args *args
     return TSTOP_OK;
 }
 
-double tstop_plan_bound(tstop_plan_tensor *tensor) {
-    tstop_plan_tensor *storage = tensor->storage;
+static double measure(tstop_plan_tensor *storage) {
     if (storage->producer->held) return tstop_held_bound(storage->producer->held);
     if (isnan(storage->bound))
         storage->bound =
             storage->gauge->is_on ? tstop_gauge_read(storage->gauge) : tstop_tensor_max_abs(storage->tensor);
     return storage->bound;
+}
+
+/* A finite bound, or NaN. */
+static double derive(const tstop_plan_node *producer) {
+    double inputs[TSTOP_MAX_DERIVING_INPUTS], output;
+    for (size_t i = 0; i < producer->node->input_count; i++) {
+        tstop_plan_tensor *input = producer->inputs[i]->storage;
+        bool may_be_overwritten = input->producer->role != TSTOP_ROLE_GIVEN;
+        if (may_be_overwritten && !input->gauge->is_on) return NAN;
+        inputs[i] = measure(input);
+        if (!isfinite(inputs[i])) return NAN;
+    }
+    return producer->node->op->bound(&producer->operation.call, inputs, &output) ? output : NAN;
+}
+
+double tstop_plan_bound(tstop_plan_tensor *tensor) {
+    tstop_plan_tensor *storage = tensor->storage;
+    if (storage->is_derived && isnan(storage->bound)) storage->bound = derive(storage->producer);
+    return measure(storage);
 }

@@ -100,6 +100,27 @@ static bool can_defer(const tstop_plan_node *update) {
     return true;
 }
 
+/* A layer's weight gradient is often several times larger than the two factors that it is the product of. */
+static bool is_worth_deriving(const tstop_plan_tensor *storage) {
+    const tstop_plan_node *producer = storage->producer;
+    const tstop_node *node = producer->node;
+    if (!node->op->bound || node->output_count != 1 || node->input_count > TSTOP_MAX_DERIVING_INPUTS) return false;
+    size_t input_elements = 0;
+    for (size_t i = 0; i < node->input_count; i++) input_elements += tstop_tensor_count(producer->inputs[i]->tensor);
+    return input_elements < tstop_tensor_count(storage->tensor) / 2;
+}
+
+static void keep_for_update(tstop_plan_tensor *storage) {
+    storage->is_pinned = true;
+    storage->is_derived = is_worth_deriving(storage);
+    if (!storage->is_derived) {
+        storage->is_checked = true;
+        return;
+    }
+    for (size_t i = 0; i < storage->producer->node->input_count; i++)
+        storage->producer->inputs[i]->storage->is_checked = true;
+}
+
 static void place_update(const tstop_plan *plan, tstop_plan_node *update) {
     const tstop_node *node = update->node;
     if (plan->request.is_observed || !can_defer(update)) {
@@ -107,10 +128,7 @@ static void place_update(const tstop_plan *plan, tstop_plan_node *update) {
         return;
     }
     update->role = TSTOP_ROLE_DEFERRED;
-    for (size_t i = node->output_count; i < node->input_count; i++) {
-        tstop_plan_tensor *storage = update->inputs[i]->storage;
-        storage->is_pinned = storage->feeds_update = true;
-    }
+    for (size_t i = node->output_count; i < node->input_count; i++) keep_for_update(update->inputs[i]->storage);
 }
 
 /* An element-wise node can follow the last leader that it waits for, if from that leader's work it reads only

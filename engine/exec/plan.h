@@ -22,6 +22,8 @@ typedef struct {
     bool is_observed;
 } tstop_plan_request;
 
+enum { TSTOP_MAX_DERIVING_INPUTS = 4 };
+
 typedef struct tstop_plan_node tstop_plan_node;
 typedef struct tstop_buffer tstop_buffer;
 
@@ -35,7 +37,8 @@ typedef struct tstop_plan_tensor {
 
     /* Of a storage. */
     bool is_pinned;    /* it must outlast the compute */
-    bool feeds_update; /* so the check needs its magnitude */
+    bool is_checked; /* the check of the updates needs its magnitude */
+    bool is_derived; /* its magnitude is cheaper to bound from those of its node's inputs */
     const tstop_plan_node *last_reader;
     tstop_buffer *buffer;
     bool holds_buffer; /* while memory is being assigned */

@@ -2,7 +2,7 @@
  *
  * Computing an update just to look at it would cost as much again as the update. So the check works on bounds:
  * from those of its inputs, the op derives bounds for its outputs, and the commit hands them on to the
- * variables for the next step. They loosen as they go. When they prove nothing, the variables are scanned for
+ * variables for the next step. They loosen as they go. When they prove nothing, the inputs are scanned for
  * tight ones, and only when those prove nothing is the update computed, into scratch, which the commit copies. */
 #include <math.h>
 #include <string.h>
@@ -22,10 +22,6 @@ static bool prove_finite(const tstop_plan *plan, const tstop_plan_node *update) 
     return true;
 }
 
-static tstop_held *target(const tstop_plan_node *update, size_t output) {
-    return update->inputs[output]->producer->held;
-}
-
 static tstop_status compute_into_scratch(tstop_plan_node *update, tstop_pool *pool, tstop_error *err) {
     for (size_t i = 0; i < update->node->output_count; i++) {
         tstop_plan_tensor *output = &update->outputs[i];
@@ -37,10 +33,18 @@ static tstop_status compute_into_scratch(tstop_plan_node *update, tstop_pool *po
     return TSTOP_OK;
 }
 
+static void tighten(const tstop_plan_node *update) {
+    for (size_t i = 0; i < update->node->input_count; i++) {
+        tstop_plan_tensor *input = update->inputs[i]->storage;
+        if (input->producer->held) input->producer->held->bound = tstop_tensor_max_abs(input->tensor);
+        if (input->is_derived) input->bound = tstop_tensor_max_abs(input->tensor);
+    }
+}
+
 /* Leaves the update proved finite, or computed. */
 static tstop_status settle(const tstop_plan *plan, tstop_plan_node *update, tstop_pool *pool, tstop_error *err) {
     if (!update->is_pending || prove_finite(plan, update)) return TSTOP_OK;
-    for (size_t i = 0; i < update->node->output_count; i++) target(update, i)->bound = NAN;
+    tighten(update);
     return prove_finite(plan, update) ? TSTOP_OK : compute_into_scratch(update, pool, err);
 }
 
@@ -63,7 +67,7 @@ tstop_status tstop_plan_commit(tstop_plan *plan, tstop_pool *pool, tstop_error *
     for (size_t i = 0; i < plan->update_count; i++) {
         tstop_plan_node *update = plan->updates[i];
         for (size_t j = 0; j < update->node->output_count; j++) {
-            tstop_held *held = target(update, j);
+            tstop_held *held = update->inputs[j]->producer->held;
             tstop_tensor *output = update->outputs[j].tensor;
             held->bound = update->outputs[j].bound;
             if (update->is_pending)

@@ -88,18 +88,7 @@ static tstop_reason adam_reason(const double *inputs) {
                           "Clip the gradients or lower the learning rate, and keep epsilon above 0"};
 }
 
-const tstop_op tstop_op_apply_adam = {
-    .name = "ApplyAdam",
-    .min_inputs = INPUT_COUNT,
-    .max_inputs = INPUT_COUNT,
-    .outputs = 3,
-    .shape = tstop_update_shape,
-    .kernel = adam,
-    .tile_count = tstop_update_tile_count,
-    .tile = tstop_update_tile,
-    .reason = adam_reason,
-    .bound = adam_bound,
-};
+const tstop_op tstop_op_apply_adam = {TSTOP_UPDATE("ApplyAdam", 3, INPUT_COUNT), .kernel = adam, .reason = adam_reason, .bound = adam_bound};
 
 static tstop_status correction_shape(const tstop_call *call, tstop_type *out, tstop_error *err) {
     if (call->inputs[0].type.shape.rank != 0 || call->inputs[1].type.shape.rank != 0)
@@ -115,11 +104,4 @@ static tstop_status correction(const tstop_call *call, tstop_tile tile, tstop_er
     return TSTOP_OK;
 }
 
-const tstop_op tstop_op_bias_correction = {
-    .name = "BiasCorrection",
-    .min_inputs = 2,
-    .max_inputs = 2,
-    .outputs = 1,
-    .shape = correction_shape,
-    .kernel = correction,
-};
+const tstop_op tstop_op_bias_correction = {TSTOP_SIGNATURE("BiasCorrection", 2), .shape = correction_shape, .kernel = correction};

@@ -38,15 +38,4 @@ static tstop_reason descend_reason(const double *inputs) {
                           "Lower the learning rate, or clip the gradients"};
 }
 
-const tstop_op tstop_op_apply_gradient_descent = {
-    .name = "ApplyGradientDescent",
-    .min_inputs = INPUT_COUNT,
-    .max_inputs = INPUT_COUNT,
-    .outputs = 1,
-    .shape = tstop_update_shape,
-    .kernel = descend,
-    .tile_count = tstop_update_tile_count,
-    .tile = tstop_update_tile,
-    .reason = descend_reason,
-    .bound = descend_bound,
-};
+const tstop_op tstop_op_apply_gradient_descent = {TSTOP_UPDATE("ApplyGradientDescent", 1, INPUT_COUNT), .kernel = descend, .reason = descend_reason, .bound = descend_bound};

@@ -1,5 +1,5 @@
 /* The bookkeeping of an optimiser: its count of steps, and the train op that stands for all its updates. */
-#include "engine/op.h"
+#include "engine/ops/support.h"
 
 static tstop_status count_shape(const tstop_call *call, tstop_type *out, tstop_error *err) {
     *out = call->inputs[0].type;
@@ -21,15 +21,7 @@ static bool count_bound(const tstop_call *call, const double *in, double *out) {
     return true;
 }
 
-const tstop_op tstop_op_count_up = {
-    .name = "CountUp",
-    .min_inputs = 1,
-    .max_inputs = 1,
-    .outputs = 1,
-    .shape = count_shape,
-    .kernel = count_up,
-    .bound = count_bound,
-};
+const tstop_op tstop_op_count_up = {TSTOP_SIGNATURE("CountUp", 1), .shape = count_shape, .kernel = count_up, .bound = count_bound};
 
 static tstop_status no_shape(const tstop_call *call, tstop_type *out, tstop_error *err) {
     (void)call, (void)out, (void)err;

@@ -2,10 +2,6 @@
 
 #include <float.h>
 
-#include "base/checked.h"
-
-enum { TILE = 32768 };
-
 tstop_status tstop_update_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
     const tstop_type *variable = &call->inputs[0].type;
     size_t gradient = call->node->op->outputs;
@@ -15,7 +11,7 @@ tstop_status tstop_update_shape(const tstop_call *call, tstop_type *outputs, tst
         const tstop_type *type = &call->inputs[i].type;
         bool is_alike = type->dtype == variable->dtype && type->shape.rank == variable->shape.rank;
         for (int axis = 0; is_alike && axis < type->shape.rank; axis++)
-            is_alike = type->shape.dims[axis] == variable->shape.dims[axis] || type->shape.dims[axis] == TSTOP_ANY;
+            is_alike = tstop_dimensions_agree(type->shape.dims[axis], variable->shape.dims[axis]);
         if (!is_alike) return tstop_fail(err, TSTOP_INVALID, "needs a gradient and slots of its variable's type");
     }
     for (size_t i = gradient + 1; i < call->node->input_count; i++)
@@ -23,15 +19,6 @@ tstop_status tstop_update_shape(const tstop_call *call, tstop_type *outputs, tst
             return tstop_fail(err, TSTOP_INVALID, "needs a scalar as input %zu", i);
     for (size_t i = 0; i < gradient; i++) outputs[i] = *variable;
     return TSTOP_OK;
-}
-
-size_t tstop_update_tile_count(const tstop_call *call) {
-    return (tstop_shape_count(&call->inputs[0].type.shape) + TILE - 1) / TILE;
-}
-
-tstop_tile tstop_update_tile(const tstop_call *call, size_t index) {
-    size_t length = tstop_size_min(TILE, tstop_shape_count(&call->inputs[0].type.shape) - index * TILE);
-    return (tstop_tile){.first = index * TILE, .length = length, .rows = 1, .stride = length};
 }
 
 double tstop_update_widen(double bound) {

@@ -1,5 +1,6 @@
 /* <trainstop/optimizer.h>: each adds gradient and update nodes for every variable that `loss` depends on,
- * and returns the train op, such as "train/Adam". A run that fetches it is a training step. */
+ * and returns the train op, such as "train/Adam". A run that fetches it is a training step. The loss
+ * is a float scalar. */
 #ifndef TRAINSTOP_OPTIMIZER_H
 #define TRAINSTOP_OPTIMIZER_H
 

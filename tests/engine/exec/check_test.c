@@ -156,6 +156,31 @@ static void bounds_agree_with_the_real_update_at_every_magnitude(void **state) {
     assert_in_range(damaged, MODELS * STEPS / 10, MODELS * STEPS * 9 / 10);
 }
 
+/* Here the loss is sum(x @ w * y), so the gradient is the outer product of two short vectors. */
+static void a_gradient_that_is_bounded_by_its_factors_is_still_judged_exactly(void **state) {
+    (void)state;
+    enum { SIDE = 8 };
+    const tstop_type row = {TSTOP_F32, TSTOP_SHAPE(1, SIDE)};
+    model m = {.g = rig_graph(TSTOP_F32)};
+    m.x = tstop_placeholder(m.g, "x", row.dtype, row.shape);
+    m.w = tstop_variable(m.g, tstop_fill(m.g, row.dtype, TSTOP_SHAPE(SIDE, SIDE), 0));
+    tstop_value y = tstop_placeholder(m.g, "y", row.dtype, row.shape);
+    m.loss = tstop_sum(m.g, tstop_mul(m.g, tstop_matmul(m.g, m.x, m.w), y));
+    start(&m, tstop_sgd(m.g, m.loss, tstop_number(m.g, 0)));
+    const float factors[] = {1, 1e19F, 1.8e19F, 1.9e19F, 1};
+    for (size_t i = 0; i < 3 * TSTOP_COUNT(factors); i++) {
+        float values[SIDE] = {[5] = factors[i / 3]};
+        m.watcher.plan = i % 3 == 0 ? TSTOP_PLAN_SCANNED : TSTOP_PLAN_FAST;
+        m.watcher.prepares_check = i % 3 == 1;
+        rig_run(m.runner, &(tstop_run_args){FETCH(m.train_op), FEED({m.x, {row, values}}, {y, {row, values}})});
+        bool overflows = isinf(values[5] * values[5]);
+        assert_int_equal(m.watcher.damage.node != NULL, overflows);
+        assert_int_equal(m.watcher.has_non_finite, overflows);
+    }
+    assert_true(m.runner->plans.plans[0]->updates[0]->inputs[1]->storage->is_derived);
+    end_model(&m);
+}
+
 static void a_scan_sees_one_bad_element_that_fusion_overwrites_at_once(void **state) {
     (void)state;
     tstop_error err;
@@ -203,6 +228,7 @@ int main(void) {
         cmocka_unit_test(without_epsilon_adam_divides_zero_by_zero_and_is_caught),
         cmocka_unit_test(a_commit_that_nobody_checked_leaves_no_stale_bound),
         cmocka_unit_test(bounds_agree_with_the_real_update_at_every_magnitude),
+        cmocka_unit_test(a_gradient_that_is_bounded_by_its_factors_is_still_judged_exactly),
         cmocka_unit_test(a_scan_sees_one_bad_element_that_fusion_overwrites_at_once),
         cmocka_unit_test(the_forward_pass_is_listed_before_gradients_that_were_made_earlier),
     };
