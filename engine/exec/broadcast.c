@@ -39,12 +39,8 @@ static const char *locate(const tstop_broadcast *broadcast, const void *data, si
     size_t offset = 0;
     for (int axis = 0; axis == 0 || axis < broadcast->rank; axis++) {
         size_t length = broadcast->lengths[axis], index = position;
-        if (position < length) {
-            position = 0;
-        } else {
-            index = position % length;
-            position /= length;
-        }
+        position = index < length || length == 0 ? 0 : index / length; /* most calls need no division */
+        index -= position * length;
         if (axis == 0) *left = length - index;
         offset += index * broadcast->strides[axis];
     }

@@ -23,7 +23,7 @@ static tstop_status copy_inputs(tstop_graph *g, tstop_node *node, const tstop_va
         if (tstop_graph_has(g, inputs[i]) && inputs[i].node->output_count > 0) continue;
         char what[TSTOP_MESSAGE_SIZE];
         (void)snprintf(what, sizeof what, "input %zu of %s", i, node->name); /* a message may be cut */
-        if (!tstop_graph_require_tensor(g, node->source, inputs[i], what)) return g->error.status;
+        if (!tstop_graph_require_tensor(g, node->source, inputs[i], what)) return tstop_error_status(&g->error);
     }
     node->inputs = tstop_arena_copy(&g->arena, inputs, node->input_count, sizeof *inputs);
     return node->inputs ? TSTOP_OK : tstop_fail_no_memory(&g->error);

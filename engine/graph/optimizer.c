@@ -62,7 +62,7 @@ static bool begin(optimizer *o) {
     tstop_scope_begin(g, "/train");
     o->name = tstop_graph_unused_name(g, o->source, o->kind);
     tstop_scope_end(g);
-    if (!o->name) return false;
+    if (!o->name || !o->updates) return false;
     tstop_scope_begin_at_root(g, "%s", o->name);
     o->outer_role = g->role;
     g->role = (tstop_graph_role){.phase = TSTOP_PHASE_UPDATE};
