@@ -17,8 +17,8 @@ void tstop_run_set_plan(tstop_run *run, tstop_plan_kind kind);
 /* In before_commit: computes the run again under the observed plan, unless it was observed already.
  * After a failure the run is as it was, and can still commit. */
 TSTOP_MUST_USE tstop_status tstop_run_observe(tstop_run *run, tstop_error *err);
-/* In before_commit, unless the plan is fast: whether any tensor of the run holds NaN or Inf. That covers what an observed
- * compute would show: feeds, constants, variables and the outputs of update nodes too. */
+/* In before_commit, unless the plan is fast: whether any tensor of the run holds NaN or Inf. That covers what
+ * an observed compute would show: feeds, constants, variables and the outputs of update nodes too. */
 TSTOP_MUST_USE tstop_status tstop_run_has_non_finite(tstop_run *run, bool *found, tstop_error *err);
 
 /* In before_run: has compute gather what tstop_run_find_damage needs while the gradients are in cache. */

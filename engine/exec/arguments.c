@@ -15,7 +15,8 @@ static tstop_status check_known(const tstop_runner *runner, tstop_value value, c
 static bool fits(const tstop_type *fed, const tstop_type *declared) {
     if (fed->dtype != declared->dtype || fed->shape.rank != declared->shape.rank) return false;
     for (int i = 0; i < declared->shape.rank; i++)
-        if (declared->shape.dims[i] != TSTOP_ANY && declared->shape.dims[i] != fed->shape.dims[i]) return false;
+        if (declared->shape.dims[i] != TSTOP_ANY && declared->shape.dims[i] != fed->shape.dims[i])
+            return false;
     return true;
 }
 
@@ -29,9 +30,9 @@ static tstop_status check_feed(const tstop_runner *runner, const tstop_feed *fee
     size_t bytes;
     TSTOP_TRY(tstop_context(err, tstop_type_bytes(fed, &bytes, err), "was fed a tensor that cannot be"));
     if (!fits(fed, declared))
-        return tstop_fail(err, TSTOP_INVALID, "takes %s %s, but was fed %s %s", tstop_dtype_name(declared->dtype),
-                          tstop_shape_format(&declared->shape).text, tstop_dtype_name(fed->dtype),
-                          tstop_shape_format(&fed->shape).text);
+        return tstop_fail(err, TSTOP_INVALID, "takes %s %s, but was fed %s %s",
+                          tstop_dtype_name(declared->dtype), tstop_shape_format(&declared->shape).text,
+                          tstop_dtype_name(fed->dtype), tstop_shape_format(&fed->shape).text);
     if (bytes > 0 && !feed->tensor.data)
         return tstop_fail(err, TSTOP_INVALID, "was fed a tensor whose data is NULL");
     return TSTOP_OK;
@@ -49,7 +50,8 @@ tstop_status tstop_run_take_arguments(tstop_run *run, tstop_error *err) {
     for (size_t i = 0; i < args->feed_count; i++) {
         const tstop_feed *feed = &args->feeds[i];
         TSTOP_TRY(check_known(run->runner, feed->placeholder, "feed", err));
-        if (check_feed(run->runner, feed, err) != TSTOP_OK) return tstop_node_blame(feed->placeholder.node, err);
+        if (check_feed(run->runner, feed, err) != TSTOP_OK)
+            return tstop_node_blame(feed->placeholder.node, err);
         run->runner->feeds[feed->placeholder.node->id] = &feed->tensor;
     }
     for (size_t i = 0; i < args->fetch_count; i++) {
@@ -58,9 +60,10 @@ tstop_status tstop_run_take_arguments(tstop_run *run, tstop_error *err) {
         TSTOP_TRY(add_fetch(run, args->fetches[i], err));
         if (node->kind != TSTOP_NODE_TRAIN) continue;
         if (run->train_op && run->train_op != node)
-            return tstop_fail(err, TSTOP_INVALID,
-                              "cannot fetch both %s and %s: a run is one optimiser's step. Give each its own run",
-                              run->train_op->name, node->name);
+            return tstop_fail(
+                err, TSTOP_INVALID,
+                "cannot fetch both %s and %s: a run is one optimiser's step. Give each its own run",
+                run->train_op->name, node->name);
         run->train_op = node;
     }
     return TSTOP_OK;

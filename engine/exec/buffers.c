@@ -33,7 +33,8 @@ static tstop_buffer *take_from_input(const tstop_plan_node *planned) {
     const tstop_tensor *output = planned->outputs[0].tensor;
     for (size_t i = 0; planned->operation.map && i < tstop_node_data_inputs(planned->node); i++) {
         tstop_plan_tensor *storage = planned->inputs[i]->storage;
-        if (is_last_use(storage, planned) && tstop_tensor_count(storage->tensor) == tstop_tensor_count(output) &&
+        if (is_last_use(storage, planned) &&
+            tstop_tensor_count(storage->tensor) == tstop_tensor_count(output) &&
             tstop_tensor_bytes(storage->tensor) == tstop_tensor_bytes(output) &&
             (planned->leader == planned || storage->producer->leader == planned->leader)) {
             storage->holds_buffer = false;
@@ -77,7 +78,8 @@ static tstop_status assign_group(assignment *work, const tstop_plan_node *leader
     for (const tstop_plan_node *member = leader; member; member = member->follower) {
         for (size_t i = 0; i < tstop_node_data_inputs(member->node); i++)
             give_back_if_done(work, member->inputs[i]->storage, member);
-        for (size_t i = 0; i < member->node->output_count; i++) give_back_if_done(work, &member->outputs[i], NULL);
+        for (size_t i = 0; i < member->node->output_count; i++)
+            give_back_if_done(work, &member->outputs[i], NULL);
     }
     return TSTOP_OK;
 }

@@ -14,7 +14,8 @@ static bool should_gauge(const tstop_plan_tensor *output, tstop_gauging gauging)
 static void rewind_node(const tstop_plan *plan, tstop_plan_node *planned, const tstop_compute_args *args) {
     const tstop_node *node = planned->node;
     tstop_operation *operation = &planned->operation;
-    for (size_t i = 0; i < node->input_count; i++) operation->inputs[i].data = planned->inputs[i]->tensor->data;
+    for (size_t i = 0; i < node->input_count; i++)
+        operation->inputs[i].data = planned->inputs[i]->tensor->data;
     if (node->kind == TSTOP_NODE_PLACEHOLDER) operation->outputs[0].data = args->feeds[node->id]->data;
     if (planned->role == TSTOP_ROLE_ALIAS) operation->outputs[0].data = operation->inputs[0].data;
     for (size_t i = 0; i < node->output_count; i++) {
@@ -22,7 +23,8 @@ static void rewind_node(const tstop_plan *plan, tstop_plan_node *planned, const 
         if (node->kind != TSTOP_NODE_CONSTANT) planned->outputs[i].bound = NAN;
     }
     operation->call.step = args->step;
-    if (node->op->is_random) operation->call.random_key = tstop_random_key(plan->seed, args->step, node->name);
+    if (node->op->is_random)
+        operation->call.random_key = tstop_random_key(plan->seed, args->step, node->name);
     planned->is_pending = planned->role == TSTOP_ROLE_DEFERRED;
 }
 

@@ -2,8 +2,8 @@
 
 #include "engine/exec/operation.h"
 
-static tstop_status run_in(tstop_arena *arena, const tstop_call *call, tstop_pool *pool, tstop_tensor *outputs,
-                           tstop_error *err) {
+static tstop_status run_in(tstop_arena *arena, const tstop_call *call, tstop_pool *pool,
+                           tstop_tensor *outputs, tstop_error *err) {
     const tstop_node *node = call->node;
     tstop_operation operation;
     TSTOP_TRY(tstop_operation_init(&operation, node, arena, err));

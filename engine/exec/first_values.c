@@ -34,10 +34,11 @@ static tstop_status mark_needed(first_pass *pass, tstop_error *err) {
         const tstop_node *variable = pass->records[id].needed_for;
         if (!variable) continue;
         if (node->kind == TSTOP_NODE_PLACEHOLDER) {
-            tstop_error_set(err, TSTOP_INVALID,
-                            "cannot start from the placeholder %s, which only a run can feed. Start it from a "
-                            "constant or from random numbers",
-                            node->name);
+            tstop_error_set(
+                err, TSTOP_INVALID,
+                "cannot start from the placeholder %s, which only a run can feed. Start it from a "
+                "constant or from random numbers",
+                node->name);
             return tstop_node_blame(variable, err);
         }
         size_t count;
@@ -97,12 +98,14 @@ static tstop_status compute_needed(first_pass *pass, tstop_error *err) {
     return TSTOP_OK;
 }
 
-tstop_status tstop_state_init(tstop_state *state, const tstop_graph *graph, tstop_pool *pool, tstop_error *err) {
+tstop_status tstop_state_init(tstop_state *state, const tstop_graph *graph, tstop_pool *pool,
+                              tstop_error *err) {
     size_t count = tstop_graph_node_count(graph);
     *state = (tstop_state){graph, count, calloc(count + 1, sizeof(tstop_held))};
     first_pass pass = {.state = state, .pool = pool};
     pass.records = tstop_arena_new(&pass.arena, node_record, count);
-    tstop_status status = state->by_node && pass.records ? compute_needed(&pass, err) : tstop_fail_no_memory(err);
+    tstop_status status =
+        state->by_node && pass.records ? compute_needed(&pass, err) : tstop_fail_no_memory(err);
     for (size_t id = 0; pass.records && id < count; id++) release_outputs(&pass, tstop_graph_node(graph, id));
     tstop_arena_release(&pass.arena);
     return status;

@@ -1,6 +1,6 @@
-/* The floating-point mode of every kernel: round to nearest, no traps, and denormals as zero, which a decaying
- * Adam moment would otherwise make many times slower. The mode is the thread's, so it is set around each tile:
- * all threads agree, and hooks and callers keep their own. */
+/* The floating-point mode of every kernel: round to nearest, no traps, and denormals as zero, which a
+ * decaying Adam moment would otherwise make many times slower. The mode is the thread's, so it is set around
+ * each tile: all threads agree, and hooks and callers keep their own. */
 #ifndef ENGINE_EXEC_FLOAT_MODE_H
 #define ENGINE_EXEC_FLOAT_MODE_H
 

@@ -40,7 +40,8 @@ static void sort_by_phase(tstop_plan *plan, const tstop_state *state, mark *mark
 tstop_status tstop_plan_order(tstop_plan *plan, const tstop_state *state, tstop_error *err) {
     mark *marks = calloc(state->node_count + 1, sizeof *marks);
     if (!marks) return tstop_fail_no_memory(err);
-    plan->order = tstop_arena_new(&plan->arena, const tstop_node *, mark_needed(&plan->request, state, marks));
+    plan->order =
+        tstop_arena_new(&plan->arena, const tstop_node *, mark_needed(&plan->request, state, marks));
     if (plan->order) sort_by_phase(plan, state, marks);
     free(marks);
     return plan->order ? TSTOP_OK : tstop_fail_no_memory(err);

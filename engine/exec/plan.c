@@ -17,9 +17,9 @@ static tstop_status find_types(tstop_plan *plan, tstop_plan_node *planned, const
     tstop_tensor *outputs = planned->operation.outputs;
     if (node->kind == TSTOP_NODE_PLACEHOLDER) {
         if (!request->feeds[node->id]) {
-            tstop_error_set(err, TSTOP_INVALID, "is not fed, and the run needs it. Feed it a %s tensor of shape %s",
-                            tstop_dtype_name(node->outputs[0].dtype),
-                            tstop_shape_format(&node->outputs[0].shape).text);
+            tstop_error_set(
+                err, TSTOP_INVALID, "is not fed, and the run needs it. Feed it a %s tensor of shape %s",
+                tstop_dtype_name(node->outputs[0].dtype), tstop_shape_format(&node->outputs[0].shape).text);
             return tstop_node_blame(node, err);
         }
         outputs[0].type = request->feeds[node->id]->type;
@@ -104,9 +104,11 @@ static bool can_defer(const tstop_plan_node *update) {
 static bool is_worth_deriving(const tstop_plan_tensor *storage) {
     const tstop_plan_node *producer = storage->producer;
     const tstop_node *node = producer->node;
-    if (!node->op->bound || node->output_count != 1 || node->input_count > TSTOP_MAX_DERIVING_INPUTS) return false;
+    if (!node->op->bound || node->output_count != 1 || node->input_count > TSTOP_MAX_DERIVING_INPUTS)
+        return false;
     size_t input_elements = 0;
-    for (size_t i = 0; i < node->input_count; i++) input_elements += tstop_tensor_count(producer->inputs[i]->tensor);
+    for (size_t i = 0; i < node->input_count; i++)
+        input_elements += tstop_tensor_count(producer->inputs[i]->tensor);
     return input_elements < tstop_tensor_count(storage->tensor) / 2;
 }
 
@@ -128,7 +130,8 @@ static void place_update(const tstop_plan *plan, tstop_plan_node *update) {
         return;
     }
     update->role = TSTOP_ROLE_DEFERRED;
-    for (size_t i = node->output_count; i < node->input_count; i++) keep_for_update(update->inputs[i]->storage);
+    for (size_t i = node->output_count; i < node->input_count; i++)
+        keep_for_update(update->inputs[i]->storage);
 }
 
 /* An element-wise node can follow the last leader that it waits for, if from that leader's work it reads only
@@ -144,8 +147,9 @@ static tstop_plan_node *choose_leader(const tstop_plan_node *planned) {
     if (!leader || (planned->operation.is_parallel && !leader->operation.is_parallel)) return NULL;
     for (size_t i = 0; i < input_count; i++) {
         const tstop_plan_tensor *storage = planned->inputs[i]->storage;
-        bool is_aligned = storage == &storage->producer->outputs[0] &&
-                          tstop_tensor_count(storage->tensor) == tstop_tensor_count(planned->outputs[0].tensor);
+        bool is_aligned =
+            storage == &storage->producer->outputs[0] &&
+            tstop_tensor_count(storage->tensor) == tstop_tensor_count(planned->outputs[0].tensor);
         if (storage->producer->leader == leader && !is_aligned) return NULL;
     }
     return leader;

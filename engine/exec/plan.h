@@ -36,7 +36,7 @@ typedef struct tstop_plan_tensor {
     bool is_read;                      /* by a node */
 
     /* Of a storage. */
-    bool is_pinned;    /* it must outlast the compute */
+    bool is_pinned;  /* it must outlast the compute */
     bool is_checked; /* the check of the updates needs its magnitude */
     bool is_derived; /* its magnitude is cheaper to bound from those of its node's inputs */
     const tstop_plan_node *last_reader;

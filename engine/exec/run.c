@@ -69,8 +69,8 @@ void tstop_run_prepare_check(tstop_run *run) {
 
 static tstop_status require_before_commit(const tstop_run *run, const char *action, tstop_error *err) {
     if (run->stage == TSTOP_RUN_BEFORE_COMMIT) return TSTOP_OK;
-    return tstop_fail(err, TSTOP_STATE, "a run can be %s only between compute and commit. Do it in before_commit",
-                      action);
+    return tstop_fail(err, TSTOP_STATE,
+                      "a run can be %s only between compute and commit. Do it in before_commit", action);
 }
 
 tstop_status tstop_run_observe(tstop_run *run, tstop_error *err) {
@@ -92,7 +92,8 @@ tstop_status tstop_run_has_non_finite(tstop_run *run, bool *found, tstop_error *
     *found = false;
     TSTOP_TRY(require_before_commit(run, "scanned", err));
     if (run->kind == TSTOP_PLAN_FAST)
-        return tstop_fail(err, TSTOP_STATE, "the run was not scanned. Ask for TSTOP_PLAN_SCANNED in before_run");
+        return tstop_fail(err, TSTOP_STATE,
+                          "the run was not scanned. Ask for TSTOP_PLAN_SCANNED in before_run");
     for (size_t i = 0; i < run->plan->count; i++) {
         const tstop_plan_node *planned = &run->plan->nodes[i];
         if (planned->role == TSTOP_ROLE_DEFERRED) continue;

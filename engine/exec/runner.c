@@ -27,7 +27,8 @@ tstop_status tstop_runner_new(const tstop_graph *g, const tstop_runner_options *
 
 void tstop_runner_free(tstop_runner *runner) {
     if (!runner) return;
-    tstop_runner_end(runner, &(tstop_error){TSTOP_CANCELLED, "the runner was freed before its work had ended"});
+    tstop_runner_end(runner,
+                     &(tstop_error){TSTOP_CANCELLED, "the runner was freed before its work had ended"});
     tstop_plan_cache_release(&runner->plans);
     tstop_state_release(&runner->state);
     tstop_pool_free(runner->pool);
@@ -71,7 +72,8 @@ static tstop_status call_hooks(tstop_run *run, tstop_run_stage stage, tstop_erro
     return TSTOP_OK;
 }
 
-static tstop_status find_plan(const tstop_run *run, tstop_plan_kind kind, tstop_plan **out, tstop_error *err) {
+static tstop_status find_plan(const tstop_run *run, tstop_plan_kind kind, tstop_plan **out,
+                              tstop_error *err) {
     tstop_runner *runner = run->runner;
     const tstop_plan_request request = {.fetches = runner->fetches,
                                         .fetch_count = run->fetch_count,

@@ -33,7 +33,8 @@ static tstop_status check_namesake(const tstop_state *from, const tstop_node *no
     if (namesake) {
         const tstop_type *ours = &node->outputs[0], *theirs = &namesake->tensor.type;
         if (ours->dtype == theirs->dtype && tstop_shape_equal(&ours->shape, &theirs->shape)) return TSTOP_OK;
-        tstop_error_set(err, TSTOP_INVALID, "is %s %s, but was trained as %s %s. Build it the same way in both",
+        tstop_error_set(err, TSTOP_INVALID,
+                        "is %s %s, but was trained as %s %s. Build it the same way in both",
                         tstop_dtype_name(ours->dtype), tstop_shape_format(&ours->shape).text,
                         tstop_dtype_name(theirs->dtype), tstop_shape_format(&theirs->shape).text);
         return tstop_node_blame(node, err);

@@ -1,9 +1,10 @@
 /* The second phase of a run, and the check before it.
  *
- * Computing an update just to look at it would cost as much again as the update. So the check works on bounds:
- * from those of its inputs, the op derives bounds for its outputs, and the commit hands them on to the
- * variables for the next step. They loosen as they go. When they prove nothing, the inputs are scanned for
- * tight ones, and only when those prove nothing is the update computed, into scratch, which the commit copies. */
+ * Computing an update just to look at it would cost as much again as the update. So the check works on
+ * bounds: from those of its inputs, the op derives bounds for its outputs, and the commit hands them on to
+ * the variables for the next step. They loosen as they go. When they prove nothing, the inputs are scanned
+ * for tight ones, and only when those prove nothing is the update computed, into scratch, which the commit
+ * copies. */
 #include <math.h>
 #include <string.h>
 
@@ -25,7 +26,8 @@ static bool prove_finite(const tstop_plan *plan, const tstop_plan_node *update) 
 static tstop_status compute_into_scratch(tstop_plan_node *update, tstop_pool *pool, tstop_error *err) {
     for (size_t i = 0; i < update->node->output_count; i++) {
         tstop_plan_tensor *output = &update->outputs[i];
-        if (!output->scratch.data) TSTOP_TRY(tstop_tensor_alloc(&output->tensor->type, &output->scratch, err));
+        if (!output->scratch.data)
+            TSTOP_TRY(tstop_tensor_alloc(&output->tensor->type, &output->scratch, err));
         output->tensor->data = output->scratch.data;
     }
     TSTOP_TRY(tstop_operations_run(&(tstop_operation *){&update->operation}, 1, pool, err));
@@ -42,13 +44,15 @@ static void tighten(const tstop_plan_node *update) {
 }
 
 /* Leaves the update proved finite, or computed. */
-static tstop_status settle(const tstop_plan *plan, tstop_plan_node *update, tstop_pool *pool, tstop_error *err) {
+static tstop_status settle(const tstop_plan *plan, tstop_plan_node *update, tstop_pool *pool,
+                           tstop_error *err) {
     if (!update->is_pending || prove_finite(plan, update)) return TSTOP_OK;
     tighten(update);
     return prove_finite(plan, update) ? TSTOP_OK : compute_into_scratch(update, pool, err);
 }
 
-tstop_status tstop_plan_check_updates(tstop_plan *plan, tstop_pool *pool, tstop_value *bad, tstop_error *err) {
+tstop_status tstop_plan_check_updates(tstop_plan *plan, tstop_pool *pool, tstop_value *bad,
+                                      tstop_error *err) {
     *bad = (tstop_value){0};
     for (size_t i = 0; i < plan->update_count; i++) {
         tstop_plan_node *update = plan->updates[i];

@@ -23,7 +23,8 @@ static tstop_status copy_inputs(tstop_graph *g, tstop_node *node, const tstop_va
         if (tstop_graph_has(g, inputs[i]) && inputs[i].node->output_count > 0) continue;
         char what[TSTOP_MESSAGE_SIZE];
         (void)snprintf(what, sizeof what, "input %zu of %s", i, node->name); /* a message may be cut */
-        if (!tstop_graph_require_tensor(g, node->source, inputs[i], what)) return tstop_error_status(&g->error);
+        if (!tstop_graph_require_tensor(g, node->source, inputs[i], what))
+            return tstop_error_status(&g->error);
     }
     node->inputs = tstop_arena_copy(&g->arena, inputs, node->input_count, sizeof *inputs);
     return node->inputs ? TSTOP_OK : tstop_fail_no_memory(&g->error);
@@ -71,7 +72,8 @@ static tstop_status make_outputs(tstop_arena *arena, tstop_node *node, tstop_err
     const char **names = tstop_arena_new(arena, const char *, node->output_count);
     if (!types || !names) return tstop_fail_no_memory(err);
     for (size_t i = 0; i < node->output_count; i++)
-        if (!(names[i] = tstop_arena_format(arena, "%s:%zu", node->name, i))) return tstop_fail_no_memory(err);
+        if (!(names[i] = tstop_arena_format(arena, "%s:%zu", node->name, i)))
+            return tstop_fail_no_memory(err);
     node->outputs = types;
     node->output_names = names;
 

@@ -102,10 +102,11 @@ tstop_status tstop_graph_find(const tstop_graph *g, const char *name, tstop_valu
     if (name[length] == ':') {
         while (output < node->output_count && strcmp(node->output_names[output], name) != 0) output++;
         if (output == node->output_count)
-            return tstop_fail(err, TSTOP_NOT_FOUND,
-                              "the graph has no tensor \"%s\": its node has %zu output%s. Did you mean \"%s\"?",
-                              name, node->output_count, node->output_count == 1 ? "" : "s",
-                              tstop_value_name((tstop_value){node, 0}));
+            return tstop_fail(
+                err, TSTOP_NOT_FOUND,
+                "the graph has no tensor \"%s\": its node has %zu output%s. Did you mean \"%s\"?", name,
+                node->output_count, node->output_count == 1 ? "" : "s",
+                tstop_value_name((tstop_value){node, 0}));
     }
     *out = (tstop_value){node, (int)output};
     return TSTOP_OK;

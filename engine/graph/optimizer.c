@@ -1,4 +1,4 @@
-/* Optimisers. Each finds the gradients, adds an update node for each variable, and ties them to a train op. */
+/* An optimiser finds the gradients, adds an update node for each variable, and ties those to a train op. */
 #include <trainstop/optimizer.h>
 
 #include "base/checked.h"
@@ -49,10 +49,11 @@ static void find_gradients(optimizer *o) {
         o->gradients[o->variable_count++] = o->gradients[i];
     }
     if (o->variable_count == 0)
-        tstop_graph_fail(g, o->source, TSTOP_INVALID,
-                         "%s has nothing to train: no gradient leads from the loss %s to a variable. Look for "
-                         "frozen variables, and for ops without a gradient, such as ArgMax",
-                         o->kind, tstop_value_name(o->loss));
+        tstop_graph_fail(
+            g, o->source, TSTOP_INVALID,
+            "%s has nothing to train: no gradient leads from the loss %s to a variable. Look for "
+            "frozen variables, and for ops without a gradient, such as ArgMax",
+            o->kind, tstop_value_name(o->loss));
 }
 
 /* If it succeeds, new nodes are part of the optimiser, and in its scope, until `finish`. */
@@ -85,8 +86,8 @@ static tstop_value finish(optimizer *o) {
 }
 
 static void add_update(optimizer *o, const tstop_op *op, const tstop_value *inputs) {
-    tstop_node *node =
-        tstop_graph_append(o->g, o->source, &(tstop_node_args){op, .inputs = inputs, .input_count = op->min_inputs});
+    tstop_node *node = tstop_graph_append(
+        o->g, o->source, &(tstop_node_args){op, .inputs = inputs, .input_count = op->min_inputs});
     if (!node) return;
     node->kind = TSTOP_NODE_UPDATE;
     o->updates[o->update_count++] = node;
@@ -100,8 +101,9 @@ static void add_variable_update(optimizer *o, const tstop_op *op, const tstop_va
 }
 
 static tstop_value require_setting(const optimizer *o, tstop_value given, const char *name) {
-    return require_scalar(o, given, name, "Make it with tstop_number or tstop_hyperparameter") ? given
-                                                                                               : (tstop_value){0};
+    return require_scalar(o, given, name, "Make it with tstop_number or tstop_hyperparameter")
+               ? given
+               : (tstop_value){0};
 }
 
 /* A default is float64 in any graph: in float32, 1 - 0.999 is wrong in its fifth digit. */
@@ -117,14 +119,16 @@ tstop_value tstop_sgd_at(tstop_graph *g, tstop_source source, tstop_value loss,
                          const tstop_sgd_options *options) {
     optimizer o = {.g = g, .source = source, .loss = loss, .kind = "GradientDescent"};
     if (!begin(&o)) return (tstop_value){0};
-    tstop_value rate = require_setting(&o, options ? options->learning_rate : (tstop_value){0}, "learning_rate");
+    tstop_value rate =
+        require_setting(&o, options ? options->learning_rate : (tstop_value){0}, "learning_rate");
     for (size_t i = 0; i < o.variable_count; i++)
         add_variable_update(&o, &tstop_op_apply_gradient_descent,
                             (tstop_value[]){o.variables[i], o.gradients[i], rate});
     return finish(&o);
 }
 
-static tstop_value bias_correction(const optimizer *o, const char *name, tstop_value beta, tstop_value steps) {
+static tstop_value bias_correction(const optimizer *o, const char *name, tstop_value beta,
+                                   tstop_value steps) {
     const tstop_value inputs[] = {beta, steps};
     return tstop_graph_add(o->g, o->source,
                            &(tstop_node_args){&tstop_op_bias_correction, name, .inputs = inputs,
@@ -148,10 +152,11 @@ tstop_value tstop_adam_at(tstop_graph *g, tstop_source source, tstop_value loss,
     for (size_t i = 0; i < o.variable_count; i++) {
         tstop_value variable = o.variables[i];
         tstop_value mean = tstop_slot_at(g, source, variable.node->name, o.kind, tstop_value_type(variable));
-        tstop_value square = tstop_slot_at(g, source, variable.node->name, o.kind, tstop_value_type(variable));
+        tstop_value square =
+            tstop_slot_at(g, source, variable.node->name, o.kind, tstop_value_type(variable));
         add_variable_update(&o, &tstop_op_apply_adam,
-                            (tstop_value[]){variable, mean, square, o.gradients[i], rate, beta1, beta2, epsilon,
-                                            correction1, correction2});
+                            (tstop_value[]){variable, mean, square, o.gradients[i], rate, beta1, beta2,
+                                            epsilon, correction1, correction2});
     }
     add_update(&o, &tstop_op_count_up, &steps);
     return finish(&o);

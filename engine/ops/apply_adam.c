@@ -34,26 +34,26 @@ static coefficients coefficients_of(const tstop_call *call) {
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
-#define DEFINE_ADAM(name, T, root)                                                          \
-    TSTOP_VECTORIZED(name, (const tstop_call *call, tstop_tile tile), (call, tile)) {       \
-        const coefficients c = coefficients_of(call);                                       \
-        const T beta1 = (T)c.beta1, rest1 = (T)(1 - c.beta1);                               \
-        const T beta2 = (T)c.beta2, rest2 = (T)(1 - c.beta2);                               \
+#define DEFINE_ADAM(name, T, root)                                                                \
+    TSTOP_VECTORIZED(name, (const tstop_call *call, tstop_tile tile), (call, tile)) {             \
+        const coefficients c = coefficients_of(call);                                             \
+        const T beta1 = (T)c.beta1, rest1 = (T)(1 - c.beta1);                                     \
+        const T beta2 = (T)c.beta2, rest2 = (T)(1 - c.beta2);                                     \
         const T epsilon = (T)c.epsilon, step_size = (T)c.step_size, root_scale = (T)c.root_scale; \
-        const T *weights = (const T *)call->inputs[WEIGHTS].data + tile.first;              \
-        const T *mean = (const T *)call->inputs[MEAN].data + tile.first;                    \
-        const T *square = (const T *)call->inputs[SQUARE].data + tile.first;                \
-        const T *gradient = (const T *)call->inputs[GRADIENT].data + tile.first;            \
-        T *next_weights = (T *)call->outputs[WEIGHTS].data + tile.first;                    \
-        T *next_mean = (T *)call->outputs[MEAN].data + tile.first;                          \
-        T *next_square = (T *)call->outputs[SQUARE].data + tile.first;                      \
-        TSTOP_EACH(i, tile.length) {                                                        \
-            T m = beta1 * mean[i] + rest1 * gradient[i];                                    \
-            T v = beta2 * square[i] + rest2 * gradient[i] * gradient[i];                    \
-            next_weights[i] = weights[i] - step_size * (m / (root(v) * root_scale + epsilon)); \
-            next_mean[i] = m;                                                               \
-            next_square[i] = v;                                                             \
-        }                                                                                   \
+        const T *weights = (const T *)call->inputs[WEIGHTS].data + tile.first;                    \
+        const T *mean = (const T *)call->inputs[MEAN].data + tile.first;                          \
+        const T *square = (const T *)call->inputs[SQUARE].data + tile.first;                      \
+        const T *gradient = (const T *)call->inputs[GRADIENT].data + tile.first;                  \
+        T *next_weights = (T *)call->outputs[WEIGHTS].data + tile.first;                          \
+        T *next_mean = (T *)call->outputs[MEAN].data + tile.first;                                \
+        T *next_square = (T *)call->outputs[SQUARE].data + tile.first;                            \
+        TSTOP_EACH(i, tile.length) {                                                              \
+            T m = beta1 * mean[i] + rest1 * gradient[i];                                          \
+            T v = beta2 * square[i] + rest2 * gradient[i] * gradient[i];                          \
+            next_weights[i] = weights[i] - step_size * (m / (root(v) * root_scale + epsilon));    \
+            next_mean[i] = m;                                                                     \
+            next_square[i] = v;                                                                   \
+        }                                                                                         \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -88,7 +88,8 @@ static tstop_reason adam_reason(const double *inputs) {
                           "Clip the gradients or lower the learning rate, and keep epsilon above 0"};
 }
 
-const tstop_op tstop_op_apply_adam = {TSTOP_UPDATE("ApplyAdam", 3, INPUT_COUNT), .kernel = adam, .reason = adam_reason, .bound = adam_bound};
+const tstop_op tstop_op_apply_adam = {TSTOP_UPDATE("ApplyAdam", 3, INPUT_COUNT), .kernel = adam,
+                                      .reason = adam_reason, .bound = adam_bound};
 
 static tstop_status correction_shape(const tstop_call *call, tstop_type *out, tstop_error *err) {
     if (call->inputs[0].type.shape.rank != 0 || call->inputs[1].type.shape.rank != 0)
@@ -100,8 +101,10 @@ static tstop_status correction_shape(const tstop_call *call, tstop_type *out, ts
 /* 1 - beta ^ (steps + 1), from beta and the number of steps taken. */
 static tstop_status correction(const tstop_call *call, tstop_tile tile, tstop_error *err) {
     (void)tile, (void)err;
-    tstop_tensor_set(&call->outputs[0], 0, 1 - pow(tstop_update_scalar(call, 0), tstop_update_scalar(call, 1) + 1));
+    tstop_tensor_set(&call->outputs[0], 0,
+                     1 - pow(tstop_update_scalar(call, 0), tstop_update_scalar(call, 1) + 1));
     return TSTOP_OK;
 }
 
-const tstop_op tstop_op_bias_correction = {TSTOP_SIGNATURE("BiasCorrection", 2), .shape = correction_shape, .kernel = correction};
+const tstop_op tstop_op_bias_correction = {TSTOP_SIGNATURE("BiasCorrection", 2), .shape = correction_shape,
+                                           .kernel = correction};

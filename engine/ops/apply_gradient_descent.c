@@ -7,13 +7,13 @@
 enum { WEIGHTS, GRADIENT, LEARNING_RATE, INPUT_COUNT };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
-#define DEFINE_DESCEND(name, T)                                                             \
-    TSTOP_VECTORIZED(name, (const tstop_call *call, tstop_tile tile), (call, tile)) {       \
-        const T *weights = (const T *)call->inputs[WEIGHTS].data + tile.first;              \
-        const T *gradient = (const T *)call->inputs[GRADIENT].data + tile.first;            \
-        T *next = (T *)call->outputs[WEIGHTS].data + tile.first;                            \
-        const T rate = (T)tstop_update_scalar(call, LEARNING_RATE);                         \
-        TSTOP_EACH(i, tile.length) next[i] = weights[i] - rate * gradient[i];               \
+#define DEFINE_DESCEND(name, T)                                                       \
+    TSTOP_VECTORIZED(name, (const tstop_call *call, tstop_tile tile), (call, tile)) { \
+        const T *weights = (const T *)call->inputs[WEIGHTS].data + tile.first;        \
+        const T *gradient = (const T *)call->inputs[GRADIENT].data + tile.first;      \
+        T *next = (T *)call->outputs[WEIGHTS].data + tile.first;                      \
+        const T rate = (T)tstop_update_scalar(call, LEARNING_RATE);                   \
+        TSTOP_EACH(i, tile.length) next[i] = weights[i] - rate * gradient[i];         \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -38,4 +38,6 @@ static tstop_reason descend_reason(const double *inputs) {
                           "Lower the learning rate, or clip the gradients"};
 }
 
-const tstop_op tstop_op_apply_gradient_descent = {TSTOP_UPDATE("ApplyGradientDescent", 1, INPUT_COUNT), .kernel = descend, .reason = descend_reason, .bound = descend_bound};
+const tstop_op tstop_op_apply_gradient_descent = {TSTOP_UPDATE("ApplyGradientDescent", 1, INPUT_COUNT),
+                                                  .kernel = descend, .reason = descend_reason,
+                                                  .bound = descend_bound};

@@ -21,7 +21,8 @@ static bool count_bound(const tstop_call *call, const double *in, double *out) {
     return true;
 }
 
-const tstop_op tstop_op_count_up = {TSTOP_SIGNATURE("CountUp", 1), .shape = count_shape, .kernel = count_up, .bound = count_bound};
+const tstop_op tstop_op_count_up = {TSTOP_SIGNATURE("CountUp", 1), .shape = count_shape, .kernel = count_up,
+                                    .bound = count_bound};
 
 static tstop_status no_shape(const tstop_call *call, tstop_type *out, tstop_error *err) {
     (void)call, (void)out, (void)err;

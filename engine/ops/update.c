@@ -6,13 +6,15 @@ tstop_status tstop_update_shape(const tstop_call *call, tstop_type *outputs, tst
     const tstop_type *variable = &call->inputs[0].type;
     size_t gradient = call->node->op->outputs;
     if (!tstop_dtype_is_float(variable->dtype))
-        return tstop_fail(err, TSTOP_INVALID, "can train only floats, not %s", tstop_dtype_name(variable->dtype));
+        return tstop_fail(err, TSTOP_INVALID, "can train only floats, not %s",
+                          tstop_dtype_name(variable->dtype));
     for (size_t i = 1; i <= gradient; i++) {
         const tstop_type *type = &call->inputs[i].type;
         bool is_alike = type->dtype == variable->dtype && type->shape.rank == variable->shape.rank;
         for (int axis = 0; is_alike && axis < type->shape.rank; axis++)
             is_alike = tstop_dimensions_agree(type->shape.dims[axis], variable->shape.dims[axis]);
-        if (!is_alike) return tstop_fail(err, TSTOP_INVALID, "needs a gradient and slots of its variable's type");
+        if (!is_alike)
+            return tstop_fail(err, TSTOP_INVALID, "needs a gradient and slots of its variable's type");
     }
     for (size_t i = gradient + 1; i < call->node->input_count; i++)
         if (call->inputs[i].type.shape.rank != 0)

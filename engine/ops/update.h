@@ -9,9 +9,9 @@
 tstop_status tstop_update_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err);
 
 /* The first fields of such an op. */
-#define TSTOP_UPDATE(op_name, variable_count, input_count) \
-    .name = (op_name), .min_inputs = (input_count), .max_inputs = (input_count), .outputs = (variable_count), \
-    .shape = tstop_update_shape, TSTOP_STRETCHES(tstop_default_stretch)
+#define TSTOP_UPDATE(op_name, variable_count, input_count)                       \
+    .name = (op_name), .min_inputs = (input_count), .max_inputs = (input_count), \
+    .outputs = (variable_count), .shape = tstop_update_shape, TSTOP_STRETCHES(tstop_default_stretch)
 
 static inline double tstop_update_scalar(const tstop_call *call, size_t input) {
     return tstop_tensor_get(&call->inputs[input], 0);

@@ -39,9 +39,9 @@ typedef struct {
     size_t feed_count;
 } tstop_run_args;
 
-/* A run may fetch one train op, which makes it a training step. `results` is NULL, or has room for each fetch.
- * They are borrowed until the next run. A train op's is a zeroed tensor, a variable's shows it after the commit,
- * and all others are from before it. Fails with a hook's error if one fails. */
+/* A run may fetch one train op, which makes it a training step. `results` is NULL, or has room for each
+ * fetch. They are borrowed until the next run. A train op's is a zeroed tensor, a variable's shows it after
+ * the commit, and all others are from before it. Fails with a hook's error if one fails. */
 TSTOP_MUST_USE tstop_status tstop_runner_run(tstop_runner *runner, const tstop_run_args *args,
                                              tstop_tensor *results, tstop_error *err);
 

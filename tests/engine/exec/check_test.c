@@ -172,7 +172,8 @@ static void a_gradient_that_is_bounded_by_its_factors_is_still_judged_exactly(vo
         float values[SIDE] = {[5] = factors[i / 3]};
         m.watcher.plan = i % 3 == 0 ? TSTOP_PLAN_SCANNED : TSTOP_PLAN_FAST;
         m.watcher.prepares_check = i % 3 == 1;
-        rig_run(m.runner, &(tstop_run_args){FETCH(m.train_op), FEED({m.x, {row, values}}, {y, {row, values}})});
+        rig_run(m.runner,
+                &(tstop_run_args){FETCH(m.train_op), FEED({m.x, {row, values}}, {y, {row, values}})});
         bool overflows = isinf(values[5] * values[5]);
         assert_int_equal(m.watcher.damage.node != NULL, overflows);
         assert_int_equal(m.watcher.has_non_finite, overflows);
