@@ -125,7 +125,7 @@ static size_t matmul_tile_count(const tstop_call *call) {
 static tstop_tile matmul_tile(const tstop_call *call, size_t index) {
     layout l = layout_of(call);
     tiling t = tiling_of(&l);
-    size_t band = index / t.across, column = index % t.across * t.columns;
+    size_t across = tstop_size_max(t.across, 1), band = index / across, column = index % across * t.columns;
     size_t row = band * t.rows, end = l.matrices * l.rows;
     if (t.down > 1) {
         row = band / t.down * l.rows + band % t.down * t.rows;

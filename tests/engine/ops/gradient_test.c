@@ -149,9 +149,9 @@ static void check_case(size_t index, bool open_batch) {
                            *found = gradients[side].node ? compute(gradients[side]) : NULL;
         if (found) assert_shape(found, tstop_shape_format(&x->type.shape).text);
         for (size_t i = 0; i < tstop_shape_count(&x->type.shape); i++) {
-            double expected = central_difference(loss, (double *)x->data + i, c->step ? c->step : 1e-6);
+            double expected = central_difference(loss, (double *)x->data + i, c->step > 0 ? c->step : 1e-6);
             double actual = found ? tstop_tensor_get(found, i) : 0;
-            test_require(test_is_close(actual, expected, c->tolerance ? c->tolerance : 1e-6),
+            test_require(test_is_close(actual, expected, c->tolerance > 0 ? c->tolerance : 1e-6),
                          "case %zu, %s: element %zu of input %zu has the gradient %g, not %g", index,
                          tstop_value_name(y), i, side, actual, expected);
         }

@@ -58,9 +58,9 @@ static void assert_same(const char *what, const tstop_tensor *actual, const tsto
     size_t size = tstop_dtype_size(expected->type.dtype);
     for (size_t i = 0; i < tstop_shape_count(&expected->type.shape); i++) {
         double a = tstop_tensor_get(actual, i), b = tstop_tensor_get(expected, i);
-        bool same = tolerance || isnan(b) ? test_is_close(a, b, tolerance)
-                                          : memcmp((char *)actual->data + i * size,
-                                                   (char *)expected->data + i * size, size) == 0;
+        bool same = tolerance > 0 || isnan(b) ? test_is_close(a, b, tolerance)
+                                              : memcmp((char *)actual->data + i * size,
+                                                       (char *)expected->data + i * size, size) == 0;
         test_require(same, "%s, %s, instruction set %d: element %zu is %a, not %a", what,
                      tstop_dtype_name(expected->type.dtype), (int)tstop_isa_current(), i, a, b);
     }
