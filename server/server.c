@@ -16,7 +16,9 @@
 #include "server/sessions/endpoint.h"
 #include "server/sessions/registry.h"
 
-enum { PORTS_TO_TRY = 100, DRAIN_SECONDS = 2 };
+enum { PORTS_TO_TRY = 100 };
+
+static const double DRAIN_SECONDS = 2;
 
 typedef struct {
     tstop_server shared; /* first, so that a pointer to it is a pointer to the whole */

@@ -7,8 +7,9 @@
 #include "server/http/connection.h"
 #include "webui/assets.h"
 
-enum { LENGTH_DIGITS = 18, LINGER_SECONDS = 5, SPIN_SECONDS = 1 };
+enum { LENGTH_DIGITS = 18, LINGER_SECONDS = 5 };
 
+static const double SPIN_SECONDS = 1;
 static const char NO_STORE[] = "Cache-Control: no-store\r\n";
 
 static bool has_header(struct lws *socket, enum lws_token_indexes header) {

@@ -98,7 +98,8 @@ static void write_object(tstop_text *out, const json_t *object) {
 }
 
 void tstop_json_write(tstop_text *out, const json_t *value) {
-    switch (value ? json_typeof(value) : JSON_NULL) {
+    json_type type = value ? json_typeof(value) : JSON_NULL;
+    switch (type) {
     case JSON_OBJECT: write_object(out, value); break;
     case JSON_ARRAY: write_array(out, value); break;
     case JSON_STRING: write_string(out, json_string_value(value), json_string_length(value)); break;

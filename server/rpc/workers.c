@@ -20,12 +20,12 @@ typedef struct {
 } worker;
 
 struct tstop_workers {
-    tstop_monitor monitor; /* guards everything; its condition tells that a run has ended */
-    pthread_cond_t timers_changed;
+    tstop_monitor monitor; /* guards everything; its condition tells of a new first timer, and of a run's end */
     pthread_t timer_thread;
     task_list ready, timers; /* the timers are in order of time */
     worker threads[TSTOP_MAX_WORKERS];
     size_t thread_count, running_count;
+    size_t watcher_count; /* threads that wait for a run to end */
     bool ending;
 };
 
@@ -108,7 +108,7 @@ static void *work(void *argument) {
         tstop_lock(&pool->monitor);
         self->running = NULL;
         pool->running_count--;
-        tstop_notify(&pool->monitor);
+        if (pool->watcher_count) tstop_notify(&pool->monitor);
     }
     tstop_unlock(&pool->monitor);
     return NULL;
@@ -120,39 +120,17 @@ static void make_ready(tstop_workers *pool, tstop_task *task) {
     summon(pool);
 }
 
-static void wait_for_timer(tstop_workers *pool, double seconds) {
-    enum { LONGEST_WAIT = 86400, NANOSECONDS = 1000000000 };
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    long long nanoseconds = until.tv_nsec + (long long)(fmin(seconds, LONGEST_WAIT) * NANOSECONDS) + 1;
-    until.tv_sec += nanoseconds / NANOSECONDS;
-    until.tv_nsec = nanoseconds % NANOSECONDS;
-    pthread_cond_timedwait(&pool->timers_changed, &pool->monitor.mutex, &until);
-}
-
 static void *keep_time(void *argument) {
     tstop_workers *pool = argument;
     tstop_lock(&pool->monitor);
     while (!pool->ending) {
         tstop_task *next = pool->timers.first;
-        double seconds = next ? next->due - tstop_clock_now() : INFINITY;
-        if (next && seconds <= 0)
-            make_ready(pool, next);
-        else
-            wait_for_timer(pool, seconds);
+        double due = next ? next->due : INFINITY;
+        if (next && due <= tstop_clock_now()) make_ready(pool, next);
+        else (void)tstop_wait(&pool->monitor, due);
     }
     tstop_unlock(&pool->monitor);
     return NULL;
-}
-
-static tstop_status start_timers(tstop_workers *pool, tstop_error *err) {
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    int failure = pthread_cond_init(&pool->timers_changed, &attributes);
-    pthread_condattr_destroy(&attributes);
-    if (failure) return tstop_fail_errno(err, failure, "cannot start the timers");
-    return tstop_thread_start(&pool->timer_thread, "tstop-timers", keep_time, pool, err);
 }
 
 tstop_status tstop_workers_start(tstop_workers **out, tstop_error *err) {
@@ -160,8 +138,10 @@ tstop_status tstop_workers_start(tstop_workers **out, tstop_error *err) {
     tstop_workers *pool = calloc(1, sizeof *pool);
     if (!pool) return tstop_fail_no_memory(err);
     tstop_status status = tstop_monitor_init(&pool->monitor, err);
-    if (status == TSTOP_OK && (status = start_timers(pool, err)) != TSTOP_OK)
-        tstop_monitor_destroy(&pool->monitor);
+    if (status == TSTOP_OK) {
+        status = tstop_thread_start(&pool->timer_thread, "tstop-timers", keep_time, pool, err);
+        if (status != TSTOP_OK) tstop_monitor_destroy(&pool->monitor);
+    }
     if (status != TSTOP_OK) {
         free(pool);
         return status;
@@ -176,9 +156,16 @@ tstop_status tstop_workers_start(tstop_workers **out, tstop_error *err) {
     return status;
 }
 
+static bool wait_for_a_run(tstop_workers *pool, double deadline) {
+    pool->watcher_count++;
+    bool is_in_time = tstop_wait(&pool->monitor, deadline);
+    pool->watcher_count--;
+    return is_in_time;
+}
+
 static void wait_until_idle(tstop_workers *pool, double deadline) {
     while (pool->ready.first || pool->running_count)
-        if (!tstop_wait(&pool->monitor, deadline)) return;
+        if (!wait_for_a_run(pool, deadline)) return;
 }
 
 void tstop_workers_drain(tstop_workers *workers, double deadline) {
@@ -192,7 +179,7 @@ void tstop_workers_free(tstop_workers *workers) {
     tstop_lock(&workers->monitor);
     wait_until_idle(workers, INFINITY);
     workers->ending = true;
-    pthread_cond_signal(&workers->timers_changed);
+    tstop_notify(&workers->monitor);
     for (size_t i = 0; i < workers->thread_count; i++) pthread_cond_signal(&workers->threads[i].woken);
     tstop_unlock(&workers->monitor);
     tstop_thread_join(workers->timer_thread);
@@ -200,7 +187,6 @@ void tstop_workers_free(tstop_workers *workers) {
         tstop_thread_join(workers->threads[i].thread);
         pthread_cond_destroy(&workers->threads[i].woken);
     }
-    pthread_cond_destroy(&workers->timers_changed);
     tstop_monitor_destroy(&workers->monitor);
     free(workers);
 }
@@ -222,7 +208,7 @@ bool tstop_workers_post_at(tstop_workers *workers, tstop_task *task, double due)
         tstop_task *previous = workers->timers.last;
         while (previous && previous->due > due) previous = previous->previous;
         insert_after(&workers->timers, previous, task);
-        if (!previous) pthread_cond_signal(&workers->timers_changed);
+        if (!previous) tstop_notify(&workers->monitor);
     }
     tstop_unlock(&workers->monitor);
     return is_new;
@@ -231,6 +217,7 @@ bool tstop_workers_post_at(tstop_workers *workers, tstop_task *task, double due)
 bool tstop_workers_cancel(tstop_workers *workers, tstop_task *task) {
     tstop_lock(&workers->monitor);
     bool was_waiting = unlink_task(task);
+    if (workers->watcher_count) tstop_notify(&workers->monitor); /* it may be idle now */
     tstop_unlock(&workers->monitor);
     return was_waiting;
 }
@@ -242,7 +229,7 @@ void tstop_workers_retire(tstop_workers *workers, tstop_task *task) {
         unlink_task(task);
         const worker *runner = runner_of(workers, task);
         if (!runner || pthread_equal(runner->thread, pthread_self())) break;
-        (void)tstop_wait(&workers->monitor, INFINITY);
+        (void)wait_for_a_run(workers, INFINITY);
     }
     tstop_unlock(&workers->monitor);
 }
