@@ -120,11 +120,11 @@ def test_numbers_count_however_they_are_spelt_and_null_means_absent(server):
 
 def test_waits_hold_up_nothing_and_are_limited_in_number(server):
     client = server.client()
-    waits = [request("events.wait", id=-1 - i, params={"timeout": 1e6}) for i in range(1000)]
-    client.socket.send(json.dumps(waits[:999]))
+    for _ in range(999):
+        client.send("events.wait", timeout=1e6)
     assert client.call("session.list") == {"sessions": []}
-    for wait in waits[-2:]:
-        client.socket.send(json.dumps(wait))
+    for _ in range(2):
+        client.send("events.wait", timeout=1e6)
     while not client.replies:
         client.receive()
     (refused,) = client.replies.values()
