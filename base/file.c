@@ -1,13 +1,20 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/nearest.h"
+
+/* Enough for a forgotten ".gz". Files that are further apart are siblings, such as train-* and t10k-*. */
+enum { MOST_EDITS_OF_A_NAME = 3 };
 
 static tstop_status read_all(int fd, const char *path, size_t limit, tstop_text *out, tstop_error *err) {
     for (size_t total = 0;;) {
@@ -69,6 +76,38 @@ tstop_status tstop_file_replace(const char *path, const void *bytes, size_t leng
         (void)unlink(draft); /* the first error is the one to report */
     free(draft);
     return status;
+}
+
+static void suggest_entry(DIR *folder, const char *name, tstop_error *err) {
+    char best[NAME_MAX + 1];
+    tstop_nearest nearest = {.typed = name};
+    /* NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream. */
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (entry->d_name[0] == '.') continue;
+        tstop_nearest_offer(&nearest, entry->d_name);
+        if (nearest.best != entry->d_name) continue;
+        (void)snprintf(best, sizeof best, "%s", entry->d_name); /* the entry does not last */
+        nearest.best = best;
+    }
+    /* The very name is there if it is a link that leads nowhere. */
+    if (nearest.best && nearest.distance <= MOST_EDITS_OF_A_NAME && strcmp(nearest.best, name) != 0)
+        (void)tstop_nearest_suggest(&nearest, err);
+}
+
+tstop_status tstop_file_suggest(const char *path, tstop_error *err) {
+    char *rest = err->status == TSTOP_NOT_FOUND ? strdup(path) : NULL;
+    /* Cuts names off the end until what is left is a folder. */
+    for (bool is_done = !rest; !is_done;) {
+        char *slash = strrchr(rest, '/');
+        if (slash) *slash = '\0';
+        DIR *folder = opendir(!slash ? "." : *rest ? rest : "/");
+        is_done = folder || !slash;
+        if (!folder) continue;
+        suggest_entry(folder, slash ? slash + 1 : rest, err);
+        (void)closedir(folder);
+    }
+    free(rest);
+    return tstop_error_status(err);
 }
 
 static tstop_status make_folder(const char *path, mode_t mode, tstop_error *err) {

@@ -15,6 +15,9 @@ TSTOP_MUST_USE tstop_status tstop_file_replace(const char *path, const void *byt
 /* Writes all the bytes to `fd`. `path` is for the message. */
 TSTOP_MUST_USE tstop_status tstop_file_write_all(int fd, const void *bytes, size_t length, const char *path,
                                                  tstop_error *err);
+/* After a failure to open a path that a user gave: if part of it is missing, appends the name that was most
+ * likely meant. Returns the error's status. */
+tstop_status tstop_file_suggest(const char *path, tstop_error *err);
 /* Makes the folder and any parents that are missing. */
 TSTOP_MUST_USE tstop_status tstop_make_folders(const char *path, mode_t mode, tstop_error *err);
 

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "base/checked.h"
+#include "base/file.h"
 #include "engine/input/records.h"
 
 enum { GREATEST_COMPRESSION = 1032 }; /* of deflate */
@@ -109,7 +110,10 @@ static tstop_status read_file(const char *path, tstop_tensor *out, tstop_error *
     *out = (tstop_tensor){0};
     if (!path) return tstop_fail(err, TSTOP_INVALID, "an idx feature has no path");
     struct stat info;
-    if (stat(path, &info) != 0) return tstop_fail_errno(err, errno, "cannot open the data file %s", path);
+    if (stat(path, &info) != 0) {
+        tstop_error_set_errno(err, errno, "cannot open the data file %s", path);
+        return tstop_file_suggest(path, err);
+    }
     if (!S_ISREG(info.st_mode))
         return tstop_fail(err, TSTOP_INVALID, "%s is not a file. Name the idx file itself", path);
     reader r = {path, gzopen(path, "rbe"), (size_t)info.st_size, 0};

@@ -142,7 +142,8 @@ static tstop_status parse(tstop_document *document, tstop_error *err) {
 tstop_status tstop_document_read(tstop_document *document, const char *path, tstop_error *err) {
     document->path = tstop_arena_strdup(&document->arena, path);
     if (!document->path) return tstop_fail_no_memory(err);
-    TSTOP_TRY(tstop_file_read(path, MAX_FILE_BYTES, &document->text, err));
+    if (tstop_file_read(path, MAX_FILE_BYTES, &document->text, err) != TSTOP_OK)
+        return tstop_file_suggest(path, err);
     TSTOP_TRY(parse(document, err));
     document->root.key = "the spec";
     scanner s = {.document = document, .at = document->start, .line = 1};

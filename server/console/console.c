@@ -9,6 +9,8 @@
 #include "server/console/reply.h"
 #include "server/console/report.h"
 
+enum { START_SECONDS = 60 }; /* that a command waits for a job that is starting */
+
 typedef struct {
     tstop_console_done *done;
     void *state;
@@ -120,9 +122,7 @@ static tstop_status dispatch(tstop_console *console, const tstop_console_request
     }
 }
 
-void tstop_console_run(tstop_session *session, const tstop_console_request *request, tstop_console_done *done,
-                       void *state) {
-    const caller to = {done, state};
+static void run_now(tstop_session *session, const tstop_console_request *request, const caller *to) {
     tstop_error err;
     tstop_capture *capture = NULL;
     tstop_console console = {.session = session};
@@ -130,8 +130,54 @@ void tstop_console_run(tstop_session *session, const tstop_console_request *requ
         console.view = tstop_capture_view(capture);
     tstop_status status = dispatch(&console, request, &err);
     bool answers_later = status == TSTOP_OK && console.awaits_stop && request->wait;
-    if (answers_later) status = answer_at_next_stop(&console, &to, &err);
-    if (!answers_later || status != TSTOP_OK) answer(&to, &console, status, &err);
+    if (answers_later) status = answer_at_next_stop(&console, to, &err);
+    if (!answers_later || status != TSTOP_OK) answer(to, &console, status, &err);
     release(&console);
     tstop_capture_release(capture);
+}
+
+typedef struct {
+    caller to;
+    tstop_console_request request;
+    char line[];
+} postponed;
+
+static void run_postponed(void *state, tstop_session *session, tstop_capture *capture) {
+    (void)capture;
+    postponed *kept = state;
+    run_now(session, &kept->request, &kept->to);
+    free(kept);
+}
+
+static bool needs_started_job(const char *text) {
+    tstop_arena arena = {0};
+    tstop_command_line line;
+    tstop_error err;
+    bool needs = tstop_command_line_parse(text, &arena, &line, &err) == TSTOP_OK &&
+                 !works_in(line.command, TSTOP_SESSION_STARTING);
+    tstop_arena_release(&arena);
+    return needs;
+}
+
+/* A script sends its first command right after session.create, and should not have to race the job's start.
+ * Returns whether the line will be run later. */
+static bool postpone(tstop_session *session, const tstop_console_request *request, const caller *to) {
+    if (tstop_session_get_state(session) != TSTOP_SESSION_STARTING || !needs_started_job(request->line))
+        return false;
+    size_t size = strlen(request->line) + 1;
+    postponed *kept = malloc(sizeof *kept + size);
+    if (!kept) return false;
+    kept->to = *to;
+    kept->request = *request;
+    kept->request.line = memcpy(kept->line, request->line, size);
+    tstop_error err;
+    if (tstop_session_await_start(session, START_SECONDS, run_postponed, kept, &err) == TSTOP_OK) return true;
+    free(kept);
+    return false;
+}
+
+void tstop_console_run(tstop_session *session, const tstop_console_request *request, tstop_console_done *done,
+                       void *state) {
+    const caller to = {done, state};
+    if (!postpone(session, request, &to)) run_now(session, request, &to);
 }

@@ -21,9 +21,9 @@ typedef struct {
 /* Takes over `result`, which is {"text", "data", "rich"}. After a failure it is NULL, and `err` says why. */
 typedef void tstop_console_done(void *state, json_t *result, const tstop_error *err);
 
-/* Call it on a worker. `done` is called exactly once: before this returns, or, if `wait` is set and the
- * command resumed the job, on a worker when the job next stops or ends. The console keeps its own reference
- * to the session until then, and does not keep `request`. */
+/* Call it on a worker. `done` is called exactly once: before this returns, or later on a worker. A command
+ * waits for a job that is starting, and, if `wait` is set and it resumed the job, for the next stop or the
+ * end. The console keeps its own reference to the session until then, and does not keep `request`. */
 void tstop_console_run(struct tstop_session *session, const tstop_console_request *request,
                        tstop_console_done *done, void *state);
 

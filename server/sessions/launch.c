@@ -19,7 +19,7 @@ typedef struct {
     const tstop_launch_options *options;
     tstop_session *session;
     tstop_arena arena;
-    tstop_text folder;
+    tstop_text folder, spec_text; /* the text is empty unless the spec came as an object */
     const char *spec_path, *name;
     const char *overrides[MAX_OVERRIDES];
     size_t override_count;
@@ -53,12 +53,11 @@ static tstop_status place_spec(launch *job, tstop_error *err) {
         return tstop_allowed_check(&job->registry->allowed, job->spec_path, err);
     }
     job->spec_path = tstop_arena_format(&job->arena, "%s/spec.json", job->folder.bytes);
-    tstop_text text = {0};
-    tstop_spec_text(job->options->spec, job->registry->allowed.folders[0], &text);
-    tstop_status status = job->spec_path ? tstop_text_status(&text, err) : tstop_fail_no_memory(err);
-    if (status == TSTOP_OK) status = tstop_file_replace(job->spec_path, text.bytes, text.length, 0600, err);
-    tstop_text_release(&text);
-    return status;
+    if (!job->spec_path) return tstop_fail_no_memory(err);
+    tstop_text *text = &job->spec_text;
+    tstop_spec_text(job->options->spec, job->registry->allowed.folders[0], text);
+    TSTOP_TRY(tstop_text_status(text, err));
+    return tstop_file_replace(job->spec_path, text->bytes, text->length, 0600, err);
 }
 
 static tstop_status check_spec(launch *job, tstop_error *err) {
@@ -66,7 +65,10 @@ static tstop_status check_spec(launch *job, tstop_error *err) {
     json_t *value;
     json_object_foreach(job->options->set, key, value) TSTOP_TRY(add_override(job, key, value, err));
     tstop_spec *spec;
-    TSTOP_TRY(tstop_spec_load(job->spec_path, job->overrides, job->override_count, &spec, err));
+    if (tstop_spec_load(job->spec_path, job->overrides, job->override_count, &spec, err) != TSTOP_OK) {
+        if (job->spec_text.length) tstop_spec_text_relocate(job->spec_text.bytes, job->spec_path, err);
+        return tstop_error_status(err);
+    }
     const char *name = job->options->name;
     job->name = tstop_arena_strdup(&job->arena, name && name[0] ? name : tstop_spec_name(spec));
     tstop_status status = job->name ? TSTOP_OK : tstop_fail_no_memory(err);
@@ -200,6 +202,7 @@ tstop_status tstop_launch(tstop_registry *registry, const tstop_launch_options *
     if (status != TSTOP_OK) tstop_session_release(job.session);
     *out = status == TSTOP_OK ? job.session : NULL;
     tstop_text_release(&job.folder);
+    tstop_text_release(&job.spec_text);
     tstop_arena_release(&job.arena);
     return status;
 }

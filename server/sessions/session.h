@@ -82,7 +82,12 @@ typedef void tstop_session_waiter(void *state, tstop_session *session, tstop_cap
  * once. The wait holds no thread. After a failure `waiter` is not called. */
 TSTOP_MUST_USE tstop_status tstop_session_wait(tstop_session *session, uint64_t after_stop, double timeout,
                                                tstop_session_waiter *waiter, void *state, tstop_error *err);
-/* The same wait, which answers `call` with the Session, and is given up if the caller goes away. */
+/* The same wait, which ends as soon as the session is no longer starting. */
+TSTOP_MUST_USE tstop_status tstop_session_await_start(tstop_session *session, double timeout,
+                                                      tstop_session_waiter *waiter, void *state,
+                                                      tstop_error *err);
+/* The wait of tstop_session_wait, which answers `call` with the Session, and is given up if the caller goes
+ * away. */
 TSTOP_MUST_USE tstop_status tstop_session_answer_after(tstop_session *session, uint64_t after_stop,
                                                        double timeout, struct tstop_rpc_call *call,
                                                        tstop_error *err);

@@ -1,5 +1,7 @@
 #include "server/sessions/spec_text.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "server/rpc/json.h"
@@ -49,4 +51,27 @@ void tstop_spec_text(const json_t *spec, const char *folder, tstop_text *out) {
         out->failed = true;
     tstop_text_append(out, "\n");
     json_decref(copy);
+}
+
+/* The key that a line starts with, in its quotes. Returns its length, or 0 if there is none. */
+static int find_key(const char *text, unsigned long line, const char **key) {
+    for (; line > 1 && text; line--)
+        if ((text = strchr(text, '\n'))) text++;
+    if (line == 0 || !text) return 0;
+    *key = text + strspn(text, " ");
+    const char *end = memmem(*key, strcspn(*key, "\n"), "\": ", strlen("\": "));
+    return **key == '"' && end ? (int)(end + 1 - *key) : 0;
+}
+
+void tstop_spec_text_relocate(const char *text, const char *path, tstop_error *err) {
+    const tstop_error original = *err;
+    size_t length = strlen(path);
+    if (strncmp(original.message, path, length) != 0 || original.message[length] != ':') return;
+    const char *place = original.message + length + 1, *key = NULL;
+    int key_length = isdigit((unsigned char)*place) ? find_key(text, strtoul(place, NULL, 10), &key) : 0;
+    const char *cause = place + strspn(place, "0123456789:");
+    if (key_length)
+        tstop_error_set(err, original.status, "the spec, at %.*s:%s", key_length, key, cause);
+    else
+        tstop_error_set(err, original.status, "the spec:%s", cause);
 }

@@ -10,4 +10,8 @@
  * Relative data paths in it will count from `folder`. */
 void tstop_spec_text(const json_t *spec, const char *folder, tstop_text *out);
 
+/* A refused spec's file, at `path`, is one that its sender never sees. This makes an error about the file
+ * name the member instead, such as `the spec, at "loss"`. `text` is what the file holds. */
+void tstop_spec_text_relocate(const char *text, const char *path, tstop_error *err);
+
 #endif

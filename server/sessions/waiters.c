@@ -11,6 +11,7 @@ typedef struct tstop_waiter {
     tstop_task task;
     tstop_session *session;
     uint64_t after_stop;
+    bool awaits_start;      /* so a job that merely runs ends the wait too */
     tstop_capture *reached; /* kept from the moment of the stop, which another client may end at once */
     tstop_session_waiter *callback;
     void *state;
@@ -21,8 +22,9 @@ static void wake(tstop_waiter *waiter) {
     tstop_capture *capture = session->ranks[0].capture;
     if (capture && !waiter->reached && tstop_capture_stop(capture)->id > waiter->after_stop)
         waiter->reached = tstop_capture_retain(capture);
-    if (waiter->reached || session->state == TSTOP_SESSION_LOST || tstop_session_has_ended_locked(session) ||
-        session->registry->closing)
+    bool has_started = waiter->awaits_start && session->state != TSTOP_SESSION_STARTING;
+    if (waiter->reached || has_started || session->state == TSTOP_SESSION_LOST ||
+        tstop_session_has_ended_locked(session) || session->registry->closing)
         tstop_workers_post(session->registry->workers, &waiter->task);
 }
 
@@ -65,6 +67,12 @@ static tstop_status add(tstop_waiter fields, double timeout, tstop_rpc_call *cal
 tstop_status tstop_session_wait(tstop_session *session, uint64_t after_stop, double timeout,
                                 tstop_session_waiter *waiter, void *state, tstop_error *err) {
     tstop_waiter fields = {.session = session, .after_stop = after_stop, .callback = waiter, .state = state};
+    return add(fields, timeout, NULL, err);
+}
+
+tstop_status tstop_session_await_start(tstop_session *session, double timeout, tstop_session_waiter *waiter,
+                                       void *state, tstop_error *err) {
+    tstop_waiter fields = {.session = session, .awaits_start = true, .callback = waiter, .state = state};
     return add(fields, timeout, NULL, err);
 }
 

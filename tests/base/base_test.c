@@ -114,6 +114,21 @@ static void a_file_is_replaced_with_its_mode_and_read_under_a_limit(void **state
                  "a/b/file: Not a directory");
 }
 
+static const char *suggestion_for(const char *name) {
+    tstop_error_set(&err, TSTOP_NOT_FOUND, "absent");
+    assert_int_equal(tstop_file_suggest(test_path(name), &err), TSTOP_NOT_FOUND);
+    return err.message;
+}
+
+static void a_missing_file_or_folder_is_offered_its_likely_name_but_not_a_sibling(void **state) {
+    (void)state;
+    assert_ok(tstop_make_folders(test_path("fashion"), 0700, &err));
+    test_write("fashion/t10k-images.gz", "");
+    assert_string_equal(suggestion_for("fashion/t10k-images"), "absent. Did you mean \"t10k-images.gz\"?");
+    assert_string_equal(suggestion_for("fahsion/deeper/t10k-images.gz"), "absent. Did you mean \"fashion\"?");
+    assert_string_equal(suggestion_for("fashion/train-images.gz"), "absent");
+}
+
 static void the_comparison_of_floats_lets_no_nan_through(void **state) {
     (void)state;
     assert_false(test_is_close(strtod("nan", NULL), 1, 1e9));
@@ -131,6 +146,7 @@ int main(void) {
         cmocka_unit_test(the_nearest_name_is_offered_only_when_it_is_close),
         cmocka_unit_test(names_are_found_after_the_table_has_grown),
         cmocka_unit_test(a_file_is_replaced_with_its_mode_and_read_under_a_limit),
+        cmocka_unit_test(a_missing_file_or_folder_is_offered_its_likely_name_but_not_a_sibling),
         cmocka_unit_test(the_comparison_of_floats_lets_no_nan_through),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,7 @@ import signal
 import time
 
 import pytest
-from conftest import RpcError
+from conftest import RpcError, wait_until
 from fake_probe import FakeProbe
 from session_helpers import events, reach
 
@@ -56,6 +56,29 @@ def test_a_retry_is_applied_once_whenever_it_comes(server, probe):
     assert len(events(server, "command")) == 1
     with pytest.raises(RpcError, match='was used for "run"'):
         server.call("session.command", **{**command, "line": "lt"})
+
+
+def send_to_starting_job(server, probe, line):
+    """Returns once the server has taken the command up. One that needs no job is answered meanwhile."""
+    result = server.client().send("session.command", id=probe.session_id, line=line)
+    wait_until(lambda: events(server, "command"), "the command")
+    assert "list_tensors" in server.call("session.command", id=probe.session_id, line="help")["text"]
+    return result
+
+
+def test_a_command_waits_for_a_job_that_is_starting(server):
+    probe = FakeProbe(server, stop_id=1)
+    listing = send_to_starting_job(server, probe, "lt")
+    probe.hold({"a": [1.0]})
+    assert len(listing()["data"]["tensors"]) == 1
+
+
+def test_a_command_fails_once_the_starting_job_is_lost(server):
+    probe = FakeProbe(server, stop_id=1)
+    listing = send_to_starting_job(server, probe, "lt")
+    probe.vanish()
+    with pytest.raises(RpcError, match="out of reach"):
+        listing()
 
 
 def test_if_stop_refuses_a_stale_command(server, probe):

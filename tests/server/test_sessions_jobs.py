@@ -79,11 +79,18 @@ def test_a_pause_timeout_reaches_the_job(server):
     assert reach(server, created["id"], "finished", "failed")["exit_status"] == 0
 
 
+def test_a_command_may_follow_session_create_at_once(server):
+    created = server.call("session.create", spec=tiny_spec(), paused=True)
+    assert server.call("session.command", id=created["id"], line="run")["data"]["tensors"]
+
+
 def test_a_bad_spec_is_refused_at_once_and_leaves_nothing(server):
     for params, words in [
         ({"spec": tiny_spec(loss="meen(output)")}, "mean"),
-        ({"spec": tiny_spec(loss="mean(output + x)")}, r"spec.json:\d+: loss/Add cannot broadcast"),
-        ({"spec": tiny_spec(), "set": {"max_step": 1}}, "max_steps"),
+        ({"spec": tiny_spec(loss="mean(output + x)")}, '^the spec, at "loss": loss/Add cannot broadcast'),
+        ({"spec": {**tiny_spec(), "trian": 1}}, '^the spec, at "trian": .*"train"'),
+        ({"spec": "examples/debug_mnst.json"}, 'Did you mean "debug_mnist.json"'),
+        ({"spec": tiny_spec(), "set": {"max_step": 1}}, "^the spec: cannot set .*max_steps"),
         ({"spec": tiny_spec(), "set": {"--paused": 1}}, "--paused"),
         ({"spec": tiny_spec(), "set": {"max_steps=1": 1}}, "must not hold"),
         ({"spec": "--help"}, "--help"),
@@ -99,6 +106,7 @@ def test_a_job_that_dies_before_its_hello_fails_with_its_message(server, tmp_pat
     for spec, words in [
         (idx_spec(tmp_path / "absent.idx"), "absent.idx"),
         (idx_spec(write_idx(tmp_path / "short.idx", missing=9)), "short.idx"),
+        (idx_spec(tmp_path / "shrot.idx"), 'Did you mean "short.idx"?'),
     ]:
         session = create(server, spec)
         assert (session["state"], session["exit_status"]) == ("failed", 1)
