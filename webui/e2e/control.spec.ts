@@ -4,7 +4,7 @@ import { test } from "./fixtures";
 test("an incident is explained, and can be skipped with no typing", async ({ server, ui, page }) => {
   await page.goto(server.link.href);
   await ui.button("Continue").click();
-  await ui.answer("continue");
+  const report = await ui.answer("continue");
 
   await expect(ui.state).toHaveText("incident");
   await expect(ui.incident).toContainText(/cross_entropy\/Log:0 at debug_mnist\.json:\d+/);
@@ -14,6 +14,11 @@ test("an incident is explained, and can be skipped with no typing", async ({ ser
 
   await ui.incident.getByRole("listitem").first().getByRole("button").click();
   await expect(await ui.answer("pt cross_entropy/Log:0")).toContainText("-inf");
+
+  // The console's own link asks before it ends the job. Declined, it leaves the step there to skip.
+  const question = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
+  await report.getByRole("button", { name: "stop", exact: true }).click();
+  await question;
 
   await ui.button("Skip this step").click();
   await ui.answer("skip");

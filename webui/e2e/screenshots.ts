@@ -7,13 +7,15 @@ import { ROOT } from "./trainstop";
 
 const MOST_BYTES = 250_000;
 
-test.use({ viewport: { width: 1440, height: 860 } });
+test.use({ viewport: { width: 1440, height: 800 } });
 
 test("docs/images/incident.png", async ({ server, ui, page }) => {
   await page.goto(server.link.href);
   await expect(ui.state).toHaveText("paused");
   await ui.command("run -f has_inf_or_nan");
+  await ui.button("Clear").click();
   await ui.command("pt cross_entropy/Log:0[:4, :4]");
+  await ui.command("pt hidden/weights/Variable:0[:3, :4]");
   await expect(ui.tensors.getByRole("table")).toBeVisible();
   await expect(ui.chart).toBeVisible();
 
