@@ -93,8 +93,8 @@ void tstop_exchange_finish(tstop_exchange *exchange) {
     free(exchange);
 }
 
-tstop_status tstop_call_create(tstop_exchange *exchange, json_t *id, json_t *params, tstop_rpc_call **out,
-                               tstop_error *err) {
+tstop_status tstop_call_create(tstop_exchange *exchange, const json_t *id, json_t *params,
+                               tstop_rpc_call **out, tstop_error *err) {
     tstop_client *client = exchange->client;
     tstop_rpc_call *call = malloc(sizeof *call);
     if (!call) return tstop_fail_no_memory(err);
@@ -103,8 +103,8 @@ tstop_status tstop_call_create(tstop_exchange *exchange, json_t *id, json_t *par
     if (has_room) {
         *call = (tstop_rpc_call){.exchange = exchange,
                                  .client = retain_client(client),
-                                 .id = json_incref(id),
-                                 .params = json_incref(params),
+                                 .id = id,
+                                 .params = params,
                                  .references = 2};
         atomic_fetch_add(&exchange->unanswered, 1);
         LIST_INSERT_HEAD(&client->pending, call, links);
@@ -120,7 +120,6 @@ tstop_status tstop_call_create(tstop_exchange *exchange, json_t *id, json_t *par
 
 void tstop_call_release(tstop_rpc_call *call) {
     if (atomic_fetch_sub(&call->references, 1) != 1) return;
-    json_decref(call->id);
     json_decref(call->params);
     release_client(call->client);
     free(call);

@@ -35,7 +35,7 @@ void tstop_rpc_free(tstop_rpc *rpc) {
     free(rpc);
 }
 
-json_t *tstop_rpc_document(const tstop_rpc *rpc) {
+const json_t *tstop_rpc_document(const tstop_rpc *rpc) {
     return rpc->document;
 }
 
@@ -78,42 +78,43 @@ static const char *fault_of(const json_t *request) {
     return NULL;
 }
 
-static tstop_status call_handler(tstop_exchange *exchange, size_t index, json_t *id, json_t *params,
-                                 tstop_error *err) {
-    tstop_server *server = exchange->client->server;
-    if (needs_websocket(server->rpc, index) && !tstop_peer_is_websocket(exchange->client->peer))
+/* The call gets the only reference to its parameters, because it may end on any thread. */
+static tstop_status create_call(tstop_exchange *exchange, size_t index, json_t *request,
+                                tstop_rpc_call **call, tstop_error *err) {
+    const tstop_rpc *rpc = exchange->client->server->rpc;
+    if (needs_websocket(rpc, index) && !tstop_peer_is_websocket(exchange->client->peer))
         return tstop_fail(
             err, TSTOP_UNSUPPORTED,
             "subscriptions need the websocket at /api. With POST, use events.wait or session.metrics");
-    tstop_rpc_call *call;
-    TSTOP_TRY(tstop_call_create(exchange, id, params, &call, err));
-    if (tstop_rpc_handlers[index](server, call, err) != TSTOP_OK) tstop_rpc_fail(call, err);
-    tstop_call_release(call);
-    return TSTOP_OK;
+    json_t *given = json_object_get(request, "params");
+    if (json_array_size(given))
+        return tstop_fail(err, TSTOP_INVALID, "give \"params\" by name, as an object, and not as an array");
+    json_t *params = json_is_object(given) ? json_incref(given) : json_object();
+    if (!params) return tstop_fail_no_memory(err);
+    (void)json_object_del(request, "params");
+    tstop_status status = tstop_validate_params(json_array_get(rpc->methods, index), params, err);
+    if (status == TSTOP_OK)
+        status = tstop_call_create(exchange, json_object_get(request, "id"), params, call, err);
+    if (status != TSTOP_OK) json_decref(params);
+    return status;
 }
 
 /* Returns 0 if the handler was called, and else the code of the error. */
-static int start_call(tstop_exchange *exchange, const json_t *request, tstop_error *err) {
-    const tstop_rpc *rpc = exchange->client->server->rpc;
+static int start_call(tstop_exchange *exchange, json_t *request, tstop_error *err) {
+    tstop_server *server = exchange->client->server;
     size_t index;
-    if (find_method(rpc, string_at(request, "method"), &index, err) != TSTOP_OK)
+    if (find_method(server->rpc, string_at(request, "method"), &index, err) != TSTOP_OK)
         return TSTOP_RPC_METHOD_NOT_FOUND;
-    json_t *given = json_object_get(request, "params");
-    if (json_array_size(given)) {
-        tstop_error_set(err, TSTOP_INVALID, "give \"params\" by name, as an object, and not as an array");
-        return TSTOP_RPC_INVALID_PARAMS;
-    }
-    json_t *params = json_is_object(given) ? json_incref(given) : json_object();
-    tstop_status status = params ? tstop_validate_params(json_array_get(rpc->methods, index), params, err)
-                                 : tstop_fail_no_memory(err);
-    if (status == TSTOP_OK)
-        status = call_handler(exchange, index, json_object_get(request, "id"), params, err);
-    json_decref(params);
-    if (status == TSTOP_OK) return 0;
-    return status == TSTOP_INVALID ? TSTOP_RPC_INVALID_PARAMS : tstop_reply_code(status);
+    tstop_rpc_call *call = NULL;
+    tstop_status status = create_call(exchange, index, request, &call, err);
+    if (status != TSTOP_OK)
+        return status == TSTOP_INVALID ? TSTOP_RPC_INVALID_PARAMS : tstop_reply_code(status);
+    if (tstop_rpc_handlers[index](server, call, err) != TSTOP_OK) tstop_rpc_fail(call, err);
+    tstop_call_release(call);
+    return 0;
 }
 
-static void start_request(tstop_exchange *exchange, const json_t *request) {
+static void start_request(tstop_exchange *exchange, json_t *request) {
     const json_t *id = json_object_get(request, "id");
     const char *fault = fault_of(request);
     tstop_error err;
@@ -127,7 +128,7 @@ static void start_request(tstop_exchange *exchange, const json_t *request) {
 }
 
 static void start_requests(tstop_exchange *exchange) {
-    const json_t *message = exchange->message;
+    json_t *message = exchange->message;
     size_t count = json_array_size(message);
     if (!json_is_array(message)) {
         start_request(exchange, message);

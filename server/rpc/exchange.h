@@ -32,7 +32,7 @@ typedef struct {
 struct tstop_rpc_call {
     tstop_exchange *exchange; /* until it is answered */
     tstop_client *client;
-    json_t *id; /* NULL for a notification, which gets no reply */
+    const json_t *id; /* borrowed from the exchange; NULL for a notification, which gets no reply */
     json_t *params;
     atomic_size_t references;         /* the handler's and the answer's */
     LIST_ENTRY(tstop_rpc_call) links; /* guarded by the client, as is the next */
@@ -51,8 +51,8 @@ void tstop_exchange_refuse(tstop_exchange *exchange, const json_t *id, int code,
 /* Says that every call has been started. The exchange may be gone when this returns. */
 void tstop_exchange_finish(tstop_exchange *exchange);
 
-/* Retains `id` and `params`. The caller releases the call once the handler has returned. */
-TSTOP_MUST_USE tstop_status tstop_call_create(tstop_exchange *exchange, json_t *id, json_t *params,
+/* Takes `params` if it succeeds. The caller releases the call once the handler has returned. */
+TSTOP_MUST_USE tstop_status tstop_call_create(tstop_exchange *exchange, const json_t *id, json_t *params,
                                               tstop_rpc_call **out, tstop_error *err);
 void tstop_call_release(tstop_rpc_call *call);
 

@@ -19,7 +19,7 @@ extern const tstop_peer_handlers tstop_rpc_endpoint;
 
 TSTOP_MUST_USE tstop_status tstop_rpc_create(tstop_rpc **out, tstop_error *err);
 void tstop_rpc_free(tstop_rpc *rpc); /* Accepts NULL. */
-/* The OpenRPC document. Borrowed, and not to be changed. */
-json_t *tstop_rpc_document(const tstop_rpc *rpc);
+/* The OpenRPC document. Borrowed: copy it, since all threads share it. */
+const json_t *tstop_rpc_document(const tstop_rpc *rpc);
 
 #endif
