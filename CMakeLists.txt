@@ -16,9 +16,7 @@ pkg_check_modules(websockets REQUIRED IMPORTED_TARGET libwebsockets)
 
 # Each folder may use only those before it.
 foreach(folder base protocol engine debug/trace debug/probe debug/inspect webui server cli examples bench)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(TSTOP_TESTS)

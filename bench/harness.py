@@ -7,9 +7,11 @@ import json
 import os
 import platform
 import random
+import signal
 import statistics
 import subprocess
 import tempfile
+import time
 import urllib.request
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +20,7 @@ from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = ROOT / "build" / "trainstop"
+TURN_SECONDS = 0.04
 
 Result = TypeVar("Result")
 
@@ -69,6 +72,33 @@ def job_environment(settings: Mapping[str, str]) -> dict[str, str]:
     }
 
 
+def start_job(steps: int, threads: int, settings: Mapping[str, str], *flags: str) -> subprocess.Popen[str]:
+    """Trains bench/mlp.json."""
+    command = [
+        str(PROGRAM),
+        "train",
+        "bench/mlp.json",
+        "--json",
+        f"--max-steps={steps}",
+        f"--threads={threads}",
+    ]
+    return subprocess.Popen(
+        [*command, *flags],
+        cwd=ROOT,
+        env=job_environment(settings),
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
+
+
+def ms_per_step(job: subprocess.Popen[str], steps: int) -> float:
+    output, log = job.communicate()
+    if job.returncode != 0 or (result := json.loads(output))["step"] != steps:
+        raise RuntimeError(f"the job did not train {steps} steps:\n{log}")
+    return float(result["ms_per_step"])
+
+
 def interleave(contenders: Mapping[str, Callable[[], Result]], rounds: int) -> dict[str, list[Result]]:
     """Runs each once a round, in a new order each time, so that the machine's drift falls on all alike."""
     order, shuffler = list(contenders), random.Random(0)
@@ -78,6 +108,30 @@ def interleave(contenders: Mapping[str, Callable[[], Result]], rounds: int) -> d
         for name in order:
             results[name].append(contenders[name]())
     return results
+
+
+def take_turns(
+    starters: Mapping[str, Callable[[], subprocess.Popen[str]]],
+) -> dict[str, subprocess.Popen[str]]:
+    """Starts the processes, and lets one run at a time, each for a moment, until all have ended.
+
+    The machine's speed drifts within a second, so separate runs cannot tell a difference of 1%. A median of
+    steps is not moved by the few that a turn's end interrupts.
+    """
+    processes = {}
+    try:
+        for name, start in starters.items():
+            processes[name] = start()
+            processes[name].send_signal(signal.SIGSTOP)
+        while waiting := [process for process in processes.values() if process.poll() is None]:
+            for process in waiting:
+                process.send_signal(signal.SIGCONT)
+                time.sleep(TURN_SECONDS)
+                process.send_signal(signal.SIGSTOP)
+    finally:
+        for process in processes.values():
+            process.kill()  # does nothing to one that has ended
+    return processes
 
 
 def ratio(ours: Sequence[float], theirs: Sequence[float]) -> str:

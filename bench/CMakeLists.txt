@@ -1,0 +1,3 @@
+add_executable(bench_summary summary.c)
+target_link_libraries(bench_summary PRIVATE tstop_engine)
+target_compile_options(bench_summary PRIVATE -fopenmp-simd)
