@@ -47,6 +47,11 @@ json_t *tstop_session_filters(tstop_session *session); /* the names that a Resum
 /* The stop that the job is held at, which the caller releases. Fails with TSTOP_STATE unless it is paused. */
 TSTOP_MUST_USE tstop_status tstop_session_capture(tstop_session *session, tstop_capture **out,
                                                   tstop_error *err);
+/* Any stop of the session, whatever its state: the one that it is held at, or one that was kept. A positive
+ * `which` is a stop's id. 0 is the current stop, which is the held one, or else the latest that was kept, and
+ * -1 is the one before that. It blocks, and the caller releases `*out`. Fails with TSTOP_NOT_FOUND. */
+TSTOP_MUST_USE tstop_status tstop_session_find_stop(tstop_session *session, int64_t which,
+                                                    tstop_capture **out, tstop_error *err);
 /* Borrowed from the capture. Reading values through it blocks. */
 const tstop_view *tstop_capture_view(const tstop_capture *capture);
 tstop_capture *tstop_capture_retain(tstop_capture *capture);
