@@ -14,9 +14,12 @@ enum { ALIGNMENT = 64 };
 static const struct {
     const char *name;
     size_t size;
+    char kind;
 } dtypes[TSTOP_DTYPE_LIMIT] = {
-    [TSTOP_F32] = {"float32", 4}, [TSTOP_F64] = {"float64", 8}, [TSTOP_I32] = {"int32", 4},
-    [TSTOP_I64] = {"int64", 8},   [TSTOP_U8] = {"uint8", 1},    [TSTOP_BOOL] = {"bool", 1},
+    [TSTOP_F16] = {"float16", 2, 'f'}, [TSTOP_F32] = {"float32", 4, 'f'}, [TSTOP_F64] = {"float64", 8, 'f'},
+    [TSTOP_I8] = {"int8", 1, 'i'},     [TSTOP_I16] = {"int16", 2, 'i'},   [TSTOP_I32] = {"int32", 4, 'i'},
+    [TSTOP_I64] = {"int64", 8, 'i'},   [TSTOP_U8] = {"uint8", 1, 'u'},    [TSTOP_U16] = {"uint16", 2, 'u'},
+    [TSTOP_U32] = {"uint32", 4, 'u'},  [TSTOP_U64] = {"uint64", 8, 'u'},  [TSTOP_BOOL] = {"bool", 1, 'b'},
 };
 
 size_t tstop_dtype_size(tstop_dtype dtype) {
@@ -27,8 +30,13 @@ const char *tstop_dtype_name(tstop_dtype dtype) {
     return tstop_dtype_size(dtype) ? dtypes[dtype].name : "unknown";
 }
 
+char tstop_dtype_kind(tstop_dtype dtype) {
+    if (!tstop_dtype_size(dtype)) return 0;
+    return dtypes[dtype].kind;
+}
+
 bool tstop_dtype_is_float(tstop_dtype dtype) {
-    return dtype == TSTOP_F32 || dtype == TSTOP_F64;
+    return tstop_dtype_kind(dtype) == 'f';
 }
 
 tstop_status tstop_dtype_parse(const char *name, tstop_dtype *out, tstop_error *err) {

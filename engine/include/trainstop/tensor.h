@@ -13,10 +13,16 @@ typedef enum {
     TSTOP_NO_DTYPE = 0,
     TSTOP_F32 = 1,
     TSTOP_U8 = 2,
+    TSTOP_I8 = 3,
+    TSTOP_U16 = 4,
+    TSTOP_I16 = 5,
     TSTOP_I32 = 6,
     TSTOP_I64 = 7,
     TSTOP_BOOL = 9, /* one byte, 0 or 1 */
+    TSTOP_F16 = 10,
     TSTOP_F64 = 11,
+    TSTOP_U32 = 12,
+    TSTOP_U64 = 13,
     TSTOP_DTYPE_LIMIT = 17, /* the size of a table indexed by dtype */
 } tstop_dtype;
 
@@ -25,6 +31,8 @@ const char *tstop_dtype_name(tstop_dtype dtype);
 /* In bytes. It is 0 for a number that is no dtype. */
 size_t tstop_dtype_size(tstop_dtype dtype);
 bool tstop_dtype_is_float(tstop_dtype dtype);
+/* NumPy's letter: 'b' for bool, 'u' for unsigned, 'i' for signed, 'f' for float. It is 0 for no dtype. */
+char tstop_dtype_kind(tstop_dtype dtype);
 TSTOP_MUST_USE tstop_status tstop_dtype_parse(const char *name, tstop_dtype *out, tstop_error *err);
 
 enum {
