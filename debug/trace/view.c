@@ -47,6 +47,7 @@ static tstop_status add_tensor(tstop_view *view, const Tstop__Tensor *message, t
         .duration = message->duration,
         .in_run = message->in_run,
         .matched = message->matched,
+        .injected = message->injected,
     };
     if (!tensor->name) return tstop_fail_no_memory(err);
     TSTOP_TRY(tstop_context(err, read_type(message, &tensor->type, err), "%s", tensor->name));
@@ -56,12 +57,27 @@ static tstop_status add_tensor(tstop_view *view, const Tstop__Tensor *message, t
     return tstop_names_put(&view->by_name, tensor->name, position, err);
 }
 
+static bool are_nodes(const tstop_view *view, const uint32_t *nodes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (nodes[i] >= view->graph->message->n_nodes) return false;
+    return true;
+}
+
+static tstop_status check_stepper(const tstop_view *view, const Tstop__Stepper *stepper, tstop_error *err) {
+    if (are_nodes(view, stepper->nodes, stepper->n_nodes) &&
+        are_nodes(view, stepper->steps, stepper->n_steps) && are_nodes(view, stepper->ran, stepper->n_ran) &&
+        stepper->position <= stepper->n_steps)
+        return TSTOP_OK;
+    return tstop_fail(err, TSTOP_CORRUPT, "the stepper names a node that the graph lacks");
+}
+
 static tstop_status fill(tstop_view *view, const Tstop__Summaries *const *parts, size_t part_count,
                          tstop_error *err) {
     if (!view->stop->run) return tstop_fail(err, TSTOP_CORRUPT, "the stop does not say which run it is at");
     if (view->stop->graph_id != view->graph->message->id)
         return tstop_fail(err, TSTOP_CORRUPT, "the stop names graph %" PRIu64 ", not graph %" PRIu64,
                           view->stop->graph_id, view->graph->message->id);
+    if (view->stop->stepper) TSTOP_TRY(check_stepper(view, view->stop->stepper, err));
     size_t count = 0;
     for (size_t i = 0; i < part_count; i++) count += parts[i]->n_tensors;
     if (count > TSTOP_WIRE_MAX_TENSORS)
@@ -102,10 +118,28 @@ const tstop_view_tensor *tstop_view_output(const tstop_view *view, size_t node, 
     return key ? &view->tensors[key->tensor] : NULL;
 }
 
+tstop_status tstop_view_type(const tstop_view *view, size_t node, size_t output, tstop_type *out,
+                             tstop_error *err) {
+    const tstop_view_tensor *tensor = tstop_view_output(view, node, output);
+    if (tensor) {
+        *out = tensor->type;
+        return TSTOP_OK;
+    }
+    const Tstop__Stepper *stepper = view->stop->stepper;
+    for (size_t i = 0; stepper && i < stepper->n_ahead; i++)
+        if (stepper->ahead[i]->node == node && stepper->ahead[i]->output == output)
+            return read_type(stepper->ahead[i], out, err);
+    return tstop_fail(err, TSTOP_NOT_FOUND, "run #%" PRId64 " has no tensor %s:%zu", view->stop->run->number,
+                      view->graph->message->nodes[node]->name, output);
+}
+
 static tstop_status explain_absence(const tstop_view *view, const char *name, size_t node, tstop_error *err) {
     int64_t run = view->stop->run->number;
     if (view->graph->message->nodes[node]->outputs == 0)
         return tstop_fail(err, TSTOP_NOT_FOUND, "%s has no outputs to read. See node_info %s", name, name);
+    if (view->stop->stepper)
+        return tstop_fail(err, TSTOP_NOT_FOUND, "%s has no value yet. Type cont %s to compute it", name,
+                          name);
     if (!view->stop->computed)
         return tstop_fail(
             err, TSTOP_NOT_FOUND,

@@ -39,7 +39,7 @@ typedef struct {
     tstop_type type;
     tstop_summary summary;
     double start, duration;
-    bool in_run, matched; /* as in the Tensor message */
+    bool in_run, matched, injected; /* as in the Tensor message */
 } tstop_view_tensor;
 
 /* Where the values are: in this process, in a paused job, or in a file. `tensor` is a position in the list,
@@ -75,6 +75,9 @@ TSTOP_MUST_USE tstop_status tstop_view_find(const tstop_view *view, const char *
                                             const tstop_view_tensor **out, tstop_error *err);
 /* NULL if the run did not capture that output. */
 const tstop_view_tensor *tstop_view_output(const tstop_view *view, size_t node, size_t output);
+/* The type of an output that the run captured, or that the stepper has yet to compute. */
+TSTOP_MUST_USE tstop_status tstop_view_type(const tstop_view *view, size_t node, size_t output,
+                                            tstop_type *out, tstop_error *err);
 
 /* Copies the slice's elements [first, first + count) to `out`. */
 TSTOP_MUST_USE tstop_status tstop_view_read(const tstop_view *view, const tstop_view_tensor *tensor,

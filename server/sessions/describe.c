@@ -90,6 +90,13 @@ json_t *tstop_describe_run(const Tstop__Run *run) {
     return object;
 }
 
+static json_t *describe_stepper(const Tstop__Stepper *stepper) {
+    json_t *object = json_pack("{sI sI}", "position", (json_int_t)stepper->position, "count",
+                               (json_int_t)stepper->n_steps);
+    tstop_json_put(&object, "next", tstop_json_text(*stepper->next ? stepper->next : NULL));
+    return object;
+}
+
 json_t *tstop_describe_stop(const Tstop__Stop *stop, double deadline) {
     tstop_text line = {0};
     tstop_run_describe(stop->run, &line);
@@ -98,6 +105,7 @@ json_t *tstop_describe_stop(const Tstop__Stop *stop, double deadline) {
     tstop_json_put(&object, "deadline", isfinite(deadline) ? json_real(deadline) : json_null());
     tstop_json_put(&object, "run", tstop_describe_run(stop->run));
     tstop_json_put(&object, "description", line.failed ? NULL : tstop_json_text(tstop_text_string(&line)));
+    if (stop->stepper) tstop_json_put(&object, "stepper", describe_stepper(stop->stepper));
     tstop_text_release(&line);
     return object;
 }
