@@ -7,41 +7,16 @@
 #include <string.h>
 
 #include "base/nearest.h"
-#include "protocol/words.h"
 
 typedef struct {
     const tstop_command *command;
     char *fields;
+    const char *output_path;
     const tstop_word *next, *end;
     uint32_t given;
     tstop_arena *arena;
     tstop_error *err;
 } line_parser;
-
-/* Ends the message's sentence, with the nearest name if one is close. */
-static void end_sentence(const tstop_nearest *nearest, tstop_error *err) {
-    if (nearest->best)
-        (void)tstop_nearest_suggest(nearest, err);
-    else
-        tstop_error_append(err, ".");
-}
-
-tstop_status tstop_command_find(const char *name, const tstop_command **out, tstop_error *err) {
-    tstop_nearest nearest = {.typed = name};
-    for (size_t i = 0; i < TSTOP_COMMAND_COUNT; i++) {
-        *out = &tstop_commands[i];
-        if (strcmp(name, (*out)->name) == 0) return TSTOP_OK;
-        tstop_nearest_offer(&nearest, (*out)->name);
-        for (const char *const *alias = (*out)->aliases; *alias; alias++) {
-            if (strcmp(name, *alias) == 0) return TSTOP_OK;
-            tstop_nearest_offer(&nearest, *alias);
-        }
-    }
-    tstop_error_set(err, TSTOP_NOT_FOUND, "there is no command \"%.100s\"", name);
-    end_sentence(&nearest, err);
-    tstop_error_append(err, " Type help for the list");
-    return tstop_error_status(err);
-}
 
 static bool is_flag(const tstop_parameter *parameter) {
     return parameter->name[0] == '-';
@@ -101,7 +76,8 @@ static tstop_status give_flag(line_parser *parser, const tstop_parameter *flag, 
     bool takes_value = flag->type != TSTOP_PARAMETER_BOOLEAN;
     if (value && !takes_value) return tstop_fail(parser->err, TSTOP_INVALID, "%s takes no value", flag->name);
     if (takes_value && !value) {
-        if (parser->next == parser->end || looks_like_flag(parser->next))
+        if (parser->next == parser->end || looks_like_flag(parser->next) ||
+            (parser->next->redirects && !parser->next->text[1]))
             return tstop_fail(parser->err, TSTOP_INVALID, "%s needs a value", flag->name);
         value = parser->next++->text;
     }
@@ -162,15 +138,54 @@ static tstop_status take_flag(line_parser *parser, const char *word) {
     return flag ? give_flag(parser, flag, value) : take_joined_flags(parser, word);
 }
 
-static tstop_status take_argument(line_parser *parser, const char *word) {
+/* Where an expression may stand, -np.inf is part of it. */
+static bool names_flag(const tstop_command *command, const tstop_word *word) {
+    if (!looks_like_flag(word)) return false;
+    bool takes_rest = false;
+    for (size_t i = 0; i < command->parameter_count; i++) takes_rest |= command->parameters[i].takes_rest;
+    const char *text = word->text;
+    return !takes_rest || text[1] == '-' || !text[2] || find_short_flag(command, text) ||
+           find_short_flag(command, (char[]){'-', text[1], '\0'});
+}
+
+/* Several words stay as they were typed, with their quotes. */
+static tstop_status take_rest(line_parser *parser, const tstop_parameter *argument, const tstop_word *first) {
+    const tstop_word *last = first;
+    while (parser->next < parser->end && !parser->next->redirects && !names_flag(parser->command, parser->next))
+        last = parser->next++;
+    if (last == first) return store(parser, argument, first->text);
+    const char *text = tstop_arena_strndup(parser->arena, first->start, (size_t)(last->end - first->start));
+    return text ? store(parser, argument, text) : tstop_fail_no_memory(parser->err);
+}
+
+static tstop_status take_argument(line_parser *parser, const tstop_word *word) {
     for (size_t i = 0; i < parser->command->parameter_count; i++) {
         const tstop_parameter *argument = &parser->command->parameters[i];
         if (is_flag(argument) || parser->given & bit_of(parser, argument)) continue;
         parser->given |= bit_of(parser, argument);
-        return store(parser, argument, word);
+        return argument->takes_rest ? take_rest(parser, argument, word) : store(parser, argument, word->text);
     }
     return tstop_fail(parser->err, TSTOP_INVALID, "%s did not expect \"%.100s\"%s", parser->command->name,
-                      word, word[0] == '[' ? ". A slice follows its tensor with no space" : "");
+                      word->text, word->text[0] == '[' ? ". A slice follows its tensor with no space" : "");
+}
+
+static bool is_number(const char *text) {
+    char *end = NULL;
+    (void)strtod(text, &end);
+    return strpbrk(text, "0123456789") && !*end;
+}
+
+static tstop_status take_redirection(line_parser *parser, const char *word) {
+    const char *path = word + 1;
+    if (*path == '>') return tstop_fail(parser->err, TSTOP_INVALID, ">> cannot add to a file. Use > to write one");
+    if (!*path && parser->next < parser->end) path = parser->next++->text;
+    if (!*path) return tstop_fail(parser->err, TSTOP_INVALID, "> needs the name of a file");
+    if (is_number(path) || strchr(path, '`') || parser->next < parser->end)
+        return tstop_fail(parser->err, TSTOP_INVALID,
+                          "a > outside quotes writes the output to the file that ends the line, and \"%.100s\" "
+                          "is not one. To compare, put the expression in quotes", path);
+    parser->output_path = path;
+    return TSTOP_OK;
 }
 
 static const char *first_name(const line_parser *parser, uint32_t parameters) {
@@ -197,7 +212,10 @@ static tstop_status complete(const line_parser *parser, const tstop_parameter *p
 static tstop_status parse_parameters(line_parser *parser) {
     while (parser->next < parser->end) {
         const tstop_word *word = parser->next++;
-        TSTOP_TRY(looks_like_flag(word) ? take_flag(parser, word->text) : take_argument(parser, word->text));
+        if (word->redirects)
+            TSTOP_TRY(take_redirection(parser, word->text));
+        else
+            TSTOP_TRY(names_flag(parser->command, word) ? take_flag(parser, word->text) : take_argument(parser, word));
     }
     for (size_t i = 0; i < parser->command->parameter_count; i++)
         TSTOP_TRY(complete(parser, &parser->command->parameters[i]));
@@ -211,25 +229,35 @@ static bool asks_for_help(const tstop_words *words) {
     return false;
 }
 
-tstop_status tstop_command_line_parse(const char *line, tstop_arena *arena, tstop_command_line *out,
-                                      tstop_error *err) {
+static tstop_status ask_for_help(const tstop_words *words, bool is_stepping, tstop_command_line *out,
+                                 tstop_error *err) {
+    size_t used = 0;
+    const tstop_command *command = tstop_command_match(words, is_stepping, &used);
+    out->args.help_args.command = command ? command->name : words->items[0].text;
+    return tstop_command_find("help", false, &out->command, err);
+}
+
+tstop_status tstop_command_line_parse(const char *line, bool is_stepping, tstop_arena *arena,
+                                      tstop_command_line *out, tstop_error *err) {
     memset(out, 0, sizeof *out); /* an initialiser would clear only the union's first member */
     tstop_words words;
     TSTOP_TRY(tstop_words_split(line, arena, &words, err));
     if (words.count == 0)
         return tstop_fail(err, TSTOP_INVALID, "the line is empty. Type help for the commands");
-    TSTOP_TRY(tstop_command_find(words.items[0].text, &out->command, err));
-    if (asks_for_help(&words)) {
-        out->args.help_args.command = out->command->name;
-        return tstop_command_find("help", &out->command, err);
-    }
-    line_parser parser = {.command = out->command,
+    if (asks_for_help(&words)) return ask_for_help(&words, is_stepping, out, err);
+    size_t used = 0;
+    const tstop_command *command = out->command = tstop_command_match(&words, is_stepping, &used);
+    if (!command) return tstop_command_fail_unknown(words.items[0].text, err);
+    line_parser parser = {.command = command,
                           .fields = (char *)&out->args,
-                          .next = words.items + 1,
+                          .next = words.items + used,
                           .end = words.items + words.count,
                           .arena = arena,
                           .err = err};
     tstop_status status = parse_parameters(&parser);
-    if (status != TSTOP_OK) tstop_error_append(err, "\nUsage: %s", out->command->usage);
+    if (status != TSTOP_OK) tstop_error_append(err, "\nUsage: %s", command->usage);
+    out->output_path = parser.output_path;
+    if (command->reads_stop)
+        memcpy(&out->stop, parser.fields + command->parameters[command->parameter_count - 1].offset, sizeof out->stop);
     return status;
 }

@@ -14,6 +14,18 @@ typedef enum {
     TSTOP_PARAMETER_CHOICE,  /* an enum, in the order of `choices` */
 } tstop_parameter_type;
 
+/* The names that completion offers for a value. */
+typedef enum {
+    TSTOP_COMPLETES_NOTHING,
+    TSTOP_COMPLETES_COMMAND,
+    TSTOP_COMPLETES_FEED,
+    TSTOP_COMPLETES_FILE, /* of the job's source */
+    TSTOP_COMPLETES_FILTER,
+    TSTOP_COMPLETES_NODE,
+    TSTOP_COMPLETES_OP,
+    TSTOP_COMPLETES_TENSOR,
+} tstop_completes;
+
 /* A flag, or an argument that is known by its position. */
 typedef struct {
     const char *name;       /* "--sort_by", or "NODE" for an argument */
@@ -23,6 +35,8 @@ typedef struct {
     tstop_parameter_type type;
     size_t offset; /* of its field in the command's arguments */
     bool is_required;
+    bool takes_rest; /* of the line, up to a flag */
+    tstop_completes completes;
     const char *default_value; /* as a user would type it, or NULL */
     int64_t minimum, maximum;
     const char *const *choices;
@@ -34,13 +48,16 @@ typedef struct {
 } tstop_command_example;
 
 typedef struct {
-    const char *name;
+    const char *name; /* a sub-command's has two words: "filter add" */
     const char *const *aliases;
+    const char *const *stepper_aliases; /* inside the stepper these win over other commands' names */
+    size_t group;                       /* a position in tstop_command_groups */
     const char *summary, *usage;
     const char *const *help;   /* in lines */
     const char *const *states; /* of the session, in which it works */
     const char *const *needs;  /* capabilities of the probe */
-    bool changes_job;
+    bool changes_job, is_stepper_only;
+    bool reads_stop; /* its last parameter is --stop */
     const tstop_parameter *parameters;
     size_t parameter_count;
     const tstop_command_example *examples;

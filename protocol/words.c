@@ -8,6 +8,7 @@ static const char needs_no_quotes[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNO
 typedef struct {
     const char *line, *at;
     char *out;
+    size_t open_parentheses;
 } splitter;
 
 static bool is_quote(char character) {
@@ -43,13 +44,19 @@ static tstop_status take_quoted_parts(splitter *split, tstop_error *err) {
     return TSTOP_OK;
 }
 
+static bool at_redirection(const splitter *split) {
+    return split->at[0] == '>' && split->at[1] != '=' && split->open_parentheses == 0;
+}
+
 /* Quotes inside a word hold it together too, but stay in it. */
 static tstop_status take_rest(splitter *split, tstop_error *err) {
-    while (*split->at && !strchr(spaces, *split->at)) {
+    while (*split->at && !strchr(spaces, *split->at) && !at_redirection(split)) {
         const char *last = split->at;
+        if (*last == '(') split->open_parentheses++;
+        if (*last == ')' && split->open_parentheses > 0) split->open_parentheses--;
         if (*last == '[')
             last = closing_bracket(last);
-        else if (is_quote(*last))
+        else if (is_quote(*last) || *last == '`')
             last = strchr(last + 1, *last);
         if (!last) return never_closed(split, err);
         copy(split, split->at, last + 1);
@@ -58,15 +65,21 @@ static tstop_status take_rest(splitter *split, tstop_error *err) {
     return TSTOP_OK;
 }
 
+/* How much of a word comes before the place where quotes are dropped: --flag="a value", >"a file". */
+static size_t lead_length(const char *word) {
+    size_t length = *word == '-' ? strspn(word, needs_no_quotes) : 0;
+    length = length > 0 && word[length] == '=' ? length + 1 : 0;
+    return length + strspn(word + length, ">");
+}
+
 static tstop_status take_word(splitter *split, tstop_word *word, tstop_error *err) {
-    *word = (tstop_word){.text = split->out, .is_quoted = is_quote(*split->at)};
-    size_t flag_length = *split->at == '-' ? strspn(split->at, needs_no_quotes) : 0;
-    if (flag_length > 0 && split->at[flag_length] == '=') { /* --flag="a value" */
-        copy(split, split->at, split->at + flag_length + 1);
-        split->at += flag_length + 1;
-    }
+    *word = (tstop_word){.text = split->out, .start = split->at, .is_quoted = is_quote(*split->at), .redirects = at_redirection(split)};
+    const char *lead_end = split->at + lead_length(split->at);
+    copy(split, split->at, lead_end);
+    split->at = lead_end;
     TSTOP_TRY(take_quoted_parts(split, err));
     TSTOP_TRY(take_rest(split, err));
+    word->end = split->at;
     *split->out++ = '\0';
     return TSTOP_OK;
 }
@@ -75,8 +88,8 @@ tstop_status tstop_words_split(const char *line, tstop_arena *arena, tstop_words
     size_t length = strnlen(line, TSTOP_MAX_LINE + 1);
     if (length > TSTOP_MAX_LINE)
         return tstop_fail(err, TSTOP_LIMIT, "the line is too long: it may hold %d bytes", TSTOP_MAX_LINE);
-    *out = (tstop_words){.items = tstop_arena_new(arena, tstop_word, length / 2 + 1)};
-    splitter split = {.line = line, .at = line, .out = tstop_arena_new(arena, char, length + 1)};
+    *out = (tstop_words){.items = tstop_arena_new(arena, tstop_word, length + 1)};
+    splitter split = {.line = line, .at = line, .out = tstop_arena_new(arena, char, 2 * length + 1)};
     if (!out->items || !split.out) return tstop_fail_no_memory(err);
     while (*(split.at += strspn(split.at, spaces)))
         TSTOP_TRY(take_word(&split, &out->items[out->count++], err));

@@ -7,7 +7,15 @@ from dataclasses import dataclass, field
 from .specs import Json, SpecError, load
 
 TYPES = ("boolean", "integer", "string", "choice")
-COMPLETIONS = ("command", "feed", "filter", "node", "op", "tensor")
+COMPLETIONS = ("command", "feed", "file", "filter", "node", "op", "tensor")
+GROUPS = {  # in the order of the help
+    "run": "Running",
+    "tensors": "Tensors",
+    "graph": "Graph, source and timing",
+    "filters": "Filters, breakpoints and watches",
+    "stepper": "Stepper",
+    "console": "Console",
+}
 STATES = ("starting", "running", "paused", "finished", "failed", "lost")
 MAX_PARAMETERS = 32  # the parser keeps a bit for each
 
@@ -28,6 +36,7 @@ class Parameter:
     short: str | None = None
     value: str | None = None  # what the usage calls its value
     required: bool = False
+    rest: bool = False  # the last argument may take several words, as they were typed
     default: int | str | None = None
     minimum: int = -(2**63) + 1
     maximum: int = 2**63 - 1
@@ -44,6 +53,10 @@ class Parameter:
         )
         require(bool(self.choices) == (self.type == "choice"), f'{self.name}: only a choice has "choices"')
         require(self.is_flag or self.type != "boolean", f"{self.name}: only a flag can be a boolean")
+        require(
+            not self.rest or (self.type == "string" and not self.is_flag),
+            f"{self.name}: only a string argument takes the rest",
+        )
 
     @property
     def spelling(self) -> str:
@@ -73,6 +86,15 @@ class Parameter:
         return self.help if self.default is None else f"{self.help} The default is {self.default}."
 
 
+STOP_FLAG = Parameter(
+    is_flag=True,
+    name="stop",
+    type="integer",
+    value="N",
+    help="Look at a stored stop: its id, or -1 for the one before the latest.",
+)
+
+
 @dataclass
 class Example:
     line: str
@@ -81,18 +103,26 @@ class Example:
 
 @dataclass
 class Command:
-    name: str
+    name: str  # "filter add" is a sub-command, in filter_add.json
+    group: str
     summary: str
     help: list[str]  # paragraphs
     result: Json  # the schema of `data`
     examples: list[Example]
     parameters: list[Parameter]
     aliases: list[str] = field(default_factory=list)
-    states: list[str] = field(default_factory=lambda: list(STATES))
+    stepper_aliases: list[str] = field(default_factory=list)  # they win over other names inside the stepper
+    stepper_only: bool = False
+    reads_stop: bool = False  # it gets --stop, and uses the latest stored stop when the job is at none
+    states: list[str] = field(default_factory=list)  # by default all in which it could work
     needs: list[str] = field(default_factory=list)
     changes_job: bool = False
 
     def __post_init__(self) -> None:
+        if self.reads_stop:
+            self.parameters.append(STOP_FLAG)
+        self.states = self.states or [each for each in STATES if each != "starting" or not self.reads_stop]
+        require(self.group in GROUPS, f"the group must be one of {tuple(GROUPS)}")
         require(set(self.states) <= set(STATES), f"the states must be among {STATES}")
         require(bool(self.examples), "it needs an example")
         require(len(self.parameters) <= MAX_PARAMETERS, f"it may have {MAX_PARAMETERS} flags and arguments")
@@ -104,6 +134,10 @@ class Command:
         for parameter in self.parameters:
             for other in parameter.excludes + parameter.only_with:
                 require(other in names, f'{parameter.name}: there is no flag "{other}"')
+
+    @property
+    def identifier(self) -> str:
+        return self.name.replace(" ", "_")
 
     @property
     def usage(self) -> str:
@@ -118,15 +152,21 @@ def read_command(spec: Json) -> Command:
     return Command(parameters=parameters, examples=examples, **rest)
 
 
+def claim(owners: dict[str, str], words: list[str], name: str) -> None:
+    for word in words:
+        require(owners.setdefault(word, name) == name, f'"{word}" already means {owners[word]}')
+
+
 def load_commands() -> list[Command]:
     commands = []
     owners: dict[str, str] = {}
+    stepper_owners: dict[str, str] = {}
     for name, spec in load("commands").items():
         try:
             command = read_command(spec)
-            require(command.name == name, "the name must be the file's")
-            for word in [name, *command.aliases]:
-                require(owners.setdefault(word, name) == name, f'"{word}" already means {owners[word]}')
+            require(command.identifier == name, "the name must be the file's")
+            claim(owners, [command.name, *command.aliases], name)
+            claim(stepper_owners, command.stepper_aliases, name)
         except (TypeError, ValueError) as error:
             raise SpecError(f"protocol/commands/{name}.json: {error}") from error
         commands.append(command)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import textwrap
 
-from .command_specs import STATES, Command, Parameter, load_commands
+from .command_specs import GROUPS, STATES, Command, Parameter, load_commands
 from .specs import NOTICE, Json
 
 HELP_WIDTH = 100
@@ -28,21 +28,21 @@ def c_struct(fields: dict[str, object], indent: str) -> str:
 def c_field(command: Command, parameter: Parameter) -> str:
     if parameter.type != "choice":
         return f"    {C_TYPES[parameter.type]}{parameter.name};\n"
-    constants = [f"TSTOP_{command.name}_{parameter.name}_{choice}".upper() for choice in parameter.choices]
+    constants = [f"TSTOP_{command.identifier}_{parameter.name}_{choice}".upper() for choice in parameter.choices]
     return f"    enum {{ {', '.join(constants)} }} {parameter.name};\n"
 
 
 def c_arguments(command: Command) -> str:
     fields = "".join(c_field(command, parameter) for parameter in command.parameters)
     no_fields = "    char unused; /* C has no empty struct */\n"
-    return f"typedef struct {{\n{fields or no_fields}}} tstop_{command.name}_args;\n"
+    return f"typedef struct {{\n{fields or no_fields}}} tstop_{command.identifier}_args;\n"
 
 
 def c_header() -> str:
     commands = load_commands()
     structs = "\n".join(map(c_arguments, commands))
-    members = "\n".join(f"    tstop_{command.name}_args {command.name}_args;" for command in commands)
-    entries = " \\\n".join(f"    X({position}, {command.name})" for position, command in enumerate(commands))
+    members = "\n".join(f"    tstop_{command.identifier}_args {command.identifier}_args;" for command in commands)
+    entries = " \\\n".join(f"    X({position}, {command.identifier})" for position, command in enumerate(commands))
     return f"""/* {NOTICE} */
 #ifndef PROTOCOL_COMMAND_TABLE_H
 #define PROTOCOL_COMMAND_TABLE_H
@@ -56,6 +56,7 @@ typedef union {{
 
 enum {{ TSTOP_COMMAND_COUNT = {len(commands)} }};
 extern const tstop_command tstop_commands[TSTOP_COMMAND_COUNT];
+extern const char *const *const tstop_command_groups; /* their titles, in the order of the help */
 
 /* X(position in tstop_commands, name) for each command. */
 #define TSTOP_EACH_COMMAND(X) \\
@@ -75,8 +76,10 @@ def c_parameter(command: Command, parameter: Parameter) -> str:
         "form": c_string(parameter.form),
         "help": c_string(parameter.meaning),
         "type": f"TSTOP_PARAMETER_{parameter.type.upper()}",
-        "offset": f"offsetof(tstop_{command.name}_args, {parameter.name})",
+        "offset": f"offsetof(tstop_{command.identifier}_args, {parameter.name})",
         "is_required": json.dumps(parameter.required),
+        "takes_rest": json.dumps(parameter.rest),
+        "completes": f"TSTOP_COMPLETES_{(parameter.completes or 'nothing').upper()}",
         "default_value": c_string(None if parameter.default is None else str(parameter.default)),
         "minimum": parameter.minimum,
         "maximum": parameter.maximum,
@@ -94,12 +97,16 @@ def c_command(command: Command) -> str:
     fields: dict[str, object] = {
         "name": c_string(command.name),
         "aliases": c_strings(command.aliases),
+        "stepper_aliases": c_strings(command.stepper_aliases),
+        "group": list(GROUPS).index(command.group),
         "summary": c_string(command.summary),
         "usage": c_string(command.usage),
         "help": c_strings(help_lines),
         "states": c_strings(command.states),
         "needs": c_strings(command.needs),
         "changes_job": json.dumps(command.changes_job),
+        "reads_stop": json.dumps(command.reads_stop),
+        "is_stepper_only": json.dumps(command.stepper_only),
         "parameters": f"(const tstop_parameter[]){{\n{parameters}        }}" if parameters else "NULL",
         "parameter_count": len(command.parameters),
         "examples": f"(const tstop_command_example[]){{{examples}}}",
@@ -112,6 +119,8 @@ def c_source() -> str:
     return f"""/* {NOTICE} */
 #include "protocol/command_table.h"
 
+const char *const *const tstop_command_groups = {c_strings(list(GROUPS.values()))};
+
 const tstop_command tstop_commands[TSTOP_COMMAND_COUNT] = {{
 {"".join(map(c_command, load_commands()))}}};
 """
@@ -123,12 +132,15 @@ INTRODUCTION = """\
 Type these in the browser's console, or send them as the `line` of [`session.command`](api.md). Those that
 tfdbg has keep its names and flags.
 
-- Words split at spaces, except inside `[...]` or quotes. The quotes around a word are dropped, and a
+- Words split at spaces, except inside `[...]`, quotes or backticks. The quotes around a word are dropped, and a
   backslash is an ordinary character. A line may hold 16,384 bytes.
 - Flags and arguments come in any order. A long flag may be cut to a unique prefix. `--times=5`, `-t5` and
   `-ad` work, and `COMMAND --help` is `help COMMAND`.
 - A command that pauses or resumes the job answers at the next stop, or when the job ends. With
   `"wait": false` it answers at once.
+- `COMMAND > FILE` also writes the text to a file. A `>` inside quotes, brackets or backticks, or at the start
+  of a flag's value, is an ordinary character.
+- Commands that have `--stop` look at the stop that the job is held at, or else at the latest one stored.
 - Each reply has `text` for people and `data` for scripts.
 
 To add a command, write `protocol/commands/NAME.json` and `server/commands/NAME.c`. The keys of a spec are in
@@ -161,13 +173,29 @@ def section(command: Command) -> str:
         table(["Example", "Does"], [[f"`{each.line}`", each.does] for each in command.examples])
     )
     states = "in any state" if len(command.states) == len(STATES) else "while " + " or ".join(command.states)
+    if command.reads_stop:
+        states = "on a held or stored stop"
+    if command.stepper_only:
+        states = "inside the stepper"
     needs = f", and needs the probe's capability {code(command.needs)}" if command.needs else ""
     paragraphs.append(f"It works {states}{needs}. Its `data` is {describe_result(command.result)}.")
     return "".join(paragraph.rstrip("\n") + "\n\n" for paragraph in paragraphs)
 
 
+def overview_row(command: Command) -> list[str]:
+    aliases = [code(command.aliases)] if command.aliases else []
+    if command.stepper_aliases:
+        aliases.append(f"in the stepper {code(command.stepper_aliases)}")
+    return [f"[`{command.name}`](#{command.name.replace(' ', '-')})", "; ".join(aliases), command.summary]
+
+
 def reference_page() -> str:
     commands = load_commands()
-    rows = [[f"[`{each.name}`](#{each.name})", code(each.aliases), each.summary] for each in commands]
-    overview = table(["Command", "Aliases", "Does"], rows)
-    return f"<!-- {NOTICE} -->\n{INTRODUCTION}\n{overview}\n{''.join(map(section, commands))[:-1]}"
+    groups = {title: [each for each in commands if each.group == key] for key, title in GROUPS.items()}
+    overview = "\n".join(
+        table([title, "Aliases", "Does"], list(map(overview_row, members)))
+        for title, members in groups.items()
+        if members
+    )
+    sections = "".join(section(command) for members in groups.values() for command in members)
+    return f"<!-- {NOTICE} -->\n{INTRODUCTION}\n{overview}\n{sections[:-1]}"

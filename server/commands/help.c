@@ -1,11 +1,11 @@
 #include <string.h>
 
 #include "base/checked.h"
-#include "protocol/command_line.h"
+#include "protocol/command_names.h"
 #include "server/console/command.h"
 #include "server/console/reply.h"
 
-enum { INDENT = 2, GAP = 2, SUMMARY_COLUMN = 22 };
+enum { INDENT = 2, GAP = 2, SUMMARY_COLUMN = 28 };
 
 static json_t *describe(const tstop_command *command) {
     size_t aliases = 0;
@@ -27,6 +27,8 @@ static void write_entry(tstop_console *console, const tstop_command *command) {
     tstop_page *page = &console->page;
     tstop_page_link(page, TSTOP_STYLE_NAME, command->name, "help", command->name);
     for (const char *const *alias = command->aliases; *alias; alias++)
+        tstop_page_write(page, TSTOP_STYLE_DIM, ", %s", *alias);
+    for (const char *const *alias = command->stepper_aliases; *alias; alias++)
         tstop_page_write(page, TSTOP_STYLE_DIM, ", %s", *alias);
     tstop_page_pad(page, tstop_size_max(SUMMARY_COLUMN, page->column + GAP));
     tstop_page_write(page, TSTOP_STYLE_PLAIN, "%s", command->summary);
@@ -65,20 +67,39 @@ static void write_details(tstop_page *page, const tstop_command *command) {
         write_row(page, command->examples[i].line, width, command->examples[i].does);
 }
 
+/* `family` is the first word of some sub-commands, or NULL for every command. */
+static void write_overview(tstop_console *console, const char *family) {
+    for (size_t group = 0; tstop_command_groups[group]; group++) {
+        size_t written = 0;
+        for (const tstop_command *command = tstop_commands; command < tstop_commands + TSTOP_COMMAND_COUNT; command++) {
+            if (command->group != group || (family && !tstop_command_is_under(command, family))) continue;
+            if (written++ == 0) tstop_page_line(&console->page, TSTOP_STYLE_HEADING, "%s", tstop_command_groups[group]);
+            tstop_page_pad(&console->page, INDENT);
+            write_entry(console, command);
+        }
+        if (written > 0) tstop_page_end_line(&console->page);
+    }
+    tstop_page_line(&console->page, TSTOP_STYLE_DIM, "Type help COMMAND for its flags and examples.");
+}
+
 tstop_status tstop_cmd_help(tstop_console *console, const tstop_help_args *args, tstop_error *err) {
-    const tstop_command *commands = tstop_commands;
-    if (args->command) TSTOP_TRY(tstop_command_find(args->command, &commands, err));
     json_t *described = json_array();
-    for (size_t i = 0; i < (args->command ? 1 : TSTOP_COMMAND_COUNT); i++) {
-        write_entry(console, &commands[i]);
-        described = tstop_reply_append(described, describe(&commands[i]));
+    for (size_t i = 0; i < TSTOP_COMMAND_COUNT; i++)
+        if (!args->command || tstop_command_is_under(&tstop_commands[i], args->command))
+            described = tstop_reply_append(described, describe(&tstop_commands[i]));
+    const tstop_command *command = NULL;
+    tstop_status status = TSTOP_OK;
+    if (args->command) status = tstop_command_find(args->command, tstop_console_is_stepping(console), &command, err);
+    if (command) {
+        write_entry(console, command);
+        write_details(&console->page, command);
+        if (json_array_size(described) > 0) tstop_page_end_line(&console->page);
     }
-    if (args->command) {
-        write_details(&console->page, commands);
-    } else {
-        tstop_page_end_line(&console->page);
-        tstop_page_line(&console->page, TSTOP_STYLE_DIM, "Type help COMMAND for its flags and examples.");
+    if (json_array_size(described) > 0) {
+        write_overview(console, args->command);
+        status = TSTOP_OK;
     }
+    if (command) described = tstop_reply_append(described, describe(command));
     console->data = json_pack("{s:o}", "commands", described);
-    return TSTOP_OK;
+    return status;
 }

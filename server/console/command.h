@@ -14,7 +14,10 @@
 
 typedef struct {
     tstop_session *session;
-    const tstop_view *view; /* the stop that the job is held at, or NULL */
+    tstop_capture *capture; /* the stop that the job is held at, or NULL; for `reads_stop`, the chosen stop */
+    const tstop_view *view; /* of `capture` */
+    bool is_stored;         /* the job is not held at that stop */
+    const char *output_path; /* what followed a >, or NULL */
     tstop_arena arena;      /* lives until the reply is made */
     tstop_page page;
     json_t *data;       /* NULL answers "out of memory", so a json_pack needs no check */
@@ -26,6 +29,9 @@ typedef struct {
     tstop_status tstop_cmd_##name(tstop_console *console, const tstop_##name##_args *args, tstop_error *err);
 TSTOP_EACH_COMMAND(TSTOP_DECLARE_HANDLER)
 #undef TSTOP_DECLARE_HANDLER
+
+/* Whether the console's stop is inside the stepper. */
+bool tstop_console_is_stepping(const tstop_console *console);
 
 /* Fails with TSTOP_UNSUPPORTED if the probe lacks the capability, which `what` needs. */
 TSTOP_MUST_USE tstop_status tstop_console_need(const tstop_console *console, const char *capability,

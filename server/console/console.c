@@ -8,6 +8,7 @@
 #include "protocol/command_line.h"
 #include "server/console/reply.h"
 #include "server/console/report.h"
+#include "server/console/stop_choice.h"
 
 enum { START_SECONDS = 60 }; /* that a command waits for a job that is starting */
 
@@ -30,7 +31,7 @@ static void answer(const caller *to, const tstop_console *console, tstop_status 
 }
 
 static void report_to_caller(void *state, tstop_session *session, tstop_capture *capture) {
-    tstop_console console = {.session = session, .view = capture ? tstop_capture_view(capture) : NULL};
+    tstop_console console = {.session = session, .capture = capture, .view = capture ? tstop_capture_view(capture) : NULL};
     tstop_error err;
     answer(state, &console, tstop_report_whereabouts(&console, &err), &err);
     release(&console);
@@ -58,6 +59,10 @@ tstop_status tstop_console_need(const tstop_console *console, const char *capabi
         err, TSTOP_UNSUPPORTED,
         "%s needs the capability \"%s\", which this job's probe lacks. Type help for what it can do", what,
         capability);
+}
+
+bool tstop_console_is_stepping(const tstop_console *console) {
+    return console->view && console->view->stop->stepper;
 }
 
 static bool works_in(const tstop_command *command, tstop_session_state state) {
@@ -101,39 +106,47 @@ static tstop_status admit(const tstop_console *console, const tstop_console_requ
     /* It was running when we asked for its stop, and every check must see the same moment. */
     if (!console->view && state == TSTOP_SESSION_PAUSED) state = TSTOP_SESSION_RUNNING;
     if (!works_in(command, state)) return wrong_state(command, state, err);
+    if (command->is_stepper_only && !tstop_console_is_stepping(console))
+        return tstop_fail(err, TSTOP_STATE, "%s works only inside the stepper. Type invoke_stepper first", command->name);
+    if (command->reads_stop && !console->view) return TSTOP_OK; /* a stored stop asks nothing of the probe */
     for (const char *const *capability = command->needs; *capability; capability++)
         TSTOP_TRY(tstop_console_need(console, *capability, command->name, err));
     return TSTOP_OK;
 }
 
-static tstop_status dispatch(tstop_console *console, const tstop_console_request *request, tstop_error *err) {
-    tstop_command_line line;
-    TSTOP_TRY(tstop_command_line_parse(request->line, &console->arena, &line, err));
-    TSTOP_TRY(admit(console, request, line.command, err));
-    bool looks_at_stop =
-        console->view && !line.command->changes_job && !works_in(line.command, TSTOP_SESSION_RUNNING);
-    if (looks_at_stop) tstop_report_header(console);
-    switch (line.command - tstop_commands) {
+static tstop_status call_handler(tstop_console *console, const tstop_command_line *line, tstop_error *err) {
+    switch (line->command - tstop_commands) {
 #define CALL_HANDLER(position, name) \
-    case position: return tstop_cmd_##name(console, &line.args.name##_args, err);
+    case position: return tstop_cmd_##name(console, &line->args.name##_args, err);
         TSTOP_EACH_COMMAND(CALL_HANDLER)
 #undef CALL_HANDLER
     default: __builtin_unreachable();
     }
 }
 
+static tstop_status dispatch(tstop_console *console, const tstop_console_request *request, tstop_error *err) {
+    tstop_command_line line;
+    TSTOP_TRY(tstop_command_line_parse(request->line, tstop_console_is_stepping(console), &console->arena, &line, err));
+    TSTOP_TRY(admit(console, request, line.command, err));
+    console->output_path = line.output_path;
+    if (!line.command->reads_stop) return call_handler(console, &line, err);
+    TSTOP_TRY(tstop_console_choose_stop(console, line.stop, err));
+    tstop_report_header(console);
+    TSTOP_TRY(call_handler(console, &line, err));
+    return console->is_stored ? tstop_console_pin_links(console, err) : TSTOP_OK;
+}
+
 static void run_now(tstop_session *session, const tstop_console_request *request, const caller *to) {
     tstop_error err;
-    tstop_capture *capture = NULL;
     tstop_console console = {.session = session};
-    if (tstop_session_capture(session, &capture, &err) == TSTOP_OK)
-        console.view = tstop_capture_view(capture);
+    if (tstop_session_capture(session, &console.capture, &err) == TSTOP_OK)
+        console.view = tstop_capture_view(console.capture);
     tstop_status status = dispatch(&console, request, &err);
     bool answers_later = status == TSTOP_OK && console.awaits_stop && request->wait;
     if (answers_later) status = answer_at_next_stop(&console, to, &err);
     if (!answers_later || status != TSTOP_OK) answer(to, &console, status, &err);
     release(&console);
-    tstop_capture_release(capture);
+    tstop_capture_release(console.capture);
 }
 
 typedef struct {
@@ -153,7 +166,7 @@ static bool needs_started_job(const char *text) {
     tstop_arena arena = {0};
     tstop_command_line line;
     tstop_error err;
-    bool needs = tstop_command_line_parse(text, &arena, &line, &err) == TSTOP_OK &&
+    bool needs = tstop_command_line_parse(text, false, &arena, &line, &err) == TSTOP_OK &&
                  !works_in(line.command, TSTOP_SESSION_STARTING);
     tstop_arena_release(&arena);
     return needs;

@@ -16,7 +16,7 @@ static int release(void **state) {
 
 static tstop_command_args parse(const char *text) {
     tstop_command_line line;
-    assert_ok(tstop_command_line_parse(text, &arena, &line, &err));
+    assert_ok(tstop_command_line_parse(text, false, &arena, &line, &err));
     return line.args;
 }
 
@@ -91,7 +91,7 @@ static void negative_numbers_and_quoted_words_are_not_flags(void **state) {
 static void the_help_flag_asks_for_the_commands_help(void **state) {
     (void)state;
     tstop_command_line line;
-    assert_ok(tstop_command_line_parse("pt --help", &arena, &line, &err));
+    assert_ok(tstop_command_line_parse("pt --help", false, &arena, &line, &err));
     assert_string_equal(line.command->name, "help");
     assert_string_equal(line.args.help_args.command, "print_tensor");
 }
@@ -102,7 +102,7 @@ static void every_example_parses_as_its_own_command(void **state) {
          command++) {
         for (size_t i = 0; i < command->example_count; i++) {
             tstop_command_line line;
-            assert_ok(tstop_command_line_parse(command->examples[i].line, &arena, &line, &err));
+            assert_ok(tstop_command_line_parse(command->examples[i].line, command->is_stepper_only, &arena, &line, &err));
             assert_ptr_equal(line.command, command);
         }
     }
@@ -120,7 +120,7 @@ static void a_bad_line_names_its_fault(void **state) {
         {"LT", TSTOP_NOT_FOUND, "Did you mean \"lt\"?"},
         {"pt y[1, 2", TSTOP_INVALID, "the [ at column 5 is never closed"},
         {"pt 'y", TSTOP_INVALID, "the ' at column 4 is never closed"},
-        {"pt", TSTOP_INVALID, "needs TENSOR[SLICE]\nUsage: print_tensor TENSOR[SLICE] [-a] [-s]"},
+        {"pt", TSTOP_INVALID, "needs TENSOR[SLICE]\nUsage: print_tensor TENSOR[SLICE] [-a]"},
         {"pt y [0]", TSTOP_INVALID, "did not expect \"[0]\". A slice follows its tensor with no space"},
         {"pt y --all=1", TSTOP_INVALID, "--all takes no value"},
         {"lt --revrse", TSTOP_INVALID, "no flag --revrse. Did you mean \"--reverse\"?"},
@@ -137,7 +137,7 @@ static void a_bad_line_names_its_fault(void **state) {
     };
     for (size_t i = 0; i < TSTOP_COUNT(cases); i++) {
         tstop_command_line line;
-        assert_fails(tstop_command_line_parse(cases[i].line, &arena, &line, &err), cases[i].status,
+        assert_fails(tstop_command_line_parse(cases[i].line, false, &arena, &line, &err), cases[i].status,
                      cases[i].message);
     }
 }

@@ -4,7 +4,16 @@ import pytest
 from conftest import PATIENCE, RpcError, load_specs, validate
 
 SPECS = dict(sorted(load_specs("commands").items()))
-SPEC_OF_WORD = {word: spec for spec in SPECS.values() for word in [spec["name"], *spec.get("aliases", [])]}
+
+
+def specs_of(line):
+    """The specs that a line may mean: inside the stepper some names mean other commands."""
+    words = line.replace(">", " >").split()
+    for name in [" ".join(words[:2]), words[0]]:
+        found = [spec for spec in SPECS.values() if name in [spec["name"], *spec.get("aliases", []), *spec.get("stepper_aliases", [])]]
+        if found:
+            return found
+    return [SPECS["help"]]
 
 
 def links(reply):
@@ -27,7 +36,7 @@ class Console:
 
     def __call__(self, line, **params):
         reply = self.server.call("session.command", id=self.session, line=line, **params)
-        validate(reply["data"], SPEC_OF_WORD[line.split()[0]]["result"])
+        validate(reply["data"], {"anyOf": [spec["result"] for spec in specs_of(line)]})
         assert reply["text"] == "\n".join("".join(span["text"] for span in spans) for spans in reply["rich"])
         return reply
 

@@ -44,14 +44,14 @@ def test_a_job_that_ends_first_is_reported(job, line):
     reply = console(line)
     assert reply["data"]["session"]["state"] == "finished"
     assert "The job ended at step 50, with exit status 0." in reply["text"]
-    assert "has finished" in console.refusal("lt", "state")
+    assert "has finished" in console.refusal("run", "state")
     assert console("help")["data"]["commands"]
 
 
 def test_a_running_job_must_be_paused_before_it_is_read(job):
     console = job(max_steps=10**9)
     assert console("continue", wait=False)["data"]["session"]["state"] == "running"
-    assert "is running. Type pause first" in console.refusal("lt", "state")
+    assert "is running. Type pause first" in console.refusal("run", "state")
     stop = console("pause")["data"]["session"]["stop"]
     assert stop["reason"] == "pause"
     assert console("pause")["data"]["session"]["stop"]["id"] == stop["id"]
@@ -175,8 +175,8 @@ def test_the_examples_that_look_work_on_the_example_model(server):
 
 def test_help_shows_all_of_each_spec(job):
     console = job()
-    assert [command["name"] for command in console("help")["data"]["commands"]] == list(SPECS)
-    for name, spec in SPECS.items():
-        text = console(f"help {name}")["text"]
+    assert [command["name"] for command in console("help")["data"]["commands"]] == [spec["name"] for spec in SPECS.values()]
+    for spec in SPECS.values():
+        text = console(f"help {spec['name']}")["text"]
         parts = [f"--{flag['name']}" for flag in spec.get("flags", [])]
         assert all(part in text for part in [spec["summary"], *parts, spec["examples"][0]["line"]])
