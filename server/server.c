@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "protocol/wire.h"
+#include "server/export/folder.h"
 #include "server/folder.h"
 #include "server/http/http.h"
 #include "server/rpc/rpc.h"
@@ -28,6 +29,7 @@ typedef struct {
     /* Handlers wait for answers from jobs, so the workers that bring those answers are a pool apart. */
     tstop_workers *probe_workers;
     tstop_http_endpoint endpoints[2];
+    tstop_http_files downloads;
     tstop_http *http;
 } whole_server;
 
@@ -86,6 +88,7 @@ static tstop_status open_registry(tstop_server *shared, tstop_error *err) {
                                       .token = shared->token,
                                       .allowed_dirs = shared->allow_dirs,
                                       .allowed_dir_count = shared->allow_dir_count,
+                                      .exports = shared->exports,
                                       .workers = shared->workers};
     return tstop_registry_open(&options, &shared->registry, err);
 }
@@ -105,8 +108,12 @@ static tstop_status serve(whole_server *server, tstop_error *err) {
                                                  .handlers = &tstop_probe_endpoint,
                                                  .context = shared->registry,
                                                  .workers = server->probe_workers};
+    server->downloads = (tstop_http_files){.prefix = TSTOP_EXPORT_ROUTE,
+                                           .open = tstop_exports_open_file,
+                                           .context = shared->exports,
+                                           .workers = shared->workers};
     return tstop_http_start(server->listener, shared->token, server->endpoints,
-                            TSTOP_COUNT(server->endpoints), &server->http, err);
+                            TSTOP_COUNT(server->endpoints), &server->downloads, &server->http, err);
 }
 
 static tstop_status start(whole_server *server, const tstop_server_options *options, tstop_error *err) {
@@ -117,6 +124,8 @@ static tstop_status start(whole_server *server, const tstop_server_options *opti
     TSTOP_TRY(resolve_allowed(server, options, err));
     TSTOP_TRY(take_folder(server, options->data_dir, err));
     TSTOP_TRY(choose_port(server, options->port, err));
+    uint64_t export_quota = options->export_quota ? options->export_quota : TSTOP_DEFAULT_EXPORT_QUOTA;
+    TSTOP_TRY(tstop_exports_open(shared->data_dir, export_quota, &shared->exports, err));
     TSTOP_TRY(tstop_rpc_create(&shared->rpc, err));
     TSTOP_TRY(tstop_workers_start(&shared->workers, err));
     TSTOP_TRY(tstop_workers_start(&server->probe_workers, err));
@@ -149,6 +158,7 @@ void tstop_server_stop(tstop_server *server) {
     tstop_workers_free(whole->probe_workers);
     tstop_workers_free(server->workers);
     tstop_registry_free(server->registry);
+    tstop_exports_free(server->exports);
     tstop_rpc_free(server->rpc);
     if (whole->lock >= 0) tstop_folder_unlock(server->data_dir, whole->lock);
     tstop_arena_release(&whole->arena);

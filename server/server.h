@@ -3,6 +3,7 @@
 #define SERVER_SERVER_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include <trainstop/error.h>
 
@@ -13,6 +14,7 @@ typedef struct {
     const char *data_dir; /* NULL for the default */
     const char *const *allow_dirs; /* further folders where specs and data may lie */
     size_t allow_dir_count;
+    uint64_t export_quota; /* in bytes, or 0 for the default */
 } tstop_server_options;
 
 /* Every handler gets this. Nothing in it changes while the server runs, so any thread may read it. */
@@ -24,6 +26,7 @@ typedef struct tstop_server {
     const char *token;
     struct tstop_workers *workers;
     struct tstop_registry *registry;
+    struct tstop_exports *exports;
     struct tstop_rpc *rpc;
 } tstop_server;
 

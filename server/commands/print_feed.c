@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "server/console/tensors.h"
+#include "server/export/export.h"
 
 static bool is_fed(const Tstop__Run *run, const tstop_view_tensor *tensor) {
     for (size_t i = 0; i < run->n_feeds; i++)
@@ -16,5 +17,7 @@ tstop_status tstop_cmd_print_feed(tstop_console *console, const tstop_print_feed
         return tstop_fail(err, TSTOP_NOT_FOUND,
                           "%s is not fed to this run. Print it with pt, or type run_info for the feeds",
                           selection.tensor->name);
-    return tstop_show_values(console, "pf", &selection, args->all, args->numeric_summary, err);
+    bool all = tstop_export_prints_all(args->all, args->write_path, &selection.shape);
+    TSTOP_TRY(tstop_show_values(console, "pf", &selection, all, args->numeric_summary, err));
+    return args->write_path ? tstop_export_selection(console, &selection, args->write_path, err) : TSTOP_OK;
 }

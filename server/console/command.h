@@ -14,11 +14,12 @@
 
 typedef struct {
     tstop_session *session;
+    const char *client;     /* who sent the line, or "" */
     tstop_capture *capture; /* the stop that the job is held at, or NULL; for `reads_stop`, the chosen stop */
     const tstop_view *view; /* of `capture` */
     bool is_stored;         /* the job is not held at that stop */
     const char *output_path; /* what followed a >, or NULL */
-    tstop_arena arena;      /* lives until the reply is made */
+    tstop_arena arena;       /* lives until the reply is made */
     tstop_page page;
     json_t *data;       /* NULL answers "out of memory", so a json_pack needs no check */
     bool awaits_stop;   /* the job was told to move, so the reply is a report of where it gets to */

@@ -9,6 +9,7 @@
 #include "server/console/reply.h"
 #include "server/console/report.h"
 #include "server/console/stop_choice.h"
+#include "server/export/export.h"
 
 enum { START_SECONDS = 60 }; /* that a command waits for a job that is starting */
 
@@ -17,32 +18,47 @@ typedef struct {
     void *state;
 } caller;
 
+/* Of a command that answers at the job's next stop. */
+typedef struct {
+    caller to;
+    char output_path[]; /* or "" */
+} waiting_caller;
+
 static void release(tstop_console *console) {
     json_decref(console->data);
     tstop_page_release(&console->page);
     tstop_arena_release(&console->arena);
 }
 
-static void answer(const caller *to, const tstop_console *console, tstop_status status, tstop_error *err) {
+static void answer(const caller *to, tstop_console *console, tstop_status status, tstop_error *err) {
     json_t *result = NULL;
+    if (status == TSTOP_OK && console->output_path)
+        status = tstop_context(err, tstop_export_page(console, console->output_path, err),
+                               "the command ran, but its output was not saved");
     if (status == TSTOP_OK) status = tstop_reply_make(&console->page, console->data, &result, err);
     if (status != TSTOP_OK) tstop_reply_clean_error(err);
     to->done(to->state, result, result ? NULL : err);
 }
 
 static void report_to_caller(void *state, tstop_session *session, tstop_capture *capture) {
-    tstop_console console = {.session = session, .capture = capture, .view = capture ? tstop_capture_view(capture) : NULL};
+    tstop_console console = {
+        .session = session, .capture = capture, .view = capture ? tstop_capture_view(capture) : NULL};
+    waiting_caller *kept = state;
+    if (kept->output_path[0]) console.output_path = kept->output_path;
     tstop_error err;
-    answer(state, &console, tstop_report_whereabouts(&console, &err), &err);
+    answer(&kept->to, &console, tstop_report_whereabouts(&console, &err), &err);
     release(&console);
     tstop_session_release(session);
     free(state);
 }
 
 static tstop_status answer_at_next_stop(const tstop_console *console, const caller *to, tstop_error *err) {
-    caller *kept = malloc(sizeof *kept);
+    const char *output_path = console->output_path ? console->output_path : "";
+    size_t size = strlen(output_path) + 1;
+    waiting_caller *kept = malloc(sizeof *kept + size);
     if (!kept) return tstop_fail_no_memory(err);
-    *kept = *to;
+    kept->to = *to;
+    memcpy(kept->output_path, output_path, size);
     tstop_status status = tstop_session_wait(tstop_session_retain(console->session), console->left_stop,
                                              INFINITY, report_to_caller, kept, err);
     if (status != TSTOP_OK) {
@@ -107,7 +123,8 @@ static tstop_status admit(const tstop_console *console, const tstop_console_requ
     if (!console->view && state == TSTOP_SESSION_PAUSED) state = TSTOP_SESSION_RUNNING;
     if (!works_in(command, state)) return wrong_state(command, state, err);
     if (command->is_stepper_only && !tstop_console_is_stepping(console))
-        return tstop_fail(err, TSTOP_STATE, "%s works only inside the stepper. Type invoke_stepper first", command->name);
+        return tstop_fail(err, TSTOP_STATE, "%s works only inside the stepper. Type invoke_stepper first",
+                          command->name);
     if (command->reads_stop && !console->view) return TSTOP_OK; /* a stored stop asks nothing of the probe */
     for (const char *const *capability = command->needs; *capability; capability++)
         TSTOP_TRY(tstop_console_need(console, *capability, command->name, err));
@@ -126,8 +143,10 @@ static tstop_status call_handler(tstop_console *console, const tstop_command_lin
 
 static tstop_status dispatch(tstop_console *console, const tstop_console_request *request, tstop_error *err) {
     tstop_command_line line;
-    TSTOP_TRY(tstop_command_line_parse(request->line, tstop_console_is_stepping(console), &console->arena, &line, err));
+    TSTOP_TRY(tstop_command_line_parse(request->line, tstop_console_is_stepping(console), &console->arena,
+                                       &line, err));
     TSTOP_TRY(admit(console, request, line.command, err));
+    if (line.output_path) TSTOP_TRY(tstop_export_check(line.output_path, err));
     console->output_path = line.output_path;
     if (!line.command->reads_stop) return call_handler(console, &line, err);
     TSTOP_TRY(tstop_console_choose_stop(console, line.stop, err));
@@ -138,7 +157,7 @@ static tstop_status dispatch(tstop_console *console, const tstop_console_request
 
 static void run_now(tstop_session *session, const tstop_console_request *request, const caller *to) {
     tstop_error err;
-    tstop_console console = {.session = session};
+    tstop_console console = {.session = session, .client = request->client};
     if (tstop_session_capture(session, &console.capture, &err) == TSTOP_OK)
         console.view = tstop_capture_view(console.capture);
     tstop_status status = dispatch(&console, request, &err);

@@ -11,11 +11,14 @@
 
 struct tstop_session;
 
+enum { TSTOP_CLIENT_SIZE = 64 * 4 + 1 }; /* in UTF-8, the 64 characters that session.command allows */
+
 typedef struct {
     const char *line;
-    bool wait;        /* a command that pauses or resumes the job answers at its next stop */
-    bool passive;     /* a command that would change the job is refused */
-    uint64_t if_stop; /* unless it is 0, the line is refused if the job is not at this stop */
+    char client[TSTOP_CLIENT_SIZE]; /* who sent it, or "" */
+    bool wait;                      /* a command that pauses or resumes the job answers at its next stop */
+    bool passive;                   /* a command that would change the job is refused */
+    uint64_t if_stop;               /* unless it is 0, the line is refused if the job is not at this stop */
 } tstop_console_request;
 
 /* Takes over `result`, which is {"text", "data", "rich"}. After a failure it is NULL, and `err` says why. */

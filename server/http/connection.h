@@ -18,7 +18,7 @@ enum {
     TSTOP_HTTP_STALL_SECONDS = 60, /* that a peer may neither read nor answer a ping */
 };
 
-/* A websocket, or a POST that was let in. */
+/* A websocket, or a POST or download that was let in. */
 typedef struct tstop_connection {
     LIST_ENTRY(tstop_connection) links;
     struct lws *socket;
@@ -35,6 +35,7 @@ struct tstop_http {
     const char *token;
     const tstop_http_endpoint *endpoints;
     size_t endpoint_count;
+    tstop_http_endpoint downloads; /* its path is their prefix, or NULL if there are none */
     struct lws_protocols *protocols;
     struct lws_context *context;
     pthread_t thread;
@@ -68,7 +69,11 @@ lws_callback_function tstop_listener_callback;
 tstop_refusal tstop_check_host_and_origin(struct lws *socket);
 tstop_refusal tstop_check_token(struct lws *socket, bool is_websocket);
 
-/* response.c. The head ends with "Connection: close", and `headers` are whole lines. */
+/* response.c. The head ends with "Connection: close", and `headers` are whole lines. The first two only
+ * append to a text, so any thread may call them. */
+void tstop_response_head(tstop_text *out, int code, const char *content_type, size_t length,
+                         const char *headers);
+void tstop_response_refusal(tstop_text *out, tstop_refusal refusal, const char *headers);
 int tstop_respond_head(struct lws *socket, int code, const char *content_type, size_t length,
                        const char *headers);
 int tstop_respond_bytes(struct lws *socket, const void *bytes, size_t length);
@@ -80,6 +85,11 @@ int tstop_request_receive(tstop_connection *connection, const void *bytes, size_
 int tstop_request_complete(tstop_connection *connection);
 int tstop_request_linger(tstop_connection *connection);
 int tstop_request_write(tstop_connection *connection);
+
+/* download.c. The context of the handlers is the tstop_http_files. */
+extern const tstop_peer_handlers tstop_download_handlers;
+int tstop_download_begin(struct lws *socket, const char *path, bool wants_body);
+int tstop_download_write(tstop_connection *connection);
 
 /* websocket.c */
 int tstop_websocket_confirm(struct lws *socket, char *upgrade);

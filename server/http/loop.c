@@ -157,13 +157,19 @@ static void destroy(tstop_http *http) {
 }
 
 tstop_status tstop_http_start(int listener, const char *token, const tstop_http_endpoint *endpoints,
-                              size_t endpoint_count, tstop_http **out, tstop_error *err) {
+                              size_t endpoint_count, tstop_http_files *files, tstop_http **out,
+                              tstop_error *err) {
     *out = NULL;
     tstop_http *http = calloc(1, sizeof *http);
     if (!http) return tstop_fail_no_memory(err);
     http->token = token;
     http->endpoints = endpoints;
     http->endpoint_count = endpoint_count;
+    if (files)
+        http->downloads = (tstop_http_endpoint){.path = files->prefix,
+                                                .handlers = &tstop_download_handlers,
+                                                .context = files,
+                                                .workers = files->workers};
     tstop_status status = create_context(http, listener, err);
     if (status == TSTOP_OK) status = tstop_thread_start(&http->thread, "tstop-http", run, http, err);
     if (status == TSTOP_OK)

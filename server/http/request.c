@@ -1,4 +1,5 @@
-/* Plain HTTP: a GET of one of the web UI's files, or a POST of one message to an endpoint. */
+/* Plain HTTP: a GET of one of the web UI's files or of a download, or a POST of one message to an endpoint.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -32,6 +33,22 @@ static int refuse(struct lws *socket, tstop_refusal refusal) {
     return has_body ? shutdown(lws_get_socket_fd(socket), SHUT_WR) : -1;
 }
 
+static tstop_refusal check_get_or_head(struct lws *socket) {
+    if (has_header(socket, WSI_TOKEN_GET_URI) || has_header(socket, WSI_TOKEN_HEAD_URI))
+        return (tstop_refusal){0};
+    return (tstop_refusal){HTTP_STATUS_METHOD_NOT_ALLOWED, TSTOP_INVALID,
+                           "this path takes only GET. Send calls to /api"};
+}
+
+static int begin_download(struct lws *socket, const char *path) {
+    tstop_refusal refusal = check_get_or_head(socket);
+    if (!refusal.code) refusal = tstop_check_token(socket, false);
+    if (!refusal.code && announced_length(socket) > 0)
+        refusal = (tstop_refusal){HTTP_STATUS_BAD_REQUEST, TSTOP_INVALID, "a GET takes no body"};
+    if (refusal.code) return refuse(socket, refusal);
+    return tstop_download_begin(socket, path, has_header(socket, WSI_TOKEN_GET_URI));
+}
+
 static int serve_asset(struct lws *socket, const char *path) {
     const tstop_asset *asset = tstop_asset_find(strcmp(path, "/") == 0 ? "index.html" : path + 1);
     if (!asset)
@@ -39,9 +56,8 @@ static int serve_asset(struct lws *socket, const char *path) {
                       (tstop_refusal){HTTP_STATUS_NOT_FOUND, TSTOP_NOT_FOUND,
                                       "there is nothing at this path. The page is at /, the API at /api"});
     bool is_get = has_header(socket, WSI_TOKEN_GET_URI);
-    if (!is_get && !has_header(socket, WSI_TOKEN_HEAD_URI))
-        return refuse(socket, (tstop_refusal){HTTP_STATUS_METHOD_NOT_ALLOWED, TSTOP_INVALID,
-                                              "this path takes only GET. Send calls to /api"});
+    tstop_refusal refusal = check_get_or_head(socket);
+    if (refusal.code) return refuse(socket, refusal);
     bool is_named_by_hash = strncmp(asset->path, "assets/", strlen("assets/")) == 0;
     const char *caching =
         is_named_by_hash ? "Cache-Control: max-age=31536000, immutable\r\n" : "Cache-Control: no-cache\r\n";
@@ -78,6 +94,9 @@ int tstop_request_begin(struct lws *socket, const char *path) {
     if (lws_get_opaque_user_data(socket)) return -1;
     tstop_refusal refusal = tstop_check_host_and_origin(socket);
     if (refusal.code) return refuse(socket, refusal);
+    const char *prefix = tstop_http_of(socket)->downloads.path;
+    if (prefix && strncmp(path, prefix, strlen(prefix)) == 0)
+        return begin_download(socket, path + strlen(prefix));
     const tstop_http_endpoint *endpoint = tstop_http_find_endpoint(tstop_http_of(socket), path);
     return endpoint ? begin_post(socket, endpoint) : serve_asset(socket, path);
 }
@@ -127,6 +146,7 @@ static int answer_without_message(tstop_connection *connection) {
 
 int tstop_request_write(tstop_connection *connection) {
     struct lws *socket = connection->socket;
+    if (connection->endpoint == &tstop_http_of(socket)->downloads) return tstop_download_write(connection);
     tstop_mailbox_state state = tstop_mailbox_peek(connection->peer);
     if (!state.has_output && connection->has_answered) return -1;
     if (!state.has_output) return state.is_closing ? answer_without_message(connection) : 0;

@@ -39,16 +39,25 @@ int tstop_respond_bytes(struct lws *socket, const void *bytes, size_t length) {
     return 0;
 }
 
+static int respond_and_release(struct lws *socket, tstop_text *response) {
+    int result = response->failed ? -1 : tstop_respond_bytes(socket, response->bytes, response->length);
+    tstop_text_release(response);
+    return result;
+}
+
+void tstop_response_head(tstop_text *out, int code, const char *content_type, size_t length,
+                         const char *headers) {
+    tstop_text_format(out, "HTTP/1.1 %d %s\r\n", code, phrase_of(code));
+    if (content_type)
+        tstop_text_format(out, "Content-Type: %s\r\nContent-Length: %zu\r\n", content_type, length);
+    tstop_text_format(out, "%s%sConnection: close\r\n\r\n", SAFETY_HEADERS, headers);
+}
+
 int tstop_respond_head(struct lws *socket, int code, const char *content_type, size_t length,
                        const char *headers) {
     tstop_text head = {0};
-    tstop_text_format(&head, "HTTP/1.1 %d %s\r\n", code, phrase_of(code));
-    if (content_type)
-        tstop_text_format(&head, "Content-Type: %s\r\nContent-Length: %zu\r\n", content_type, length);
-    tstop_text_format(&head, "%s%sConnection: close\r\n\r\n", SAFETY_HEADERS, headers);
-    int result = head.failed ? -1 : tstop_respond_bytes(socket, head.bytes, head.length);
-    tstop_text_release(&head);
-    return result;
+    tstop_response_head(&head, code, content_type, length, headers);
+    return respond_and_release(socket, &head);
 }
 
 static const char *headers_of_refusal(struct lws *socket, int code) {
@@ -62,16 +71,20 @@ static const char *headers_of_refusal(struct lws *socket, int code) {
 }
 
 /* The body is a JSON-RPC error, so that a script has one kind of failure to read. */
-int tstop_respond_refusal(struct lws *socket, tstop_refusal refusal) {
+void tstop_response_refusal(tstop_text *out, tstop_refusal refusal, const char *headers) {
     tstop_error err;
     tstop_error_set(&err, refusal.status, "%s", refusal.message);
     tstop_text body = {0};
     tstop_reply_error(&body, NULL, tstop_reply_code(refusal.status), &err);
     tstop_text_append(&body, "\n");
-    const char *headers = headers_of_refusal(socket, refusal.code);
-    bool failed = body.failed ||
-                  tstop_respond_head(socket, refusal.code, "application/json", body.length, headers) != 0 ||
-                  tstop_respond_bytes(socket, body.bytes, body.length) != 0;
+    tstop_response_head(out, refusal.code, "application/json", body.length, headers);
+    tstop_text_append(out, tstop_text_string(&body));
+    out->failed |= body.failed;
     tstop_text_release(&body);
-    return failed ? -1 : 0;
+}
+
+int tstop_respond_refusal(struct lws *socket, tstop_refusal refusal) {
+    tstop_text response = {0};
+    tstop_response_refusal(&response, refusal, headers_of_refusal(socket, refusal.code));
+    return respond_and_release(socket, &response);
 }

@@ -23,6 +23,7 @@ struct tstop_registry {
     const char *data_dir, *url, *token;
     tstop_allowed allowed;
     tstop_workers *workers;
+    struct tstop_exports *exports;
     tstop_store *store;
     tstop_broadcast *broadcast;
 

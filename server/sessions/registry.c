@@ -109,6 +109,7 @@ static tstop_status set_up(tstop_registry *registry, const tstop_registry_option
     TSTOP_TRY(tstop_monitor_init(&registry->lock, err));
     TSTOP_TRY(tstop_monitor_init(&registry->launch_lock, err));
     registry->workers = options->workers;
+    registry->exports = options->exports;
     registry->data_dir = tstop_arena_strdup(&registry->arena, options->data_dir);
     registry->url = tstop_arena_strdup(&registry->arena, options->url);
     registry->token = tstop_arena_strdup(&registry->arena, options->token);

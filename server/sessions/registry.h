@@ -18,6 +18,7 @@ typedef struct {
     const char *const *allowed_dirs; /* besides the working directory and the system's data sets */
     size_t allowed_dir_count;
     struct tstop_workers *workers;
+    struct tstop_exports *exports;
 } tstop_registry_options;
 
 /* Loads the sessions of earlier runs. Those that had not ended are lost until their jobs connect again. */

@@ -165,6 +165,15 @@ void tstop_session_lose_locked(tstop_session *session, const char *message) {
     tstop_session_enter_locked(session, TSTOP_SESSION_LOST, NULL);
 }
 
+struct tstop_exports *tstop_session_exports(const tstop_session *session) {
+    return session->registry->exports;
+}
+
+tstop_status tstop_session_history(tstop_session *session, int limit, json_t **out, tstop_error *err) {
+    TSTOP_TRY(tstop_store_flush(session->registry->store, err));
+    return tstop_store_commands(session->registry->store, session->id, limit, out, err);
+}
+
 tstop_status tstop_session_metrics(tstop_session *session, size_t max_points, json_t **out,
                                    tstop_error *err) {
     tstop_store *store = session->registry->store;

@@ -37,6 +37,7 @@ tstop_session *tstop_session_retain(tstop_session *session);
 void tstop_session_release(tstop_session *session); /* Accepts NULL. */
 
 const char *tstop_session_id(const tstop_session *session);
+struct tstop_exports *tstop_session_exports(const tstop_session *session); /* the server's, borrowed */
 tstop_session_state tstop_session_get_state(tstop_session *session);
 /* Whether the probe announced the capability, such as "filter". */
 bool tstop_session_can(tstop_session *session, const char *capability);
@@ -71,6 +72,9 @@ void tstop_session_extend(tstop_session *session);
 TSTOP_MUST_USE tstop_status tstop_session_stop(tstop_session *session, tstop_error *err);
 /* Adds an event about the session, and takes over `data`. */
 void tstop_session_report(tstop_session *session, const char *type, json_t *data);
+/* Yields an array of its last `limit` "command" events, oldest first. It reads the disk. */
+TSTOP_MUST_USE tstop_status tstop_session_history(tstop_session *session, int limit, json_t **out,
+                                                  tstop_error *err);
 /* Appends the last `limit` bytes or fewer of a hosted job's output, as printable text. It reads the disk. */
 TSTOP_MUST_USE tstop_status tstop_session_log(const tstop_session *session, size_t limit, tstop_text *out,
                                               tstop_error *err);

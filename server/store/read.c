@@ -5,9 +5,14 @@
 /* A long history is read in pages, and the writer may commit between them. */
 enum { METRICS_PAGE = 128 };
 
-/* Runs `sql`, with `number` and `limit` as ?1 and ?2 if it has them. Its rows hold one JSON text each. */
+#define SELECT_EVENT                                                                                \
+    "SELECT json_object('cursor', cursor, 'time', time, 'session', session, 'type', type, 'data', " \
+    "json(data))"
+
+/* Runs `sql`, with `number`, `limit` and `session` as ?1, ?2 and ?3 if it has them. Its rows hold one JSON
+ * text each. */
 static tstop_status read_json_rows(tstop_store *store, const char *sql, int64_t number, int limit,
-                                   json_t **out, tstop_error *err) {
+                                   const char *session, json_t **out, tstop_error *err) {
     json_t *rows = json_array();
     tstop_status status = rows ? TSTOP_OK : tstop_fail_no_memory(err);
     sqlite3_stmt *query = NULL;
@@ -15,6 +20,7 @@ static tstop_status read_json_rows(tstop_store *store, const char *sql, int64_t 
     int result = sqlite3_prepare_v2(store->database, sql, -1, &query, NULL);
     if (result == SQLITE_OK && sqlite3_bind_parameter_count(query) > 0)
         result = sqlite3_bind_int64(query, 1, number) | sqlite3_bind_int(query, 2, limit);
+    if (result == SQLITE_OK && session) result = sqlite3_bind_text(query, 3, session, -1, SQLITE_STATIC);
     if (result == SQLITE_OK) result = sqlite3_step(query);
     for (; result == SQLITE_ROW && status == TSTOP_OK; result = sqlite3_step(query)) {
         json_error_t cause;
@@ -39,15 +45,21 @@ tstop_status tstop_store_sessions(tstop_store *store, json_t **out, tstop_error 
         "  'sequences', json((SELECT json_group_array(json_array(rank, sequence)) FROM sequences"
         "                     WHERE session = id)))"
         " FROM sessions ORDER BY position";
-    return read_json_rows(store, sql, 0, 0, out, err);
+    return read_json_rows(store, sql, 0, 0, NULL, out, err);
 }
 
 tstop_status tstop_store_events(tstop_store *store, int64_t after, int limit, json_t **out,
                                 tstop_error *err) {
-    static const char sql[] = "SELECT json_object('cursor', cursor, 'time', time, 'session', session,"
-                              "  'type', type, 'data', json(data))"
-                              " FROM events WHERE cursor > ?1 ORDER BY cursor LIMIT ?2";
-    return read_json_rows(store, sql, after, limit, out, err);
+    static const char sql[] = SELECT_EVENT " FROM events WHERE cursor > ?1 ORDER BY cursor LIMIT ?2";
+    return read_json_rows(store, sql, after, limit, NULL, out, err);
+}
+
+tstop_status tstop_store_commands(tstop_store *store, const char *session, int limit, json_t **out,
+                                  tstop_error *err) {
+    static const char sql[] =
+        SELECT_EVENT " FROM (SELECT * FROM events WHERE session = ?3 AND type = 'command'"
+                     " ORDER BY cursor DESC LIMIT ?2) ORDER BY cursor";
+    return read_json_rows(store, sql, 0, limit, session, out, err);
 }
 
 /* A walk over the batches that one rank had when it began. */

@@ -69,6 +69,9 @@ int64_t tstop_store_cursor(tstop_store *store);
 /* Yields an array of the API's Events: the first `limit` whose cursors are above `after`. */
 TSTOP_MUST_USE tstop_status tstop_store_events(tstop_store *store, int64_t after, int limit, json_t **out,
                                                tstop_error *err);
+/* The same array, of the session's last `limit` "command" events. */
+TSTOP_MUST_USE tstop_status tstop_store_commands(tstop_store *store, const char *session, int limit,
+                                                 json_t **out, tstop_error *err);
 
 /* Is given each batch in order, with the number of steps that all of them hold. */
 typedef void tstop_metrics_visitor(void *state, const Tstop__Metrics *batch, uint64_t total_steps);

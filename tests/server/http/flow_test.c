@@ -83,7 +83,7 @@ static void a_flood_is_held_back_and_then_arrives_whole_and_in_order(void **stat
     tstop_http *http;
     assert_ok(tstop_workers_start(&endpoint.workers, &err));
     assert_ok(tstop_http_listen(&port, &listener, &err));
-    assert_ok(tstop_http_start(listener, "secret", &endpoint, 1, &http, &err));
+    assert_ok(tstop_http_start(listener, "secret", &endpoint, 1, NULL, &http, &err));
 
     int fd = open_websocket(port);
     size_t sent = flood(fd, &handler);

@@ -1,0 +1,138 @@
+#include "server/export/export.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/checked.h"
+#include "base/file.h"
+#include "debug/inspect/excerpt.h"
+#include "engine/npy.h"
+#include "server/export/folder.h"
+#include "server/sessions/describe.h"
+
+enum { PIECE_BYTES = 4 << 20 };
+
+/* A file is its head, then `bytes` bytes that lie at `data` or else come from the selection. */
+typedef struct {
+    tstop_text head;
+    size_t bytes;
+    const void *data;
+    const tstop_view *view;
+    const tstop_selection *selection;
+} contents;
+
+/* A backslash divides too, since the client may run on Windows. */
+static const char *base_name(const char *path) {
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/' && name[-1] != '\\') name--;
+    return name;
+}
+
+static bool has_control_character(const char *name) {
+    for (const unsigned char *byte = (const unsigned char *)name; *byte; byte++)
+        if (*byte < ' ' || *byte == 0x7f || (byte[0] == 0xc2 && byte[1] < 0xa0)) return true; /* or a C1 */
+    return false;
+}
+
+tstop_status tstop_export_check(const char *requested, tstop_error *err) {
+    const char *name = base_name(requested);
+    if (strlen(name) > NAME_MAX || strlen(requested) >= PATH_MAX)
+        return tstop_fail(err, TSTOP_LIMIT,
+                          "a file's name may have %d bytes and its path %d. Give a shorter one", NAME_MAX,
+                          PATH_MAX - 1);
+    if (!*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        return tstop_fail(err, TSTOP_INVALID, "\"%s\" names no file. End it with a name, such as out.npy",
+                          requested);
+    if (has_control_character(name))
+        return tstop_fail(err, TSTOP_INVALID, "the file's name holds a control character. Give another");
+    return TSTOP_OK;
+}
+
+bool tstop_export_prints_all(bool all, const char *requested, const tstop_shape *shape) {
+    return all && (!requested || tstop_shape_count(shape) <= TSTOP_EXCERPT_LIMIT);
+}
+
+static tstop_status write_selection(const contents *file, int fd, const char *path, tstop_error *err) {
+    const tstop_selection *selection = file->selection;
+    size_t size = tstop_dtype_size(selection->tensor->type.dtype);
+    void *piece = malloc(tstop_size_min(file->bytes, PIECE_BYTES));
+    tstop_status status = piece ? TSTOP_OK : tstop_fail_no_memory(err);
+    for (size_t done = 0; status == TSTOP_OK && done < file->bytes; done += PIECE_BYTES) {
+        size_t length = tstop_size_min(file->bytes - done, PIECE_BYTES);
+        status = tstop_view_read(file->view, selection->tensor, &selection->slice, done / size, length / size,
+                                 piece, err);
+        if (status == TSTOP_OK) status = tstop_file_write_all(fd, piece, length, path, err);
+    }
+    free(piece);
+    return status;
+}
+
+static tstop_status write_contents(const void *source, int fd, const char *path, tstop_error *err) {
+    const contents *file = source;
+    TSTOP_TRY(tstop_file_write_all(fd, file->head.bytes, file->head.length, path, err));
+    if (file->selection && file->bytes > 0) return write_selection(file, fd, path, err);
+    return tstop_file_write_all(fd, file->data, file->bytes, path, err);
+}
+
+static json_t *describe(const char *requested, size_t bytes, const tstop_export_place *place) {
+    tstop_text url = {0};
+    tstop_text_format(&url, TSTOP_EXPORT_ROUTE "%s/", place->id);
+    tstop_http_append_escaped(&url, base_name(requested));
+    json_t *export = json_pack("{s:o, s:o, s:I, s:o, s:s}", "requested", tstop_json_text(requested), "name",
+                               tstop_json_text(base_name(requested)), "bytes", (json_int_t)bytes, "path",
+                               tstop_json_text(place->path), "url", url.failed ? NULL : url.bytes);
+    tstop_text_release(&url);
+    return export;
+}
+
+static void add_to_data(json_t **data, json_t *export) {
+    bool is_first = !json_object_get(*data, "export");
+    if (is_first) {
+        tstop_json_put(data, "path", json_incref(json_object_get(export, "path")));
+        tstop_json_put(data, "url", json_incref(json_object_get(export, "url")));
+    }
+    tstop_json_put(data, is_first ? "export" : "text_export", export);
+}
+
+static tstop_status export_contents(tstop_console *console, const contents *file, const char *requested,
+                                    tstop_error *err) {
+    TSTOP_TRY(tstop_export_check(requested, err));
+    TSTOP_TRY(tstop_text_status(&file->head, err));
+    const char *name = base_name(requested);
+    size_t bytes;
+    if (!tstop_size_add(file->head.length, file->bytes, &bytes)) bytes = SIZE_MAX; /* past any quota */
+    tstop_export_place place;
+    tstop_status status = tstop_exports_add(tstop_session_exports(console->session), name, bytes,
+                                            write_contents, file, &place, err);
+    TSTOP_TRY(tstop_context(err, status, "cannot export %s", name));
+    add_to_data(&console->data, describe(requested, bytes, &place));
+    tstop_page_line(&console->page, TSTOP_STYLE_DIM, "Exported %s, %zu bytes.", name, bytes);
+    return TSTOP_OK;
+}
+
+static tstop_status export_npy(tstop_console *console, const tstop_type *type, contents file,
+                               const char *requested, tstop_error *err) {
+    TSTOP_TRY(tstop_type_bytes(type, &file.bytes, err));
+    tstop_npy_header(type, &file.head);
+    tstop_status status = export_contents(console, &file, requested, err);
+    tstop_text_release(&file.head);
+    return status;
+}
+
+tstop_status tstop_export_selection(tstop_console *console, const tstop_selection *selection,
+                                    const char *requested, tstop_error *err) {
+    tstop_type type = {selection->tensor->type.dtype, selection->shape};
+    return export_npy(console, &type, (contents){.view = console->view, .selection = selection}, requested,
+                      err);
+}
+
+tstop_status tstop_export_tensor(tstop_console *console, const tstop_tensor *tensor, const char *requested,
+                                 tstop_error *err) {
+    return export_npy(console, &tensor->type, (contents){.data = tensor->data}, requested, err);
+}
+
+tstop_status tstop_export_page(tstop_console *console, const char *requested, tstop_error *err) {
+    TSTOP_TRY(tstop_page_status(&console->page, err));
+    const tstop_text *text = &console->page.text;
+    return export_contents(console, &(contents){.data = text->bytes, .bytes = text->length}, requested, err);
+}
