@@ -21,14 +21,15 @@ static void rewind_node(const tstop_plan *plan, tstop_plan_node *planned, const 
     for (size_t i = 0; i < node->output_count; i++) {
         tstop_gauge_reset(&operation->gauges[i], should_gauge(&planned->outputs[i], args->gauging));
         if (node->kind != TSTOP_NODE_CONSTANT) planned->outputs[i].bound = NAN;
+        planned->outputs[i].changed_at = 0;
     }
     operation->call.step = args->step;
     if (node->op->is_random)
         operation->call.random_key = tstop_random_key(plan->seed, args->step, node->name);
     planned->is_pending = planned->role == TSTOP_ROLE_DEFERRED;
+    planned->is_ahead = false;
 }
 
-/* Under an observed plan this runs the one node, and it may be called again once the inputs have changed. */
 static tstop_status run_node(tstop_plan_node *planned, tstop_pool *pool, tstop_error *err) {
     if (planned->role != TSTOP_ROLE_LEADER) return TSTOP_OK;
     return tstop_operations_run(&(tstop_operation *){&planned->operation}, 1, pool, err);
@@ -70,6 +71,8 @@ static double derive(const tstop_plan_node *producer) {
 }
 
 double tstop_plan_bound(tstop_plan_tensor *tensor) {
+    /* What is known of its storage may be of other bytes by now. */
+    if (tensor->changed_at) return tstop_tensor_max_abs(tensor->tensor);
     tstop_plan_tensor *storage = tensor->storage;
     if (storage->is_derived && isnan(storage->bound)) storage->bound = derive(storage->producer);
     return measure(storage);

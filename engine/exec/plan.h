@@ -6,7 +6,8 @@
  *
  *     order.c    which nodes, in which order        compute.c   the first phase of a run
  *     plan.c     shapes, views and fusion           updates.c   the second, and the check between them
- *     buffers.c  memory                             cache.c     keeping plans for later runs */
+ *     buffers.c  memory                             cache.c     keeping plans for later runs
+ *                                                   stepping.c  going through a run again, node by node */
 #ifndef ENGINE_EXEC_PLAN_H
 #define ENGINE_EXEC_PLAN_H
 
@@ -46,6 +47,10 @@ typedef struct tstop_plan_tensor {
     /* A bound on the magnitudes, or NaN while none is known: a constant's, or this run's of an update. */
     double bound;
     tstop_tensor scratch; /* of a deferred update, made when bounds first prove nothing */
+
+    /* While the run is stepped through (stepping.c). */
+    uint64_t changed_at; /* 0 if it is as the compute left it */
+    bool is_injected;
 } tstop_plan_tensor;
 
 typedef enum {
@@ -69,6 +74,7 @@ struct tstop_plan_node {
 
     /* In the current run. */
     bool is_pending; /* a deferred update that has not been computed */
+    bool is_ahead;   /* of the stepper, so its outputs are not to be looked at */
     tstop_timing timing;
 };
 

@@ -34,10 +34,13 @@ const tstop_node *const *tstop_run_nodes(const tstop_run *run, size_t *count) {
 
 const tstop_tensor *tstop_run_tensor(const tstop_run *run, tstop_value value) {
     if (!tstop_runner_knows(run->runner, value)) return NULL;
-    if (value.node->kind == TSTOP_NODE_PLACEHOLDER) return run->runner->feeds[value.node->id];
-    if (tstop_node_is_stateful(value.node)) return tstop_runner_variable(run->runner, value);
     const tstop_plan_tensor *planned = tstop_plan_find(run->plan, value);
-    if (!planned || run->stage == TSTOP_RUN_BEFORE_COMPUTE) return NULL;
+    bool is_injected = planned && planned->is_injected;
+    if (tstop_node_is_stateful(value.node) && (!is_injected || run->stage == TSTOP_RUN_COMMITTED))
+        return tstop_runner_variable(run->runner, value);
+    if (is_injected) return planned->tensor;
+    if (value.node->kind == TSTOP_NODE_PLACEHOLDER) return run->runner->feeds[value.node->id];
+    if (!planned || planned->producer->is_ahead || run->stage == TSTOP_RUN_BEFORE_COMPUTE) return NULL;
     return planned->is_fetched || run->kind == TSTOP_PLAN_OBSERVED ? planned->tensor : NULL;
 }
 

@@ -6,6 +6,8 @@
 
 typedef enum { TSTOP_RUN_BEFORE_COMPUTE, TSTOP_RUN_BEFORE_COMMIT, TSTOP_RUN_COMMITTED } tstop_run_stage;
 
+typedef struct tstop_stepping tstop_stepping;
+
 struct tstop_run {
     tstop_runner *runner;
     const tstop_run_args *args;
@@ -32,6 +34,7 @@ struct tstop_runner {
     tstop_value *fetches; /* the caller's, then the hooks' */
     size_t fetch_capacity;
     const tstop_tensor **feeds; /* by node id */
+    tstop_stepping *stepping; /* NULL unless the run was opened. It lasts as the results do, until the next */
 };
 
 /* Whether the value is one of the nodes that the graph had when the runner was made. */
@@ -44,5 +47,10 @@ void tstop_run_drop_arguments(tstop_run *run);
 
 /* Computes the run under a plan of that kind. After a failure it keeps the plan that it had. */
 TSTOP_MUST_USE tstop_status tstop_run_compute(tstop_run *run, tstop_plan_kind kind, tstop_error *err);
+
+/* Computes what a hook that stepped through the run has left undone. */
+TSTOP_MUST_USE tstop_status tstop_stepping_finish(tstop_run *run, tstop_error *err);
+/* Between runs: takes every injection out of the last run's plan. */
+void tstop_stepping_release(tstop_runner *runner);
 
 #endif

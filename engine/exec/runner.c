@@ -29,6 +29,7 @@ void tstop_runner_free(tstop_runner *runner) {
     if (!runner) return;
     tstop_runner_end(runner,
                      &(tstop_error){TSTOP_CANCELLED, "the runner was freed before its work had ended"});
+    tstop_stepping_release(runner);
     tstop_plan_cache_release(&runner->plans);
     tstop_state_release(&runner->state);
     tstop_pool_free(runner->pool);
@@ -68,6 +69,7 @@ static tstop_status call_hooks(tstop_run *run, tstop_run_stage stage, tstop_erro
         if (stage == TSTOP_RUN_BEFORE_COMPUTE) call = hook->before_run;
         if (stage == TSTOP_RUN_BEFORE_COMMIT) call = hook->before_commit;
         if (call) TSTOP_TRY(call(hook->state, run, err));
+        if (stage == TSTOP_RUN_BEFORE_COMMIT) TSTOP_TRY(tstop_stepping_finish(run, err));
     }
     return TSTOP_OK;
 }
@@ -115,6 +117,7 @@ static tstop_status carry_out(tstop_run *run, tstop_error *err) {
 tstop_status tstop_runner_run(tstop_runner *runner, const tstop_run_args *args, tstop_tensor *results,
                               tstop_error *err) {
     TSTOP_TRY(require_idle(runner, "start a run", err));
+    tstop_stepping_release(runner);
     tstop_run run = {.runner = runner, .args = args, .step = runner->step};
     runner->is_running = true;
     tstop_status status = carry_out(&run, err);
