@@ -15,7 +15,7 @@ pkg_check_modules(crypto REQUIRED IMPORTED_TARGET libcrypto)
 pkg_check_modules(websockets REQUIRED IMPORTED_TARGET libwebsockets)
 
 # Each folder may use only those before it.
-foreach(folder base protocol engine debug/trace debug/probe debug/inspect webui server cli examples bench)
+foreach(folder base protocol engine debug/trace debug/dump debug/probe debug/inspect webui server cli examples bench)
   add_subdirectory(${folder})
 endforeach()
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/checked.h"
-#include "engine/strided.h"
 
 enum { SUMMARY_BLOCK = 2048 };
 
@@ -45,8 +44,8 @@ size_t tstop_slice_count(const tstop_slice *slice) {
     return count;
 }
 
-/* For a slice that has elements. The step of a single index is arbitrary, and may be huge. */
-static tstop_strided walk_of(const tstop_slice *slice, const tstop_shape *shape) {
+/* The step of a single index is arbitrary, and may be huge. */
+tstop_strided tstop_slice_walk(const tstop_slice *slice, const tstop_shape *shape) {
     tstop_strided walk = {0};
     for (int i = 0; i < slice->rank; i++) {
         tstop_range range = slice->axes[i];
@@ -60,7 +59,7 @@ static tstop_strided walk_of(const tstop_slice *slice, const tstop_shape *shape)
 void tstop_slice_copy(const tstop_tensor *tensor, const tstop_slice *slice, size_t first, size_t count,
                       void *out) {
     if (count == 0) return;
-    tstop_strided walk = walk_of(slice, &tensor->type.shape);
+    tstop_strided walk = tstop_slice_walk(slice, &tensor->type.shape);
     tstop_strided_copy(&walk, tensor, first, count, out);
 }
 

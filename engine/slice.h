@@ -5,6 +5,8 @@
 #include <trainstop/summary.h>
 #include <trainstop/tensor.h>
 
+#include "engine/strided.h"
+
 /* The indexes start, start + step, ... along one axis. `step` may be negative. */
 typedef struct {
     int64_t start, step, count;
@@ -21,6 +23,8 @@ tstop_slice tstop_slice_all(const tstop_shape *shape);
 TSTOP_MUST_USE tstop_status tstop_slice_check(const tstop_slice *slice, const tstop_shape *shape,
                                               tstop_error *err);
 size_t tstop_slice_count(const tstop_slice *slice);
+/* Where the elements of a slice that has some lie in a dense tensor. */
+tstop_strided tstop_slice_walk(const tstop_slice *slice, const tstop_shape *shape);
 /* Copies the slice's elements [first, first + count) to `out`, in time proportional to `count`. */
 void tstop_slice_copy(const tstop_tensor *tensor, const tstop_slice *slice, size_t first, size_t count,
                       void *out);

@@ -15,7 +15,7 @@ foreach(table methods.h methods.c)
   list(APPEND tables ${generated}/server/${table})
 endforeach()
 
-set(layers protocol engine trace inspect webui)
+set(layers protocol engine trace dump inspect webui)
 foreach(layer ${layers})
   if(NOT TARGET tstop_${layer})
     list(REMOVE_ITEM layers ${layer})

@@ -1,1 +1,1 @@
-tstop_add_layer(probe USES trace LIBRARIES PkgConfig::websockets)
+tstop_add_layer(probe USES trace dump LIBRARIES PkgConfig::websockets)
