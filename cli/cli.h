@@ -21,6 +21,7 @@ typedef enum {
     CLI_INTEGER,  /* int64_t, from `min` to `max` */
     CLI_CHOICE,   /* int: 1 for the first of the words in `value`, such as "pause|skip", and so on */
     CLI_DURATION, /* double, in seconds, from "90s", "30m", "1h30m"; INFINITY from "never" */
+    CLI_SIZE,     /* uint64_t, in bytes, from "500M", "8GiB", "1.5gb"; each unit is 1,024 of the last */
 } cli_kind;
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* Turns a subcommand's arguments into its options. */
+#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
@@ -67,6 +68,29 @@ static tstop_status parse_duration(const cli_option *option, const char *text, d
                       option->name, text);
 }
 
+/* NaN if the text is no size. A number alone is in bytes. */
+static double size_bytes(const char *text) {
+    static const char prefixes[] = "KMGT";
+    char *unit;
+    double number = strtod(text, &unit);
+    if (unit == text) return NAN;
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (prefix) {
+        number = ldexp(number, 10 * (int)(prefix - prefixes + 1));
+        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
+    }
+    return !*unit || strcasecmp(unit, "B") == 0 ? number : NAN;
+}
+
+static tstop_status parse_size(const cli_option *option, const char *text, uint64_t *out, tstop_error *err) {
+    double bytes = size_bytes(text);
+    if (!(bytes >= (double)option->min && bytes < (double)INT64_MAX))
+        return tstop_fail(err, TSTOP_INVALID, "--%s takes a size%s, such as 500MiB or 8GiB; not \"%s\"",
+                          option->name, option->min ? " above zero" : "", text);
+    *out = (uint64_t)bytes;
+    return TSTOP_OK;
+}
+
 typedef struct {
     const cli_subcommand *subcommand;
     int argc;
@@ -83,6 +107,7 @@ static tstop_status store(parser *p, const cli_option *option, const char *text,
     case CLI_INTEGER: return parse_integer(option, text, field, err);
     case CLI_CHOICE: return parse_choice(option, text, field, err);
     case CLI_DURATION: return parse_duration(option, text, field, err);
+    case CLI_SIZE: return parse_size(option, text, field, err);
     case CLI_LIST: {
         cli_list *list = field;
         if (!list->items) list->items = tstop_arena_new(p->arena, const char *, (size_t)p->argc);

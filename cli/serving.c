@@ -38,6 +38,7 @@ tstop_status cli_start_server(const cli_server_flags *flags, tstop_server **serv
     TSTOP_TRY(catch_signals(err));
     tstop_server_options options = {.port = (int)flags->port,
                                     .data_dir = flags->data_dir,
+                                    .export_quota = flags->export_quota,
                                     .allow_dirs = flags->allow_dirs.items,
                                     .allow_dir_count = flags->allow_dirs.count};
     TSTOP_TRY(tstop_server_start(&options, server, err));

@@ -10,6 +10,7 @@ typedef struct {
     int64_t port;
     const char *data_dir;
     cli_list allow_dirs;
+    uint64_t export_quota;
 } cli_server_flags;
 
 #define CLI_DATA_DIR_OPTION(field_offset) \
@@ -28,6 +29,12 @@ typedef struct {
      .max = UINT16_MAX,                                                            \
      .help = "The port, or 0 for any (the last one used, else 7007 or the next)"}, \
         CLI_DATA_DIR_OPTION(offsetof(cli_server_flags, data_dir)),                 \
+        {.name = "export-quota",                                                   \
+         .value = "SIZE",                                                          \
+         .kind = CLI_SIZE,                                                         \
+         .offset = offsetof(cli_server_flags, export_quota),                       \
+         .min = 1,                                                                 \
+         .help = "The most that files from -w and > may take on the disk (8GiB)"}, \
         {.name = "allow-dir",                                                      \
          .value = "FOLDER",                                                        \
          .kind = CLI_LIST,                                                         \
