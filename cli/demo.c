@@ -6,9 +6,10 @@
 
 #include "base/checked.h"
 #include "base/log.h"
-#include "client.h"
+#include "client/client.h"
 #include "server/rpc/json.h"
 #include "serving.h"
+#include "terminal/standing.h"
 
 typedef struct {
     cli_server_flags server;
@@ -23,32 +24,26 @@ static const cli_option options[] = {
     CLI_SERVER_OPTIONS,
 };
 
-static const char *field(const json_t *session, const char *name) {
-    const char *text = json_string_value(json_object_get(session, name));
-    return text ? text : "";
-}
-
-static bool is_in_state(const json_t *session, const char *state) {
-    return strcmp(field(session, "state"), state) == 0;
-}
-
 /* The link comes only once the job is held, so that a job that cannot start says why here. */
 static tstop_status show_session(const tstop_identity *identity, const char *spec, bool is_ours,
                                  tstop_error *err) {
+    cli_client *client;
+    TSTOP_TRY(cli_client_open(identity->url, identity->token, &client, err));
     json_t *session, *params = json_pack("{so, sb, ss}", "spec", tstop_json_text(spec), "paused", true,
                                          "pause_timeout", "never");
-    tstop_status status = cli_call(identity, "session.create", params, &session, err);
-    while (status == TSTOP_OK && (is_in_state(session, "starting") || is_in_state(session, "running"))) {
-        params = json_pack("{ss, sf}", "id", field(session, "id"), "timeout", 0.25);
+    tstop_status status = cli_call(client, "session.create", params, &session, err);
+    while (status == TSTOP_OK && cli_session_is_moving(session)) {
+        params = json_pack("{ss, sf}", "id", cli_field(session, "id"), "timeout", 0.25);
         json_decref(session);
-        status = cli_call(identity, "session.wait", params, &session, err);
+        status = cli_call(client, "session.wait", params, &session, err);
         if (is_ours && cli_is_asked_to_end()) status = tstop_fail(err, TSTOP_CANCELLED, "interrupted");
     }
-    if (status == TSTOP_OK && !is_in_state(session, "paused"))
-        status = tstop_fail(err, TSTOP_STATE, "the job did not start: %s\n%s", field(session, "message"),
-                            field(session, "output"));
-    if (status == TSTOP_OK) cli_print_link(identity, field(session, "id"));
+    if (status == TSTOP_OK && !cli_field_is(session, "state", "paused"))
+        status = tstop_fail(err, TSTOP_STATE, "the job did not start: %s\n%s", cli_field(session, "message"),
+                            cli_field(session, "output"));
+    if (status == TSTOP_OK) cli_print_link(identity, cli_field(session, "id"));
     json_decref(session);
+    cli_client_close(client);
     return status;
 }
 

@@ -24,6 +24,8 @@ BUILD_NEEDS=(
   "libsqlite3-dev library sqlite3"
   "libpcre2-dev library libpcre2-8"
   "zlib1g-dev library zlib"
+  "libedit-dev library libedit"
+  "libcurl4-openssl-dev library libcurl"
 )
 DATA_NEEDS=("dataset-fashion-mnist file /usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
 VENV_NEEDS=("python3-venv module ensurepip")

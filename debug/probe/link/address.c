@@ -8,7 +8,7 @@
 #include "base/checked.h"
 #include "protocol/wire.h"
 
-enum { MAX_URL = 1024, MAX_PORT = 65535 };
+enum { MAX_URL = 1024, MAX_TOKEN = 1024, MAX_PORT = 65535 };
 
 static const struct {
     const char *prefix;
@@ -113,4 +113,18 @@ tstop_status tstop_address_parse(const char *url, tstop_arena *arena, tstop_addr
     out->path = tstop_arena_format(arena, "%.*s" TSTOP_WIRE_PATH, (int)length, rest);
     out->proxy = choose_proxy(out, arena);
     return out->authority && out->path && out->proxy ? TSTOP_OK : tstop_fail_no_memory(err);
+}
+
+tstop_status tstop_token_parse(const char *token, tstop_arena *arena, const char **out, tstop_error *err) {
+    static const char space[] = " \t\r\n";
+    token = token ? token + strspn(token, space) : "";
+    size_t length = 0;
+    while (token[length] > ' ' && token[length] <= '~') length++;
+    if (!*token)
+        return tstop_fail(err, TSTOP_INVALID, "TRAINSTOP_TOKEN is not set. trainstop link shows the token");
+    if (length > MAX_TOKEN || token[length + strspn(token + length, space)])
+        return tstop_fail(err, TSTOP_INVALID,
+                          "TRAINSTOP_TOKEN is not one word of ASCII. trainstop link shows the token");
+    *out = tstop_arena_strndup(arena, token, length);
+    return *out ? TSTOP_OK : tstop_fail_no_memory(err);
 }

@@ -21,4 +21,8 @@ typedef struct {
 TSTOP_MUST_USE tstop_status tstop_address_parse(const char *url, tstop_arena *arena, tstop_address *out,
                                                 tstop_error *err);
 
+/* Drops the white space that a token picks up from a file or a shell, and refuses what no header can hold. */
+TSTOP_MUST_USE tstop_status tstop_token_parse(const char *token, tstop_arena *arena, const char **out,
+                                              tstop_error *err);
+
 #endif

@@ -9,31 +9,15 @@
 #include "debug/probe/link/hello.h"
 #include "debug/probe/link/state.h"
 
-enum { MAX_TOKEN = 1024 };
 /* Seconds from the start of tstop_link_close. */
 static const double goodbye_limit = 1.8, close_limit = 1.95;
 static const double first_dial_limit = 1;
-
-/* Drops the white space that a token picks up from a file or a shell. */
-static tstop_status copy_token(const char *token, tstop_arena *arena, const char **out, tstop_error *err) {
-    static const char space[] = " \t\r\n";
-    token = token ? token + strspn(token, space) : "";
-    size_t length = 0;
-    while (token[length] > ' ' && token[length] <= '~') length++;
-    if (!*token)
-        return tstop_fail(err, TSTOP_INVALID, "TRAINSTOP_TOKEN is not set. trainstop link shows the token");
-    if (length > MAX_TOKEN || token[length + strspn(token + length, space)])
-        return tstop_fail(err, TSTOP_INVALID,
-                          "TRAINSTOP_TOKEN is not one word of ASCII. trainstop link shows the token");
-    *out = tstop_arena_strndup(arena, token, length);
-    return *out ? TSTOP_OK : tstop_fail_no_memory(err);
-}
 
 static tstop_status start(tstop_link *link, const tstop_link_options *options, tstop_error *err) {
     const char *token;
     TSTOP_TRY(tstop_context(err, tstop_address_parse(options->url, &link->arena, &link->address, err),
                             "TRAINSTOP_URL should look like http://127.0.0.1:7007"));
-    TSTOP_TRY(copy_token(options->token, &link->arena, &token, err));
+    TSTOP_TRY(tstop_token_parse(options->token, &link->arena, &token, err));
     TSTOP_TRY(tstop_hello_make(options->name, &link->arena, &link->hello, &link->job_id, err));
     link->hello.stop_id = options->first_stop;
     link->state = TSTOP_LINK_AWAY;
