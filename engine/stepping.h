@@ -11,7 +11,7 @@
 #include <trainstop/summary.h>
 
 /* Observes the run, and goes to position 0. Injections from an earlier opening stay. The functions that
- * follow need it to have succeeded, except the last two. */
+ * follow need it to have succeeded, except the last three. */
 TSTOP_MUST_USE tstop_status tstop_stepping_open(tstop_run *run, tstop_error *err);
 /* Borrowed until the run ends. */
 const tstop_node *const *tstop_stepping_steps(const tstop_run *run, size_t *count);
@@ -36,6 +36,8 @@ TSTOP_MUST_USE tstop_status tstop_stepping_refresh(tstop_run *run, tstop_error *
 uint64_t tstop_stepping_clock(const tstop_run *run);
 bool tstop_stepping_ran_since(const tstop_run *run, const tstop_node *node, uint64_t clock);
 
+/* Computes whatever is stale or left. It does nothing to a run that was not opened. */
+TSTOP_MUST_USE tstop_status tstop_stepping_finish(tstop_run *run, tstop_error *err);
 bool tstop_run_is_injected(const tstop_run *run, tstop_value value);
 /* Of a tensor that tstop_run_tensor gives. Once the run has been opened, it takes a pass only after a change.
  */

@@ -5,6 +5,7 @@
 #include "debug/trace/convert.h"
 #include "engine/node.h"
 #include "engine/observe.h"
+#include "engine/stepping.h"
 
 enum { TENSORS_PER_PART = 4096 };
 
@@ -22,12 +23,13 @@ static void list_node(listing *list, const tstop_node *node, bool in_run, bool i
     list->is_listed[node->id] = true;
     tstop_timing timing = is_timed ? tstop_run_timing(list->run, node) : (tstop_timing){0};
     for (size_t output = 0; output < node->output_count; output++) {
-        const tstop_tensor *found = tstop_run_tensor(list->run, (tstop_value){node, (int)output});
+        tstop_value named = {node, (int)output};
+        const tstop_tensor *found = tstop_run_tensor(list->run, named);
         if (!found) continue;
         size_t position = list->count++;
         tstop_tensor *value = &list->capture->values[position];
         *value = *found;
-        tstop_summary summary = tstop_summarize(value);
+        tstop_summary summary = tstop_run_summary(list->run, named);
         list->summaries[position] = tstop_summary_to_wire(&summary);
 
         Tstop__Tensor *tensor = list->pointers[position] = &list->tensors[position];
@@ -40,7 +42,8 @@ static void list_node(listing *list, const tstop_node *node, bool in_run, bool i
         tensor->summary = &list->summaries[position];
         tensor->start = timing.start;
         tensor->duration = timing.duration;
-        tensor->in_run = in_run;
+        tensor->injected = tstop_run_is_injected(list->run, named);
+        tensor->in_run = in_run || tensor->injected;
         tensor->matched = in_run && *list->capture->stop.filter && !tstop_summary_is_finite(&summary);
     }
 }
@@ -61,7 +64,11 @@ static tstop_status list_tensors(listing *list, bool is_observed, tstop_error *e
     if (list->capture->stop.computed) {
         size_t count;
         const tstop_node *const *nodes = tstop_run_nodes(list->run, &count);
-        for (size_t i = 0; i < count; i++) list_node(list, nodes[i], true, is_observed);
+        for (size_t i = 0; i < count; i++) {
+            /* The stepper lists what it has computed. What the run was given can still be read. */
+            bool is_computed = nodes[i]->kind == TSTOP_NODE_COMPUTED || nodes[i]->kind == TSTOP_NODE_UPDATE;
+            list_node(list, nodes[i], is_computed || !list->capture->stop.stepper, is_observed);
+        }
     }
     for (size_t i = 0; i < node_count; i++) {
         const tstop_node *node = tstop_graph_node(g, i);

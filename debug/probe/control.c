@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "debug/probe/link/hello.h"
+#include "debug/trace/convert.h"
 
 static tstop_status check_arguments(const Tstop__Resume *resume, tstop_error *err) {
     bool is_counted =
@@ -24,7 +25,7 @@ static tstop_status check_stop(Tstop__Resume__Mode mode, const Tstop__Stop *stop
                           "there is no step to skip: run #%" PRId64 " %s. Type run to go on",
                           stop->run->number, stop->computed ? "does not train" : "has not been computed");
     }
-    if (!stop->incident) return TSTOP_OK;
+    if (!stop->incident || !tstop_resume_commits(mode)) return TSTOP_OK;
     return tstop_fail(err, TSTOP_STATE,
                       "step %" PRId64 " is an incident, so it cannot commit. Type skip to drop the step and "
                       "keep the weights, or stop to end the job",

@@ -19,7 +19,7 @@ static void skip_unattended(tstop_probe *probe, tstop_run *run, tstop_occasion o
         bool is_traced = tstop_probe_look(probe, run, occasion, &capture, &err) == TSTOP_OK;
         tstop_log("%s Skipped it (%" PRIu64 " so far; the next report comes at %" PRIu64 ").",
                   is_traced ? probe->incident->summary : "A step was not finite.", count, 2 * count);
-        if (is_traced) tstop_link_report_skipped(probe->link, probe->incident);
+        if (is_traced) tstop_link_report(probe->link, TSTOP_PROBE_MESSAGE(SKIPPED, skipped, probe->incident));
         tstop_run_capture_release(&capture);
     }
     tstop_run_skip(run);
@@ -36,6 +36,7 @@ tstop_status tstop_probe_guard(tstop_probe *probe, tstop_run *run, tstop_occasio
                                tstop_error *err) {
     bool is_attended = occasion.reason != TSTOP__STOP__REASON__INCIDENT;
     tstop_on_nan action = is_attended ? TSTOP_ON_NAN_PAUSE : choose_action(probe);
+    if (occasion.on_damage != TSTOP_ON_NAN_DEFAULT) action = occasion.on_damage;
     if (action == TSTOP_ON_NAN_SKIP) {
         skip_unattended(probe, run, occasion);
         return TSTOP_OK;
@@ -44,6 +45,7 @@ tstop_status tstop_probe_guard(tstop_probe *probe, tstop_run *run, tstop_occasio
     bool is_traced = tstop_probe_look(probe, run, occasion, &capture, err) == TSTOP_OK;
     bool skips = is_traced && action == TSTOP_ON_NAN_PAUSE && hold_incident(probe, &capture);
     tstop_run_capture_release(&capture);
+    if (probe->control.mode == TSTOP__RESUME__MODE__STEP) return TSTOP_OK;
     if (skips) {
         probe->skipped_steps++;
         tstop_run_skip(run);

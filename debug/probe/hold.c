@@ -31,7 +31,7 @@ static tstop_status find_slice(const held_job *job, const Tstop__Slice *message,
     return tstop_slice_from_wire(message, &(*tensor)->type.shape, slice, err);
 }
 
-/* Each of the next three answers the request, unless it fails. */
+/* Each of the next four answers the request, unless it fails. */
 
 static tstop_status serve_read(const held_job *job, tstop_request request, tstop_error *err) {
     const Tstop__Read *read = request.message->read;
@@ -73,9 +73,23 @@ static tstop_status serve_extend(held_job *job, tstop_request request, tstop_err
     return TSTOP_OK;
 }
 
+static tstop_status serve_write(const held_job *job, tstop_request request, tstop_error *err) {
+    TSTOP_TRY(check_stop(job, request.message->write->stop_id, err));
+    TSTOP_TRY(tstop_stepper_write(job->probe->stepper, request.message->write, err));
+    tstop_link_conclude(job->probe->link, request, NULL);
+    return TSTOP_OK;
+}
+
 static tstop_status accept_resume(const held_job *job, const Tstop__Resume *resume, tstop_error *err) {
     TSTOP_TRY(check_stop(job, resume->stop_id, err));
-    return tstop_control_resume(&job->probe->control, resume, &job->capture->stop, err);
+    tstop_probe *probe = job->probe;
+    TSTOP_TRY(tstop_stepper_take_order(probe->stepper, resume, err));
+    TSTOP_TRY(tstop_control_resume(&probe->control, resume, &job->capture->stop, err));
+    tstop_job_change skip = {.action = "skip", .who = resume->client, .step = job->capture->stop.run->step};
+    if (resume->mode == TSTOP__RESUME__MODE__SKIP) tstop_journal_add(&probe->journal, probe->link, &skip);
+    if (resume->mode == TSTOP__RESUME__MODE__END)
+        tstop_journal_add_stop(&probe->journal, probe->link, skip.who, skip.step);
+    return TSTOP_OK;
 }
 
 /* Answers the request, or returns true for a Resume that ends the stop. */
@@ -86,6 +100,7 @@ static bool serve(held_job *job, tstop_request request) {
     case TSTOP__SERVER_MESSAGE__BODY_READ: status = serve_read(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_SUMMARIZE: status = serve_summary(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_EXTEND: status = serve_extend(job, request, &err); break;
+    case TSTOP__SERVER_MESSAGE__BODY_WRITE: status = serve_write(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_RESUME:
         status = accept_resume(job, request.message->resume, &err);
         if (status == TSTOP_OK) return true;
@@ -124,7 +139,7 @@ bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
     probe->stop_count = capture->stop.id;
     probe->control = (tstop_control){0};
     capture->stop.extension = isinf(timeout) ? 0 : timeout;
-    announce(probe, &capture->stop);
+    if (!capture->stop.stepper) announce(probe, &capture->stop);
     tstop_stop_messages messages = {&probe->graph, capture->parts, capture->part_count, &capture->stop};
     tstop_link_hold(probe->link, messages, job.deadline);
 

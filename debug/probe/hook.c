@@ -97,6 +97,23 @@ static void record_loss(const tstop_probe *probe, const tstop_run *run) {
     if (loss) tstop_link_record(probe->link, tstop_run_step(run), tstop_tensor_get(loss, 0));
 }
 
+/* A stop may send the run into the stepper, which may end in another stop, and so on. */
+static tstop_status judge(tstop_probe *probe, tstop_run *run, tstop_occasion occasion, bool stops,
+                          tstop_error *err) {
+    do {
+        if (probe->control.mode == TSTOP__RESUME__MODE__STEP) {
+            TSTOP_TRY(tstop_probe_step(probe, run, &occasion, err));
+            if (!occasion.damage.node) TSTOP_TRY(check_not_ended(probe, run, err));
+            stops = probe->control.mode == TSTOP__RESUME__MODE__FINISH;
+        }
+        if (occasion.damage.node)
+            TSTOP_TRY(tstop_probe_guard(probe, run, occasion, err));
+        else if (stops)
+            TSTOP_TRY(stop(probe, run, occasion, err));
+    } while (probe->control.mode == TSTOP__RESUME__MODE__STEP);
+    return TSTOP_OK;
+}
+
 static tstop_status before_commit(void *state, tstop_run *run, tstop_error *err) {
     tstop_probe *probe = state;
     tstop_occasion occasion = {.reason = TSTOP__STOP__REASON__INCIDENT, .is_computed = true};
@@ -109,9 +126,7 @@ static tstop_status before_commit(void *state, tstop_run *run, tstop_error *err)
         TSTOP_TRY(tstop_run_has_non_finite(run, &has_match, err));
     if (is_watched) occasion.reason = TSTOP__STOP__REASON__RUN;
     if (has_match) occasion.reason = TSTOP__STOP__REASON__FILTER;
-
-    if (occasion.damage.node) return tstop_probe_guard(probe, run, occasion, err);
-    return is_watched || has_match ? stop(probe, run, occasion, err) : TSTOP_OK;
+    return judge(probe, run, occasion, is_watched || has_match, err);
 }
 
 static int exit_status(const tstop_probe *probe, const tstop_error *failure) {
@@ -129,6 +144,8 @@ static void end(void *state, tstop_runner *runner, const tstop_error *failure) {
     Tstop__Goodbye goodbye = TSTOP__GOODBYE__INIT;
     goodbye.exit_status = exit_status(probe, failure);
     goodbye.step = runner ? tstop_runner_step(runner) : 0;
+    if (tstop_link_wish(probe->link) == TSTOP_WISH_END)
+        tstop_journal_add_stop(&probe->journal, probe->link, NULL, goodbye.step);
     goodbye.incident = probe->has_failed ? probe->incident : NULL;
     if (goodbye.incident)
         goodbye.message = goodbye.incident->summary;

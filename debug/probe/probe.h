@@ -9,7 +9,10 @@
 
 #include "debug/probe/capture.h"
 #include "debug/probe/control.h"
+#include "debug/probe/journal.h"
 #include "debug/probe/link/link.h"
+
+typedef struct tstop_stepper tstop_stepper;
 
 typedef struct {
     tstop_debug_options options; /* with its strings in `arena`, and the timeout filled in */
@@ -17,6 +20,8 @@ typedef struct {
     tstop_control control;
     uint64_t stop_count, skipped_steps;
     bool holds_first_run;
+    tstop_stepper *stepper; /* NULL unless a run is open in it */
+    tstop_journal journal;
 
     /* Described at the first look, since most jobs never need it. */
     Tstop__Graph graph;
@@ -33,7 +38,8 @@ typedef struct {
 typedef struct {
     Tstop__Stop__Reason reason;
     bool is_computed;
-    tstop_value damage; /* what the guard found, or no value */
+    tstop_value damage;     /* what the guard found, or no value */
+    tstop_on_nan on_damage; /* unless it is the default, it overrules the options */
 } tstop_occasion;
 
 /* Captures the run for the next stop. It replays a computed run to see every tensor, and makes do with the
@@ -54,5 +60,17 @@ bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture);
  * other than INCIDENT means that the job was to stop here anyway. */
 TSTOP_MUST_USE tstop_status tstop_probe_guard(tstop_probe *probe, tstop_run *run, tstop_occasion occasion,
                                               tstop_error *err);
+
+/* --- stepper/ */
+
+/* In before_commit: holds the run in the stepper until it is told to leave or the deadline passes. The run is
+ * then whole and checked again, as `occasion` tells, and `probe->control` says how to go on. */
+TSTOP_MUST_USE tstop_status tstop_probe_step(tstop_probe *probe, tstop_run *run, tstop_occasion *occasion,
+                                             tstop_error *err);
+/* Requests to a held job, whose `stepper` may be NULL. The second checks a Resume, and copies from it. */
+TSTOP_MUST_USE tstop_status tstop_stepper_write(tstop_stepper *stepper, const Tstop__Write *write,
+                                                tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_stepper_take_order(tstop_stepper *stepper, const Tstop__Resume *resume,
+                                                     tstop_error *err);
 
 #endif

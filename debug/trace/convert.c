@@ -79,6 +79,31 @@ void tstop_run_describe(const Tstop__Run *run, tstop_text *out) {
     describe_names(run->feeds, run->n_feeds, "feed", "feeds", out);
 }
 
+void tstop_summary_describe(const tstop_summary *summary, tstop_text *out) {
+    uint64_t infinite = summary->positive_inf + summary->negative_inf;
+    bool has_finite = summary->count > summary->nan + infinite;
+    if (summary->count == 1 && has_finite) {
+        tstop_text_format(out, "%.6g", summary->min);
+        return;
+    }
+    tstop_text_format(out, "%" PRIu64 " element%s", summary->count, summary->count == 1 ? "" : "s");
+    if (has_finite)
+        tstop_text_format(out, " from %.6g to %.6g, mean %.6g", summary->min, summary->max, summary->mean);
+    if (summary->nan) tstop_text_format(out, ", %" PRIu64 " NaN", summary->nan);
+    if (infinite) tstop_text_format(out, ", %" PRIu64 " Inf", infinite);
+}
+
+bool tstop_resume_commits(Tstop__Resume__Mode mode) {
+    switch (mode) {
+    case TSTOP__RESUME__MODE__SKIP:
+    case TSTOP__RESUME__MODE__END:
+    case TSTOP__RESUME__MODE__STEP:
+    case TSTOP__RESUME__MODE__INJECT:
+    case TSTOP__RESUME__MODE__FINISH: return false;
+    default: return true;
+    }
+}
+
 const char *tstop_phase_name(Tstop__Phase phase) {
     static const char *const names[] = {
         [TSTOP__PHASE__PHASE_FORWARD] = "forward",     [TSTOP__PHASE__PHASE_BACKWARD] = "backward",

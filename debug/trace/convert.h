@@ -24,6 +24,11 @@ TSTOP_MUST_USE tstop_status tstop_slice_from_wire(const Tstop__Slice *message, c
 /* Appends "run #1: 1 fetch (accuracy/accuracy/Mean:0); 2 feeds". A lone fetch or feed is named. */
 void tstop_run_describe(const Tstop__Run *run, tstop_text *out);
 
+/* Appends "6 elements from -1 to 2.5, mean 0.25, 1 NaN", or just the value of a lone element. */
+void tstop_summary_describe(const tstop_summary *summary, tstop_text *out);
+/* Whether a Resume in this mode commits a held run. */
+bool tstop_resume_commits(Tstop__Resume__Mode mode);
+
 /* As the JSON API spells them: "forward", "incident". */
 const char *tstop_phase_name(Tstop__Phase phase);
 const char *tstop_stop_reason_name(Tstop__Stop__Reason reason);

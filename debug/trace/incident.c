@@ -97,7 +97,7 @@ static Tstop__Incident begin_incident(const tstop_view *view) {
     for (size_t i = 0; i < view->tensor_count; i++) {
         const tstop_view_tensor *tensor = &view->tensors[i];
         if (tensor->node->role == TSTOP__ROLE__ROLE_VARIABLE && !tstop_summary_is_finite(&tensor->summary) &&
-            !tstop_is_mask(tensor))
+            !tstop_is_mask(tensor) && !tensor->injected)
             incident.weights_intact = false;
     }
     return incident;

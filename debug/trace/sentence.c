@@ -61,6 +61,15 @@ static void say_given(const Tstop__Incident *incident, const tstop_element *orig
     tstop_text_format(out, ". %s.", remedy_for_given(origin->tensor->node));
 }
 
+static void say_injected(const tstop_element *origin, tstop_text *out) {
+    tstop_text_append(out, "An injected value holds ");
+    say_number(origin->value, out);
+    tstop_text_append(out, " at ");
+    say_element(origin->tensor, origin->position, out);
+    tstop_text_append(
+        out, ". Inject a finite one in the stepper, or skip the step. The journal says who injected it.");
+}
+
 /* A lone input is what the op stumbled on. With several, their values say more than their names. */
 static void say_where(const tstop_view *view, const tstop_element *origin, tstop_text *out) {
     if (origin->input_count == 1) {
@@ -105,6 +114,10 @@ void tstop_say_traced(const Tstop__Incident *incident, const tstop_view *view, c
                       tstop_text *out) {
     const Tstop__Node *node = walk->origin.tensor->node;
     say_held(incident, out);
+    if (walk->origin.tensor->injected) {
+        say_injected(&walk->origin, out);
+        return;
+    }
     if (node->role != TSTOP__ROLE__ROLE_COMPUTED && node->role != TSTOP__ROLE__ROLE_UPDATE) {
         say_given(incident, &walk->origin, out);
         return;

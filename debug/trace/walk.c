@@ -6,7 +6,7 @@ typedef struct {
 } walker;
 
 bool tstop_is_mask(const tstop_view_tensor *tensor) {
-    if (tstop_tensor_severity(tensor) != TSTOP_INF) return false;
+    if (tstop_tensor_severity(tensor) != TSTOP_INF || tensor->injected) return false;
     if (tensor->node->role == TSTOP__ROLE__ROLE_CONSTANT) return true;
     /* An additive mask is -Inf among zeros or penalties. Data with a stray -Inf has positive values too. */
     bool may_be_mask =
@@ -47,7 +47,8 @@ static tstop_status mark_deliberate(walker *w, tstop_error *err) {
     for (size_t i = 0; i < view->tensor_count; i++) w->deliberate[i] = tstop_is_mask(&view->tensors[i]);
     for (size_t i = 0; i < view->tensor_count; i++) {
         const tstop_view_tensor *tensor = &view->tensors[i];
-        if (tstop_tensor_severity(tensor) != TSTOP_INF || !worst_input(w, tensor->node, NULL, true, NULL) ||
+        if (tstop_tensor_severity(tensor) != TSTOP_INF || tensor->injected ||
+            !worst_input(w, tensor->node, NULL, true, NULL) ||
             worst_input(w, tensor->node, NULL, false, NULL))
             continue;
         /* Its Inf may still be its own, as when Exp overflows beside a mask. */
@@ -60,6 +61,7 @@ static tstop_status mark_deliberate(walker *w, tstop_error *err) {
 
 /* Moves `element` to the input that passed it the fault. It stays if it is the origin. */
 static tstop_status step_back(const walker *w, tstop_element *element, tstop_error *err) {
+    if (element->tensor->injected) return TSTOP_OK;
     const Tstop__Node *node = element->tensor->node;
     const tstop_view_tensor *input, *mask = mask_read_by(w, element);
     if (is_deliberate(w, element->tensor)) {
@@ -90,6 +92,6 @@ tstop_status tstop_walk_back(const tstop_view *view, const tstop_view_tensor *da
         out->path[out->length++] = out->origin.tensor;
         TSTOP_TRY(step_back(&w, &out->origin, err));
     } while (out->origin.tensor != out->path[out->length - 1]);
-    out->mask = mask_read_by(&w, &out->origin);
+    out->mask = out->origin.tensor->injected ? NULL : mask_read_by(&w, &out->origin);
     return TSTOP_OK;
 }

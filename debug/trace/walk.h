@@ -3,7 +3,7 @@
  * The first non-finite tensor in time is often innocent, so the walk starts at the damage and steps to the
  * worst input (finite < Inf < NaN) until there is none. Through element-wise ops it follows one element, so
  * that it passes by bad values that were masked out. It does not follow an Inf that was put there on purpose:
- * the op that turns such an Inf into NaN is the origin. */
+ * the op that turns such an Inf into NaN is the origin. Nor does it go behind a value that was injected. */
 #ifndef DEBUG_TRACE_WALK_H
 #define DEBUG_TRACE_WALK_H
 

@@ -48,8 +48,6 @@ void tstop_run_drop_arguments(tstop_run *run);
 /* Computes the run under a plan of that kind. After a failure it keeps the plan that it had. */
 TSTOP_MUST_USE tstop_status tstop_run_compute(tstop_run *run, tstop_plan_kind kind, tstop_error *err);
 
-/* Computes what a hook that stepped through the run has left undone. */
-TSTOP_MUST_USE tstop_status tstop_stepping_finish(tstop_run *run, tstop_error *err);
 /* Between runs: takes every injection out of the last run's plan. */
 void tstop_stepping_release(tstop_runner *runner);
 

@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "engine/exec/run.h"
+#include "engine/stepping.h"
 
 static tstop_status start(tstop_runner *runner, const tstop_graph *g, int threads, tstop_error *err) {
     TSTOP_TRY(tstop_pool_new(threads, &runner->pool, err));

@@ -31,7 +31,7 @@ static tstop_status make_job_id(tstop_arena *arena, char **job_id, tstop_error *
 
 tstop_status tstop_hello_make(const char *name, tstop_arena *arena, Tstop__Hello *hello, char **job_id,
                               tstop_error *err) {
-    static const char *const capabilities[] = {"pause", "watch", "read", "filter", "guard"};
+    static const char *const capabilities[] = {"pause", "watch", "read", "filter", "guard", "step"};
     static const char *const filters[] = {TSTOP_NON_FINITE_FILTER};
     char host[HOST_NAME_MAX + 1] = "";
     if (gethostname(host, HOST_NAME_MAX) != 0) host[0] = '\0';

@@ -93,10 +93,10 @@ void tstop_link_record(tstop_link *link, int64_t step, double loss) {
     if (link) tstop_metrics_record(&link->metrics, step, loss);
 }
 
-void tstop_link_report_skipped(tstop_link *link, Tstop__Incident *incident) {
+void tstop_link_report(tstop_link *link, Tstop__ProbeMessage message) {
     if (!link) return;
     tstop_lock(&link->monitor);
-    tstop_conversation_send(link, TSTOP_PROBE_MESSAGE(SKIPPED, skipped, incident));
+    tstop_conversation_send(link, message);
     unlock_and_wake(link);
 }
 

@@ -31,7 +31,8 @@ typedef enum { TSTOP_WISH_NONE, TSTOP_WISH_PAUSE, TSTOP_WISH_END } tstop_wish;
 /* What the server asked of the running job. The next stop grants a pause. */
 tstop_wish tstop_link_wish(const tstop_link *link);
 void tstop_link_record(tstop_link *link, int64_t step, double loss);
-void tstop_link_report_skipped(tstop_link *link, Tstop__Incident *incident);
+/* Sends a message that is no answer, such as a skipped step or an entry of the journal. */
+void tstop_link_report(tstop_link *link, Tstop__ProbeMessage message);
 
 /* --- While it is held. */
 
