@@ -74,7 +74,8 @@ static bool is_finished(tstop_pool *pool) {
     return pool->unfinished == 0;
 }
 
-/* A count that was read during an earlier loop does no harm: if the exchange succeeds, it is this loop's too. */
+/* A count that was read during an earlier loop does no harm: if the exchange succeeds, it is this loop's too.
+ */
 static void work_while_unclaimed(tstop_pool *pool) {
     size_t unclaimed = pool->unclaimed;
     while (unclaimed > 0) {
@@ -125,8 +126,8 @@ static double core_quota(void) {
 
 static int usable_cores(void) {
     cpu_set_t allowed;
-    long cores =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                     : sysconf(_SC_NPROCESSORS_ONLN);
     return (int)fmax(1, fmin(fmin((double)cores, core_quota()), TSTOP_MAX_THREADS));
 }
 

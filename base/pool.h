@@ -18,8 +18,8 @@ void tstop_pool_free(tstop_pool *pool); /* Accepts NULL. */
 
 typedef void tstop_pool_work(void *state, size_t item);
 
-/* Calls `work` once for each item below `count`, on any thread, and returns when all have. With a NULL pool the
- * caller does them all. `work` must not use the pool. */
+/* Calls `work` once for each item below `count`, on any thread, and returns when all have. With a NULL pool
+ * the caller does them all. `work` must not use the pool. */
 void tstop_pool_run(tstop_pool *pool, size_t count, tstop_pool_work *work, void *state);
 
 #endif

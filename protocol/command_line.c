@@ -151,7 +151,8 @@ static bool names_flag(const tstop_command *command, const tstop_word *word) {
 /* Several words stay as they were typed, with their quotes. */
 static tstop_status take_rest(line_parser *parser, const tstop_parameter *argument, const tstop_word *first) {
     const tstop_word *last = first;
-    while (parser->next < parser->end && !parser->next->redirects && !names_flag(parser->command, parser->next))
+    while (parser->next < parser->end && !parser->next->redirects &&
+           !names_flag(parser->command, parser->next))
         last = parser->next++;
     if (last == first) return store(parser, argument, first->text);
     const char *text = tstop_arena_strndup(parser->arena, first->start, (size_t)(last->end - first->start));
@@ -177,13 +178,16 @@ static bool is_number(const char *text) {
 
 static tstop_status take_redirection(line_parser *parser, const char *word) {
     const char *path = word + 1;
-    if (*path == '>') return tstop_fail(parser->err, TSTOP_INVALID, ">> cannot add to a file. Use > to write one");
+    if (*path == '>')
+        return tstop_fail(parser->err, TSTOP_INVALID, ">> cannot add to a file. Use > to write one");
     if (!*path && parser->next < parser->end) path = parser->next++->text;
     if (!*path) return tstop_fail(parser->err, TSTOP_INVALID, "> needs the name of a file");
     if (is_number(path) || strchr(path, '`') || parser->next < parser->end)
-        return tstop_fail(parser->err, TSTOP_INVALID,
-                          "a > outside quotes writes the output to the file that ends the line, and \"%.100s\" "
-                          "is not one. To compare, put the expression in quotes", path);
+        return tstop_fail(
+            parser->err, TSTOP_INVALID,
+            "a > outside quotes writes the output to the file that ends the line, and \"%.100s\" "
+            "is not one. To compare, put the expression in quotes",
+            path);
     parser->output_path = path;
     return TSTOP_OK;
 }
@@ -215,7 +219,8 @@ static tstop_status parse_parameters(line_parser *parser) {
         if (word->redirects)
             TSTOP_TRY(take_redirection(parser, word->text));
         else
-            TSTOP_TRY(names_flag(parser->command, word) ? take_flag(parser, word->text) : take_argument(parser, word));
+            TSTOP_TRY(names_flag(parser->command, word) ? take_flag(parser, word->text)
+                                                        : take_argument(parser, word));
     }
     for (size_t i = 0; i < parser->command->parameter_count; i++)
         TSTOP_TRY(complete(parser, &parser->command->parameters[i]));
@@ -258,6 +263,7 @@ tstop_status tstop_command_line_parse(const char *line, bool is_stepping, tstop_
     if (status != TSTOP_OK) tstop_error_append(err, "\nUsage: %s", command->usage);
     out->output_path = parser.output_path;
     if (command->reads_stop)
-        memcpy(&out->stop, parser.fields + command->parameters[command->parameter_count - 1].offset, sizeof out->stop);
+        memcpy(&out->stop, parser.fields + command->parameters[command->parameter_count - 1].offset,
+               sizeof out->stop);
     return status;
 }

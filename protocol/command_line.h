@@ -10,8 +10,8 @@
 typedef struct {
     const tstop_command *command; /* one of tstop_commands */
     tstop_command_args args;      /* the command's member is filled, with the defaults too */
-    int64_t stop; /* what --stop gave, or 0 */
-    const char *output_path; /* what followed a >, or NULL */
+    int64_t stop;                 /* what --stop gave, or 0 */
+    const char *output_path;      /* what followed a >, or NULL */
 } tstop_command_line;
 
 /* Strings live in `arena`. `COMMAND --help` parses as `help COMMAND`. An error offers the nearest command or

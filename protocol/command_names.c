@@ -58,7 +58,8 @@ static const char *instead_of_screen_key(const char *name) {
     if (name[0] == '/') return "Search the output with the browser's Find, or with / in the pager";
     if (name[0] == '@') return "To see one element, give its index to pt, as in pt TENSOR[3, 4]";
     if (strcmp(name, "prev") == 0 || strcmp(name, "next") == 0)
-        return "Earlier output stays above: scroll to it. To look at the stop before this one, type lt --stop -1";
+        return "Earlier output stays above: scroll to it. To look at the stop before this one, type lt "
+               "--stop -1";
     return NULL;
 }
 
@@ -67,7 +68,8 @@ static bool list_sub_commands(const char *family, tstop_error *err) {
     tstop_error_set(err, TSTOP_INVALID, "%.100s needs one of these after it:", family);
     for (const tstop_command *each = tstop_commands; each < tstop_commands + TSTOP_COMMAND_COUNT; each++) {
         const char *space = strchr(each->name, ' ');
-        if (space && tstop_command_is_under(each, family)) tstop_error_append(err, "%s%s", count++ > 0 ? "," : "", space);
+        if (space && tstop_command_is_under(each, family))
+            tstop_error_append(err, "%s%s", count++ > 0 ? "," : "", space);
     }
     return count > 0;
 }
@@ -75,7 +77,8 @@ static bool list_sub_commands(const char *family, tstop_error *err) {
 tstop_status tstop_command_fail_unknown(const char *name, tstop_error *err) {
     const char *instead = instead_of_screen_key(name);
     if (instead)
-        return tstop_fail(err, TSTOP_UNSUPPORTED, "%.100s belongs to tfdbg's curses screen. %s", name, instead);
+        return tstop_fail(err, TSTOP_UNSUPPORTED, "%.100s belongs to tfdbg's curses screen. %s", name,
+                          instead);
     if (list_sub_commands(name, err)) return tstop_error_status(err);
     tstop_nearest nearest = {.typed = name};
     for (const tstop_command *each = tstop_commands; each < tstop_commands + TSTOP_COMMAND_COUNT; each++) {

@@ -49,7 +49,8 @@ static void offer_commands(tstop_completion *completion, const char *family, boo
         if (each->is_stepper_only && !is_stepping) continue;
         offer_part(completion, each->name, family);
         if (!family && !completion->typed[0]) continue;
-        for (const char *const *alias = each->aliases; *alias; alias++) offer_part(completion, *alias, family);
+        for (const char *const *alias = each->aliases; *alias; alias++)
+            offer_part(completion, *alias, family);
         for (const char *const *alias = each->stepper_aliases; is_stepping && *alias; alias++)
             offer_part(completion, *alias, family);
     }
@@ -59,7 +60,8 @@ static const tstop_parameter *find_flag(const tstop_command *command, const char
     const tstop_parameter *by_prefix = NULL;
     for (size_t i = 0; i < command->parameter_count; i++) {
         const tstop_parameter *flag = &command->parameters[i];
-        if (flag->short_name && strlen(flag->short_name) == length && strncmp(flag->short_name, word, length) == 0)
+        if (flag->short_name && strlen(flag->short_name) == length &&
+            strncmp(flag->short_name, word, length) == 0)
             return flag;
         if (length <= 2 || strncmp(flag->name, word, length) != 0) continue;
         if (!flag->name[length]) return flag;
@@ -69,7 +71,8 @@ static const tstop_parameter *find_flag(const tstop_command *command, const char
 }
 
 /* The flag or argument whose value comes after `words`, or NULL. */
-static const tstop_parameter *awaited_parameter(const tstop_command *command, const tstop_word *words, size_t count) {
+static const tstop_parameter *awaited_parameter(const tstop_command *command, const tstop_word *words,
+                                                size_t count) {
     size_t position = 0; /* arguments come first among the parameters */
     for (size_t i = 0; i < count; i++) {
         if (words[i].redirects) return NULL;
@@ -94,7 +97,8 @@ static void offer_flags(tstop_completion *completion, const tstop_command *comma
 
 static void offer_after(tstop_completion *completion, const tstop_words *words, bool is_stepping) {
     size_t used = 0;
-    if (words->count <= 1) offer_commands(completion, words->count ? words->items[0].text : NULL, is_stepping);
+    if (words->count <= 1)
+        offer_commands(completion, words->count ? words->items[0].text : NULL, is_stepping);
     const tstop_command *command = tstop_command_match(words, is_stepping, &used);
     if (!command) return;
     const tstop_parameter *parameter = awaited_parameter(command, words->items + used, words->count - used);

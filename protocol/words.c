@@ -73,7 +73,10 @@ static size_t lead_length(const char *word) {
 }
 
 static tstop_status take_word(splitter *split, tstop_word *word, tstop_error *err) {
-    *word = (tstop_word){.text = split->out, .start = split->at, .is_quoted = is_quote(*split->at), .redirects = at_redirection(split)};
+    *word = (tstop_word){.text = split->out,
+                         .start = split->at,
+                         .is_quoted = is_quote(*split->at),
+                         .redirects = at_redirection(split)};
     const char *lead_end = split->at + lead_length(split->at);
     copy(split, split->at, lead_end);
     split->at = lead_end;

@@ -1,6 +1,6 @@
 /* How a console line falls into words, and how any text becomes one word. The rules are tfdbg's: words split
- * at spaces, except inside [...], quotes or backticks, and the quotes around a word are dropped. A backslash is an
- * ordinary character, so regular expressions need no escapes. Quoted parts that touch make one word. */
+ * at spaces, except inside [...], quotes or backticks, and the quotes around a word are dropped. A backslash
+ * is an ordinary character, so regular expressions need no escapes. Quoted parts that touch make one word. */
 #ifndef PROTOCOL_WORDS_H
 #define PROTOCOL_WORDS_H
 
@@ -12,7 +12,7 @@ enum { TSTOP_MAX_LINE = 16384 }; /* in bytes */
 typedef struct {
     const char *text;
     const char *start, *end; /* of the word as it was typed, in the line */
-    bool is_quoted; /* it began with a quote, so it is never a flag */
+    bool is_quoted;          /* it began with a quote, so it is never a flag */
     bool redirects; /* it begins with a > that stood outside all quotes and brackets, and was not >= */
 } tstop_word;
 

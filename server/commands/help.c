@@ -71,9 +71,11 @@ static void write_details(tstop_page *page, const tstop_command *command) {
 static void write_overview(tstop_console *console, const char *family) {
     for (size_t group = 0; tstop_command_groups[group]; group++) {
         size_t written = 0;
-        for (const tstop_command *command = tstop_commands; command < tstop_commands + TSTOP_COMMAND_COUNT; command++) {
+        for (const tstop_command *command = tstop_commands; command < tstop_commands + TSTOP_COMMAND_COUNT;
+             command++) {
             if (command->group != group || (family && !tstop_command_is_under(command, family))) continue;
-            if (written++ == 0) tstop_page_line(&console->page, TSTOP_STYLE_HEADING, "%s", tstop_command_groups[group]);
+            if (written++ == 0)
+                tstop_page_line(&console->page, TSTOP_STYLE_HEADING, "%s", tstop_command_groups[group]);
             tstop_page_pad(&console->page, INDENT);
             write_entry(console, command);
         }
@@ -89,7 +91,8 @@ tstop_status tstop_cmd_help(tstop_console *console, const tstop_help_args *args,
             described = tstop_reply_append(described, describe(&tstop_commands[i]));
     const tstop_command *command = NULL;
     tstop_status status = TSTOP_OK;
-    if (args->command) status = tstop_command_find(args->command, tstop_console_is_stepping(console), &command, err);
+    if (args->command)
+        status = tstop_command_find(args->command, tstop_console_is_stepping(console), &command, err);
     if (command) {
         write_entry(console, command);
         write_details(&console->page, command);

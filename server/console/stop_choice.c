@@ -31,7 +31,8 @@ tstop_status tstop_console_pin_links(tstop_console *console, tstop_error *err) {
     for (size_t i = 0; i < page->span_count; i++) {
         tstop_span *span = &page->spans[i];
         if (!span->command || !follows_latest_stop(span->command)) continue;
-        span->command = tstop_arena_format(&page->commands, "%s --stop %" PRIu64, span->command, console->view->stop->id);
+        span->command =
+            tstop_arena_format(&page->commands, "%s --stop %" PRIu64, span->command, console->view->stop->id);
         if (!span->command) return tstop_fail_no_memory(err);
     }
     return TSTOP_OK;

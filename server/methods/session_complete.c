@@ -29,18 +29,20 @@ static void offer_from_view(tstop_completion *completion, const tstop_view *view
 }
 
 /* `view` is NULL if the session has no stop. */
-static tstop_status complete(tstop_session *session, const tstop_view *view, const char *line, tstop_rpc_call *call,
-                             tstop_error *err) {
-    bool is_stepping = view && view->stop->stepper && tstop_session_get_state(session) == TSTOP_SESSION_PAUSED;
+static tstop_status complete(tstop_session *session, const tstop_view *view, const char *line,
+                             tstop_rpc_call *call, tstop_error *err) {
+    bool is_stepping =
+        view && view->stop->stepper && tstop_session_get_state(session) == TSTOP_SESSION_PAUSED;
     tstop_completion completion;
     tstop_status status = tstop_completion_begin(&completion, line, is_stepping, err);
     if (completion.wanted == TSTOP_COMPLETES_FILTER) offer_filters(&completion, session);
     if (view) offer_from_view(&completion, view);
     if (status == TSTOP_OK) status = tstop_completion_finish(&completion, err);
     if (status == TSTOP_OK)
-        tstop_rpc_answer(call, json_pack("{s:I, s:o, s:b}", "start", (json_int_t)completion.start, "candidates",
-                                         tstop_reply_strings(completion.candidates, completion.count), "more",
-                                         completion.is_cut));
+        tstop_rpc_answer(call,
+                         json_pack("{s:I, s:o, s:b}", "start", (json_int_t)completion.start, "candidates",
+                                   tstop_reply_strings(completion.candidates, completion.count), "more",
+                                   completion.is_cut));
     tstop_completion_release(&completion);
     return status;
 }
@@ -50,7 +52,8 @@ tstop_status tstop_method_session_complete(tstop_server *server, tstop_rpc_call 
     size_t length = strlen(whole);
     size_t cursor = tstop_rpc_param(call, "cursor") ? (size_t)tstop_rpc_integer(call, "cursor") : length;
     if (cursor > length)
-        return tstop_fail(err, TSTOP_RANGE, "the cursor is at byte %zu, and the line has %zu", cursor, length);
+        return tstop_fail(err, TSTOP_RANGE, "the cursor is at byte %zu, and the line has %zu", cursor,
+                          length);
     if (cursor > TSTOP_MAX_LINE)
         return tstop_fail(err, TSTOP_LIMIT, "the line is too long: it may hold %d bytes", TSTOP_MAX_LINE);
     char line[TSTOP_MAX_LINE + 1];

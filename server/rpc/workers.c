@@ -20,7 +20,8 @@ typedef struct {
 } worker;
 
 struct tstop_workers {
-    tstop_monitor monitor; /* guards everything; its condition tells of a new first timer, and of a run's end */
+    tstop_monitor
+        monitor; /* guards everything; its condition tells of a new first timer, and of a run's end */
     pthread_t timer_thread;
     task_list ready, timers; /* the timers are in order of time */
     worker threads[TSTOP_MAX_WORKERS];
@@ -126,8 +127,10 @@ static void *keep_time(void *argument) {
     while (!pool->ending) {
         tstop_task *next = pool->timers.first;
         double due = next ? next->due : INFINITY;
-        if (next && due <= tstop_clock_now()) make_ready(pool, next);
-        else (void)tstop_wait(&pool->monitor, due);
+        if (next && due <= tstop_clock_now())
+            make_ready(pool, next);
+        else
+            (void)tstop_wait(&pool->monitor, due);
     }
     tstop_unlock(&pool->monitor);
     return NULL;

@@ -102,7 +102,8 @@ static void every_example_parses_as_its_own_command(void **state) {
          command++) {
         for (size_t i = 0; i < command->example_count; i++) {
             tstop_command_line line;
-            assert_ok(tstop_command_line_parse(command->examples[i].line, command->is_stepper_only, &arena, &line, &err));
+            assert_ok(tstop_command_line_parse(command->examples[i].line, command->is_stepper_only, &arena,
+                                               &line, &err));
             assert_ptr_equal(line.command, command);
         }
     }
