@@ -110,6 +110,6 @@ const cli_subcommand cli_demo = {
     .options = options,
     .option_count = TSTOP_COUNT(options),
     .options_size = sizeof(demo_flags),
-    .defaults = &(const demo_flags){.server.port = TSTOP_PORT_USUAL, .spec = "examples/debug_mnist.json"},
+    .defaults = &(const demo_flags){.server = CLI_SERVER_DEFAULTS, .spec = "examples/debug_mnist.json"},
     .run = run,
 };

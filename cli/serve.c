@@ -23,6 +23,6 @@ const cli_subcommand cli_serve = {
     .options = options,
     .option_count = TSTOP_COUNT(options),
     .options_size = sizeof(cli_server_flags),
-    .defaults = &(const cli_server_flags){.port = TSTOP_PORT_USUAL},
+    .defaults = &(const cli_server_flags)CLI_SERVER_DEFAULTS,
     .run = run,
 };

@@ -11,7 +11,10 @@ typedef struct {
     const char *data_dir;
     cli_list allow_dirs;
     uint64_t export_quota;
+    uint64_t dump_quota;
 } cli_server_flags;
+
+#define CLI_SERVER_DEFAULTS {.port = TSTOP_PORT_USUAL, .dump_quota = TSTOP_DEFAULT_DUMP_QUOTA}
 
 #define CLI_DATA_DIR_OPTION(field_offset) \
     {.name = "data-dir",                  \
@@ -39,7 +42,12 @@ typedef struct {
          .value = "FOLDER",                                                        \
          .kind = CLI_LIST,                                                         \
          .offset = offsetof(cli_server_flags, allow_dirs),                         \
-         .help = "Specs and data may also lie here; can be repeated"}
+         .help = "Specs and data may also lie here; can be repeated"},             \
+        {.name = "dump-quota",                                                     \
+         .value = "SIZE",                                                          \
+         .kind = CLI_SIZE,                                                         \
+         .offset = offsetof(cli_server_flags, dump_quota),                         \
+         .help = "The disk space for stops that are kept, or 0 to keep none (4GiB)"}
 
 /* From here on SIGINT, SIGTERM and SIGHUP only ask the program to end. */
 TSTOP_MUST_USE tstop_status cli_start_server(const cli_server_flags *flags, tstop_server **server,

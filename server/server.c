@@ -82,14 +82,15 @@ static tstop_status choose_port(whole_server *server, int wanted, tstop_error *e
     return listen_at(server, TSTOP_PORT_ANY, err);
 }
 
-static tstop_status open_registry(tstop_server *shared, tstop_error *err) {
+static tstop_status open_registry(tstop_server *shared, uint64_t dump_quota, tstop_error *err) {
     tstop_registry_options options = {.data_dir = shared->data_dir,
                                       .url = shared->url,
                                       .token = shared->token,
                                       .allowed_dirs = shared->allow_dirs,
                                       .allowed_dir_count = shared->allow_dir_count,
                                       .exports = shared->exports,
-                                      .workers = shared->workers};
+                                      .workers = shared->workers,
+                                      .dump_quota = dump_quota};
     return tstop_registry_open(&options, &shared->registry, err);
 }
 
@@ -129,7 +130,7 @@ static tstop_status start(whole_server *server, const tstop_server_options *opti
     TSTOP_TRY(tstop_rpc_create(&shared->rpc, err));
     TSTOP_TRY(tstop_workers_start(&shared->workers, err));
     TSTOP_TRY(tstop_workers_start(&server->probe_workers, err));
-    TSTOP_TRY(open_registry(shared, err));
+    TSTOP_TRY(open_registry(shared, options->dump_quota, err));
     TSTOP_TRY(serve(server, err));
     return tstop_identity_publish(shared->data_dir, &server->identity, err);
 }

@@ -8,6 +8,7 @@
 #include <trainstop/error.h>
 
 enum { TSTOP_DEFAULT_PORT = 7007, TSTOP_PORT_ANY = 0, TSTOP_PORT_USUAL = -1 };
+#define TSTOP_DEFAULT_DUMP_QUOTA (UINT64_C(4) << 30)
 
 typedef struct {
     int port;             /* TSTOP_PORT_USUAL: the folder's last port, else 7007 or the next free one */
@@ -15,6 +16,7 @@ typedef struct {
     const char *const *allow_dirs; /* further folders where specs and data may lie */
     size_t allow_dir_count;
     uint64_t export_quota; /* in bytes, or 0 for the default */
+    uint64_t dump_quota;   /* the bytes that kept stops may take; 0 keeps none */
 } tstop_server_options;
 
 /* Every handler gets this. Nothing in it changes while the server runs, so any thread may read it. */

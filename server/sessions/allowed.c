@@ -47,7 +47,7 @@ static tstop_status resolve(const char *path, char real[PATH_MAX], tstop_error *
     return TSTOP_OK;
 }
 
-tstop_status tstop_allowed_check(const tstop_allowed *allowed, const char *path, tstop_error *err) {
+tstop_status tstop_allowed_check_place(const tstop_allowed *allowed, const char *path, tstop_error *err) {
     char real[PATH_MAX];
     TSTOP_TRY(resolve(path, real, err));
     size_t i = 0;
@@ -58,6 +58,11 @@ tstop_status tstop_allowed_check(const tstop_allowed *allowed, const char *path,
             "%s leads outside the server's working directory (%s) and the other folders that it may "
             "read. Move it there, or start the server with --allow-dir",
             path, allowed->folders[0]);
+    return TSTOP_OK;
+}
+
+tstop_status tstop_allowed_check(const tstop_allowed *allowed, const char *path, tstop_error *err) {
+    TSTOP_TRY(tstop_allowed_check_place(allowed, path, err));
     /* Opening a pipe would wait for ever. */
     struct stat info;
     if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))

@@ -15,7 +15,10 @@ typedef struct {
 TSTOP_MUST_USE tstop_status tstop_allowed_init(tstop_allowed *allowed, const char *const *extra,
                                                size_t extra_count, tstop_arena *arena, tstop_error *err);
 /* Fails with TSTOP_DENIED unless `path`, with its links resolved, lies in one of the folders. The answer is
- * the same whether or not the file exists. If it does, it must be a regular file. */
+ * the same whether or not the file exists. */
+TSTOP_MUST_USE tstop_status tstop_allowed_check_place(const tstop_allowed *allowed, const char *path,
+                                                      tstop_error *err);
+/* The same, and if the file exists it must be a regular one. */
 TSTOP_MUST_USE tstop_status tstop_allowed_check(const tstop_allowed *allowed, const char *path,
                                                 tstop_error *err);
 

@@ -7,6 +7,8 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "base/clock.h"
+#include "debug/dump/dump.h"
 #include "debug/trace/convert.h"
 
 enum { MAX_SUMMARY_BYTES = 256 << 20, MAX_SUMMARY_PARTS = 1 << 16 };
@@ -20,10 +22,12 @@ typedef struct tstop_shared_graph {
 
 struct tstop_capture {
     atomic_uint references;
+    tstop_dump *dump; /* of a stop that was kept. The rest is for one that came from the job */
     shared_graph *graph;
     Tstop__ProbeMessage *message;
     tstop_channel *channel;
     tstop_view view;
+    _Atomic double last_read;
 };
 
 static void release_graph(shared_graph *graph) {
@@ -127,6 +131,15 @@ static tstop_status read_values(void *state, size_t tensor, const tstop_slice *s
     return TSTOP_OK;
 }
 
+static tstop_status read_for_command(void *state, size_t tensor, const tstop_slice *slice, size_t first,
+                                     size_t count, void *out, tstop_error *err) {
+    tstop_capture *capture = state;
+    capture->last_read = tstop_clock_now();
+    tstop_status status = read_values(capture, tensor, slice, first, count, out, err);
+    capture->last_read = tstop_clock_now();
+    return status;
+}
+
 static tstop_status summarize_values(void *state, size_t tensor, const tstop_slice *slice, tstop_summary *out,
                                      tstop_error *err) {
     const tstop_capture *capture = state;
@@ -162,7 +175,7 @@ static tstop_status build_view(tstop_capture *capture, const tstop_capture_parts
     const Tstop__Summaries **summaries = calloc(parts->summary_count + 1, sizeof(Tstop__Summaries *));
     if (!summaries) return tstop_fail_no_memory(err);
     for (size_t i = 0; i < parts->summary_count; i++) summaries[i] = parts->summaries[i]->summaries;
-    tstop_view_source source = {.state = capture, .read = read_values, .summarize = summarize_values};
+    tstop_view_source source = {.state = capture, .read = read_for_command, .summarize = summarize_values};
     tstop_status status = tstop_view_init(&capture->view, &capture->graph->index, stop, summaries,
                                           parts->summary_count, source, err);
     free(summaries);
@@ -170,6 +183,7 @@ static tstop_status build_view(tstop_capture *capture, const tstop_capture_parts
 }
 
 static void free_capture(tstop_capture *capture) {
+    tstop_dump_free(capture->dump);
     tstop_view_release(&capture->view);
     release_graph(capture->graph);
     tstop_wire_free(capture->message);
@@ -198,8 +212,31 @@ tstop_status tstop_capture_finish(tstop_capture_parts *parts, Tstop__ProbeMessag
     return status;
 }
 
+tstop_status tstop_capture_open(const char *path, tstop_capture **out, tstop_error *err) {
+    *out = NULL;
+    tstop_capture *capture = calloc(1, sizeof *capture);
+    if (!capture) return tstop_fail_no_memory(err);
+    capture->references = 1;
+    tstop_status status = tstop_dump_open(path, &capture->dump, err);
+    if (status == TSTOP_OK)
+        *out = capture;
+    else
+        free(capture);
+    return status;
+}
+
 const tstop_view *tstop_capture_view(const tstop_capture *capture) {
-    return &capture->view;
+    return capture->dump ? tstop_dump_view(capture->dump) : &capture->view;
+}
+
+double tstop_capture_last_read(const tstop_capture *capture) {
+    return capture->last_read;
+}
+
+tstop_view tstop_capture_background_view(const tstop_capture *capture) {
+    tstop_view view = capture->view;
+    view.source.read = read_values;
+    return view;
 }
 
 tstop_capture *tstop_capture_retain(tstop_capture *capture) {

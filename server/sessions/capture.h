@@ -24,6 +24,13 @@ TSTOP_MUST_USE tstop_status tstop_capture_finish(tstop_capture_parts *parts, Tst
                                                  tstop_channel *channel, tstop_capture **out,
                                                  tstop_error *err);
 void tstop_capture_parts_release(tstop_capture_parts *parts);
+/* A capture of a stop that was kept in the dump at `path`. */
+TSTOP_MUST_USE tstop_status tstop_capture_open(const char *path, tstop_capture **out, tstop_error *err);
+
+/* When a command last read values from the job, as a tstop_clock_now time. */
+double tstop_capture_last_read(const tstop_capture *capture);
+/* The view of a job's capture, but its reads do not count as a command's. It borrows from the capture. */
+tstop_view tstop_capture_background_view(const tstop_capture *capture);
 
 static inline const Tstop__Stop *tstop_capture_stop(const tstop_capture *capture) {
     return tstop_capture_view(capture)->stop;

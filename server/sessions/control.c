@@ -65,6 +65,7 @@ tstop_status tstop_session_resume(tstop_session *session, const Tstop__Resume *r
     tstop_unlock(&session->lock);
     if (status != TSTOP_OK) return status;
 
+    tstop_keeping_hurry(session, tstop_clock_now());
     status = tstop_channel_ask(channel, resume_request(&body), TSTOP__PROBE_MESSAGE__BODY_DONE, NULL, err);
     tstop_channel_release(channel);
 
@@ -109,13 +110,17 @@ void tstop_session_extend(tstop_session *session) {
     tstop_unlock(&session->lock);
 }
 
-void tstop_session_urge_end_locked(tstop_session *session) {
-    const tstop_rank *rank = &session->ranks[0];
-    if (session->ending != TSTOP_ENDING_ASKED || !rank->channel) return;
+void tstop_session_tell_end_locked(const tstop_session *session, uint64_t stop_id) {
     Tstop__Resume resume = TSTOP__RESUME__INIT;
     resume.mode = TSTOP__RESUME__MODE__END;
-    if (rank->capture) resume.stop_id = tstop_capture_stop(rank->capture)->id;
-    tstop_channel_tell(rank->channel, resume_request(&resume));
+    resume.stop_id = stop_id;
+    if (session->ranks[0].channel) tstop_channel_tell(session->ranks[0].channel, resume_request(&resume));
+}
+
+void tstop_session_urge_end_locked(tstop_session *session) {
+    const tstop_capture *capture = session->ranks[0].capture;
+    if (session->ending == TSTOP_ENDING_ASKED)
+        tstop_session_tell_end_locked(session, capture ? tstop_capture_stop(capture)->id : 0);
 }
 
 static tstop_status stop_locked(tstop_session *session, bool can_pause, tstop_error *err) {
@@ -138,6 +143,7 @@ static tstop_status stop_locked(tstop_session *session, bool can_pause, tstop_er
 }
 
 tstop_status tstop_session_stop(tstop_session *session, tstop_error *err) {
+    tstop_keeping_hurry(session, tstop_clock_now());
     bool can_pause = tstop_session_can(session, "pause");
     tstop_lock(&session->lock);
     tstop_status status = stop_locked(session, can_pause, err);

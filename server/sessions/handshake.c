@@ -30,10 +30,12 @@ static tstop_status check_hello(const Tstop__ProbeMessage *message, tstop_error 
 }
 
 /* A job that has ended may connect once more, if its Goodbye was not acknowledged. Another process under the
- * same job id is the job started again. */
+ * same job id is the job started again. So is one that takes over from a job that had stops, whose ids it
+ * would repeat. */
 static bool is_started_again(tstop_session *session, const Tstop__ProbeMessage *message) {
     tstop_lock(&session->lock);
-    bool again = tstop_session_has_ended_locked(session) && !session->hosted && message->rank == 0 &&
+    bool again = (tstop_session_has_ended_locked(session) || session->keeping.last_stop > 0) &&
+                 !session->hosted && message->rank == 0 &&
                  message->hello->pid != json_integer_value(json_object_get(session->probe, "pid"));
     tstop_unlock(&session->lock);
     return again;

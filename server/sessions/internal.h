@@ -11,6 +11,7 @@
 #include "server/sessions/allowed.h"
 #include "server/sessions/broadcast.h"
 #include "server/sessions/capture.h"
+#include "server/sessions/keeping.h"
 #include "server/sessions/process.h"
 #include "server/sessions/registry.h"
 #include "server/store/store.h"
@@ -26,6 +27,7 @@ struct tstop_registry {
     struct tstop_exports *exports;
     tstop_store *store;
     tstop_broadcast *broadcast;
+    tstop_dump_store dumps;
 
     atomic_bool closing;
     tstop_monitor launch_lock; /* held throughout a launch, and before any other */
@@ -60,6 +62,7 @@ struct tstop_session {
     char id[TSTOP_SESSION_ID_LENGTH + 1];
     char *job_id;
     bool hosted;
+    char *opened_path; /* of the dumps that it was made from, or NULL if it has a job */
 
     tstop_monitor lock; /* guards the rest */
     tstop_session_state state;
@@ -75,6 +78,7 @@ struct tstop_session {
     uint64_t resuming; /* the stop for which a Resume is on its way, or 0 */
     tstop_ending ending;
     tstop_hosting hosting;
+    tstop_keeping keeping;
     struct tstop_waiter *waiters;
     struct tstop_retry *retries;
 };
@@ -126,6 +130,8 @@ TSTOP_MUST_USE tstop_status tstop_session_restore(tstop_registry *registry, json
 /* If the job was asked to end, tells its probe so. Again after each connection and stop, either of which may
  * have crossed the last request. */
 void tstop_session_urge_end_locked(tstop_session *session);
+/* Tells rank 0, if it is connected, to end at that stop, or wherever it is for 0. */
+void tstop_session_tell_end_locked(const tstop_session *session, uint64_t stop_id);
 void tstop_session_wake_locked(tstop_session *session);
 void tstop_retries_free(struct tstop_retry *retries);
 

@@ -16,6 +16,8 @@ json_t *tstop_session_record_locked(const tstop_session *session) {
     tstop_json_put(&record, "shown", shown);
     tstop_json_put(&record, "probe_pid",
                    json_integer(json_integer_value(json_object_get(session->probe, "pid"))));
+    tstop_json_put(&record, "last_stop", json_integer((json_int_t)session->keeping.last_stop));
+    if (session->opened_path) tstop_json_put(&record, "opened_path", json_string(session->opened_path));
     return record;
 }
 
@@ -39,6 +41,13 @@ static bool copy_string(char *out, size_t size, const char *text) {
     return (size_t)snprintf(out, size, "%s", text) < size;
 }
 
+static bool restore_dumps(tstop_session *session, const json_t *record) {
+    session->keeping.last_stop = (uint64_t)json_integer_value(json_object_get(record, "last_stop"));
+    const char *path = json_string_value(json_object_get(record, "opened_path"));
+    if (path) session->opened_path = strdup(path);
+    return !path || session->opened_path;
+}
+
 static bool restore_fields(tstop_session *session, json_t *row) {
     const char *id, *state, *birth;
     int hosted, ranks, pid;
@@ -60,7 +69,7 @@ static bool restore_fields(tstop_session *session, json_t *row) {
            json_object_update(session->shown, shown) == 0 &&
            json_object_set(session->shown, "incident", incident) == 0 && ranks > 0 &&
            ranks <= TSTOP_MAX_RANKS && tstop_session_grow_locked(session, (size_t)ranks, &err) == TSTOP_OK &&
-           restore_sequences(session, sequences);
+           restore_sequences(session, sequences) && restore_dumps(session, json_object_get(row, "record"));
 }
 
 tstop_status tstop_session_restore(tstop_registry *registry, json_t *row, tstop_session **out,

@@ -119,7 +119,8 @@ static tstop_status set_up(tstop_registry *registry, const tstop_registry_option
     TSTOP_TRY(tstop_broadcast_new(options->workers, &registry->store, &registry->broadcast, err));
     TSTOP_TRY(tstop_store_open(options->data_dir, tstop_broadcast_wake, registry->broadcast, &registry->store,
                                err));
-    return restore_sessions(registry, err);
+    TSTOP_TRY(restore_sessions(registry, err));
+    return tstop_dump_store_open(registry, options->dump_quota, err);
 }
 
 tstop_status tstop_registry_open(const tstop_registry_options *options, tstop_registry **out,
@@ -158,9 +159,11 @@ void tstop_registry_shut_down(tstop_registry *registry) {
     tstop_lock(&registry->launch_lock);
     registry->closing = true;
     tstop_unlock(&registry->launch_lock);
+    tstop_session *session;
+    double since = tstop_clock_now();
+    for (size_t i = 0; (session = tstop_registry_at(registry, i)); i++) tstop_keeping_hurry(session, since);
     end_hosted_jobs(registry);
 
-    tstop_session *session;
     for (size_t i = 0; (session = tstop_registry_at(registry, i)); i++) {
         tstop_lock(&session->lock);
         tstop_session_lose_locked(session, "the server shut down, and the job has not connected again");
@@ -174,6 +177,7 @@ void tstop_registry_shut_down(tstop_registry *registry) {
 
 void tstop_registry_free(tstop_registry *registry) {
     if (!registry) return;
+    tstop_dump_store_close(&registry->dumps);
     tstop_store_close(registry->store);
     tstop_broadcast_free(registry->broadcast);
     for (size_t i = 0; i < registry->count; i++) tstop_session_release(registry->sessions[i]);

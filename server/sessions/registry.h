@@ -18,6 +18,7 @@ typedef struct {
     const char *const *allowed_dirs; /* besides the working directory and the system's data sets */
     size_t allowed_dir_count;
     struct tstop_workers *workers;
+    uint64_t dump_quota; /* in bytes; 0 keeps no stops */
     struct tstop_exports *exports;
 } tstop_registry_options;
 

@@ -178,6 +178,11 @@ static void hold_locked(const tstop_connection *connection, tstop_capture *captu
     const Tstop__Stop *stop = tstop_capture_stop(capture);
     note_incident(session, stop->incident, changes);
     if (tstop_session_has_ended_locked(session)) return;
+    if (connection->rank == 0) tstop_keeping_offer_locked(session, capture);
+    if (stop->parting) { /* Nobody could resume it, so it does not show as paused. */
+        tstop_session_save_locked(session, NULL, changes);
+        return;
+    }
     tstop_rank *rank = &session->ranks[connection->rank];
     tstop_capture_release(rank->capture);
     rank->capture = tstop_capture_retain(capture);

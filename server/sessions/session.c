@@ -67,6 +67,7 @@ void tstop_session_release(tstop_session *session) {
     tstop_monitor_destroy(&session->lock);
     free(session->ranks);
     free(session->job_id);
+    free(session->opened_path);
     free(session);
 }
 

@@ -50,16 +50,20 @@ TSTOP_MUST_USE tstop_status tstop_session_capture(tstop_session *session, tstop_
                                                   tstop_error *err);
 /* Any stop of the session, whatever its state: the one that it is held at, or one that was kept. A positive
  * `which` is a stop's id. 0 is the current stop, which is the held one, or else the latest that was kept, and
- * -1 is the one before that. It blocks, and the caller releases `*out`. Fails with TSTOP_NOT_FOUND. */
+ * -1 is the one before that. It blocks, and the caller releases `*out`. Fails with TSTOP_NOT_FOUND, or with
+ * TSTOP_STATE if there is no current stop. */
 TSTOP_MUST_USE tstop_status tstop_session_find_stop(tstop_session *session, int64_t which,
                                                     tstop_capture **out, tstop_error *err);
+/* Yields an array of the API's KeptStops, oldest first. It reads the disk. */
+TSTOP_MUST_USE tstop_status tstop_session_list_stops(tstop_session *session, json_t **out, tstop_error *err);
 /* Borrowed from the capture. Reading values through it blocks. */
 const tstop_view *tstop_capture_view(const tstop_capture *capture);
 tstop_capture *tstop_capture_retain(tstop_capture *capture);
 void tstop_capture_release(tstop_capture *capture); /* Accepts NULL. */
 
-/* Blocks. Of several calls for one stop at most one succeeds, and the others fail with TSTOP_STATE. After a
- * success the session is no longer at that stop. */
+/* Blocks, first for a few seconds at most while the stop is still being copied. Of several calls for one stop
+ * at most one succeeds, and the others fail with TSTOP_STATE. After a success the session is no longer at
+ * that stop. */
 TSTOP_MUST_USE tstop_status tstop_session_resume(tstop_session *session, const Tstop__Resume *resume,
                                                  tstop_error *err);
 /* Blocks until the job has heard, not until it has stopped. */
@@ -67,8 +71,8 @@ TSTOP_MUST_USE tstop_status tstop_session_pause(tstop_session *session, tstop_er
 /* Starts the deadline of the pause again, if there is one. It does not wait for the job. */
 void tstop_session_extend(tstop_session *session);
 
-/* Asks the job to end without committing another step, and returns at once. A hosted job that does not is
- * sent SIGTERM, then SIGKILL. It does nothing to a job that has ended. */
+/* Asks the job to end without committing another step, once the copy of its stop has had its few seconds. A
+ * hosted job that does not is sent SIGTERM, then SIGKILL. It does nothing to a job that has ended. */
 TSTOP_MUST_USE tstop_status tstop_session_stop(tstop_session *session, tstop_error *err);
 /* Adds an event about the session, and takes over `data`. */
 void tstop_session_report(tstop_session *session, const char *type, json_t *data);

@@ -10,6 +10,12 @@ from session_helpers import events, reach
 
 
 @pytest.fixture
+def server(start_server):
+    """It keeps no stops, so that a probe gets only the requests that a test causes."""
+    return start_server("serve", "--port", 0, "--dump-quota", 0)
+
+
+@pytest.fixture
 def probe(server):
     held = FakeProbe(server, stop_id=1)
     held.hold({"a": [1.0]}, timeout=100, extension=1000)

@@ -17,6 +17,12 @@ GRAPH = {"graph": {"id": 1, "nodes": [NODE]}}
 STOP = {"id": 1, "graph_id": 1, "run": {"number": 1}}
 
 
+@pytest.fixture
+def server(start_server):
+    """It keeps no stops, so that a probe gets only the requests that a test causes."""
+    return start_server("serve", "--port", 0, "--dump-quota", 0)
+
+
 def stop_listing(**tensor):
     return [GRAPH, {"summaries": {"stop_id": 1, "tensors": [{"dtype": 1, **tensor}]}}, {"stop": STOP}]
 

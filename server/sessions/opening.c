@@ -1,0 +1,94 @@
+#include "server/sessions/opening.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "debug/dump/dump.h"
+#include "server/rpc/json.h"
+#include "server/sessions/describe.h"
+#include "server/sessions/internal.h"
+
+enum { JOB_ID_LENGTH = 16 };
+
+static tstop_status show_dump(tstop_session *session, const char *path, tstop_error *err) {
+    tstop_dump_label label;
+    tstop_status status = tstop_dump_peek(path, &label, err);
+    if (status == TSTOP_OK) {
+        const Tstop__Hello *hello = label.hello->hello;
+        const Tstop__Stop *stop = label.stop->stop;
+        if (*hello->name) tstop_session_show_locked(session, "name", tstop_json_text(hello->name));
+        tstop_session_show_locked(session, "framework", tstop_json_text(hello->framework));
+        if (stop->incident)
+            tstop_session_show_locked(session, "incident", tstop_describe_incident(stop->incident));
+        session->step = stop->run->step;
+    }
+    tstop_dump_label_release(&label);
+    return status;
+}
+
+/* One dump that can be read is enough. The others say what is wrong with them when they are asked for. */
+static tstop_status show_dumps(tstop_session *session, tstop_error *err) {
+    tstop_shelf shelf;
+    tstop_status status = tstop_shelf_read(session->opened_path, &shelf, err);
+    if (status == TSTOP_OK) {
+        status =
+            tstop_fail(err, TSTOP_NOT_FOUND,
+                       "%s holds no files like stop-000001.tsdump. Name the folder that --dump was given",
+                       session->opened_path);
+        for (size_t i = 0; i < shelf.count; i++) {
+            tstop_status shown = show_dump(session, shelf.dumps[i].path, err);
+            if (status != TSTOP_OK) status = shown;
+        }
+    }
+    tstop_shelf_release(&shelf);
+    return status;
+}
+
+static tstop_status enrol(tstop_session *session, tstop_error *err) {
+    tstop_registry *registry = session->registry;
+    tstop_lock(&registry->lock);
+    tstop_status status = registry->closing
+                              ? tstop_fail(err, TSTOP_UNAVAILABLE, "the server is shutting down")
+                              : tstop_registry_name(registry, session, err);
+    if (status == TSTOP_OK) status = tstop_registry_add(registry, session, err);
+    if (status == TSTOP_OK) { /* nobody else can reach it yet */
+        tstop_changes changes = {0};
+        json_t *incident = json_object_get(session->shown, "incident");
+        if (!json_is_null(incident))
+            tstop_changes_add_incident(&changes, session->id, json_deep_copy(incident));
+        tstop_session_save_locked(session, "session.created", &changes);
+    }
+    tstop_unlock(&registry->lock);
+    return status == TSTOP_OK ? tstop_store_flush(registry->store, err) : status;
+}
+
+tstop_status tstop_open_dumps(tstop_registry *registry, const char *path, tstop_session **out,
+                              tstop_error *err) {
+    *out = NULL;
+    char real[PATH_MAX], job_id[JOB_ID_LENGTH + 1];
+    TSTOP_TRY(tstop_allowed_check_place(&registry->allowed, path, err));
+    if (!realpath(path, real)) {
+        tstop_error_set_errno(err, errno, "cannot open %s", path);
+        return tstop_file_suggest(path, err);
+    }
+    TSTOP_TRY(tstop_random_id(job_id, sizeof job_id, err));
+    tstop_session *session;
+    TSTOP_TRY(tstop_session_new(registry, job_id, strrchr(real, '/') + 1, &session, err));
+    session->state = TSTOP_SESSION_FINISHED;
+    session->opened_path = strdup(real);
+    json_t *shown_path = json_string(real); /* The session's record is JSON. */
+    tstop_status status = session->opened_path ? TSTOP_OK : tstop_fail_no_memory(err);
+    if (!shown_path)
+        status = tstop_fail(err, TSTOP_INVALID, "%s leads to a name that is not UTF-8. Rename that", path);
+    json_decref(shown_path);
+    if (status == TSTOP_OK) status = show_dumps(session, err);
+    if (status == TSTOP_OK) status = enrol(session, err);
+    if (status == TSTOP_OK)
+        *out = session;
+    else
+        tstop_session_release(session);
+    return status;
+}
