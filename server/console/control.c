@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/nearest.h"
+#include "debug/trace/convert.h"
 
 static void await_stop(tstop_console *console, const char *meanwhile) {
     console->awaits_stop = true;
@@ -11,25 +12,32 @@ static void await_stop(tstop_console *console, const char *meanwhile) {
     console->data = json_pack("{s:o, s:[]}", "session", tstop_session_json(console->session), "tensors");
 }
 
+tstop_status tstop_console_send_resume(tstop_console *console, Tstop__Resume *resume, tstop_error *err) {
+    const Tstop__Stop *stop = console->view->stop;
+    if (stop->incident && tstop_resume_commits(resume->mode))
+        return tstop_fail(
+            err, TSTOP_STATE,
+            "step %" PRId64 " is an incident, so it cannot commit. Type skip to drop its updates and "
+            "go on, or stop to end the job%s",
+            stop->incident->step,
+            tstop_session_can(console->session, "step") ? ". Or repair it in the stepper, with inject_value"
+                                                        : "");
+    resume->stop_id = stop->id;
+    resume->client = (char *)console->client;
+    TSTOP_TRY(tstop_session_resume(console->session, resume, err));
+    console->left_stop = stop->id;
+    await_stop(console,
+               resume->mode == TSTOP__RESUME__MODE__END ? "The job is ending." : "The job has resumed.");
+    return TSTOP_OK;
+}
+
 tstop_status tstop_console_resume(tstop_console *console, Tstop__Resume__Mode mode, uint64_t runs,
                                   const char *filter, tstop_error *err) {
-    const Tstop__Stop *stop = console->view->stop;
-    bool ends = mode == TSTOP__RESUME__MODE__END;
-    if (stop->incident && !ends && mode != TSTOP__RESUME__MODE__SKIP)
-        return tstop_fail(err, TSTOP_STATE,
-                          "step %" PRId64
-                          " is an incident, so it cannot commit. Type skip to drop its updates and "
-                          "go on, or stop to end the job",
-                          stop->incident->step);
     Tstop__Resume resume = TSTOP__RESUME__INIT;
-    resume.stop_id = stop->id;
     resume.mode = mode;
     resume.runs = runs;
     if (filter) resume.filter = (char *)filter;
-    TSTOP_TRY(tstop_session_resume(console->session, &resume, err));
-    console->left_stop = stop->id;
-    await_stop(console, ends ? "The job is ending." : "The job has resumed.");
-    return TSTOP_OK;
+    return tstop_console_send_resume(console, &resume, err);
 }
 
 tstop_status tstop_console_pause(tstop_console *console, tstop_error *err) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "debug/trace/convert.h"
+#include "server/console/stepper.h"
 #include "server/console/tensors.h"
 
 void tstop_report_header(tstop_console *console) {
@@ -11,7 +12,11 @@ void tstop_report_header(tstop_console *console) {
     tstop_text run = {0};
     tstop_run_describe(stop->run, &run);
     tstop_page_line(&console->page, stop->incident ? TSTOP_STYLE_ERROR : TSTOP_STYLE_HEADING,
-                    "--- %s: %s ---", stop->computed ? "run-end" : "run-start", tstop_text_string(&run));
+                    "--- %s: %s ---",
+                    stop->stepper    ? "Node Stepper"
+                    : stop->computed ? "run-end"
+                                     : "run-start",
+                    tstop_text_string(&run));
     console->page.text.failed |= run.failed;
     tstop_text_release(&run);
 }
@@ -44,6 +49,7 @@ void tstop_report_run(tstop_console *console) {
     const Tstop__Stop *stop = console->view->stop;
     const Tstop__Run *run = stop->run;
     const char *progress = !stop->computed    ? "has not started"
+                           : stop->stepper    ? "is open in the stepper"
                            : run->is_training ? "has computed, and has not changed the weights"
                                               : "has computed";
     tstop_page_line(&console->page, TSTOP_STYLE_PLAIN, "Run #%" PRId64 " %s step %" PRId64 ". It %s.",
@@ -71,6 +77,8 @@ static void write_incident(tstop_console *console, const Tstop__Incident *incide
     }
     tstop_page_end_line(page);
     offer(page, "skip", "Drop this step's updates, and stop before the next run.");
+    if (tstop_session_can(console->session, "step"))
+        offer(page, "invoke_stepper", "Go through the step node by node, and replace values.");
     offer(page, "stop", "End the job, with the weights as they are.");
 }
 
@@ -117,6 +125,7 @@ static void write_ending(tstop_page *page, const json_t *session) {
 }
 
 tstop_status tstop_report_whereabouts(tstop_console *console, tstop_error *err) {
+    if (tstop_console_is_stepping(console)) return tstop_stepper_report(console, err);
     tstop_listing listing = {0};
     if (console->view) TSTOP_TRY(write_stop(console, &listing, err));
     console->data = json_pack("{s:o, s:o}", "session", tstop_session_json(console->session), "tensors",

@@ -82,6 +82,28 @@ json_t *tstop_describe_incident(const Tstop__Incident *incident) {
     return object;
 }
 
+static json_t *text_or_null(const char *text) {
+    return tstop_json_text(*text ? text : NULL);
+}
+
+static json_t *summary_or_null(const Tstop__Summary *message) {
+    tstop_summary summary = tstop_summary_from_wire(message);
+    return message ? tstop_describe_summary(&summary) : json_null();
+}
+
+json_t *tstop_describe_journal_entry(const Tstop__JournalEntry *entry, uint32_t rank) {
+    json_t *object = json_pack("{sI sI sI sf sI}", "version", (json_int_t)entry->version, "number",
+                               (json_int_t)entry->number, "rank", (json_int_t)rank, "time", entry->time,
+                               "step", (json_int_t)entry->step);
+    tstop_json_put(&object, "who", text_or_null(entry->who));
+    tstop_json_put(&object, "action", tstop_json_text(entry->action));
+    tstop_json_put(&object, "tensor", text_or_null(entry->tensor));
+    tstop_json_put(&object, "expression", text_or_null(entry->expression));
+    tstop_json_put(&object, "before", summary_or_null(entry->before));
+    tstop_json_put(&object, "after", summary_or_null(entry->after));
+    return object;
+}
+
 json_t *tstop_describe_run(const Tstop__Run *run) {
     json_t *object = json_pack("{sI sI sb}", "number", (json_int_t)run->number, "step", (json_int_t)run->step,
                                "is_training", run->is_training);
@@ -93,7 +115,7 @@ json_t *tstop_describe_run(const Tstop__Run *run) {
 static json_t *describe_stepper(const Tstop__Stepper *stepper) {
     json_t *object = json_pack("{sI sI}", "position", (json_int_t)stepper->position, "count",
                                (json_int_t)stepper->n_steps);
-    tstop_json_put(&object, "next", tstop_json_text(*stepper->next ? stepper->next : NULL));
+    tstop_json_put(&object, "next", text_or_null(stepper->next));
     return object;
 }
 

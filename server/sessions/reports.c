@@ -9,7 +9,7 @@
 #include "server/sessions/describe.h"
 #include "server/sessions/thinning.h"
 
-enum { MAX_INCIDENT_BYTES = 4 << 20, MAX_EXIT_STATUS = 255 };
+enum { MAX_INCIDENT_BYTES = 4 << 20, MAX_JOURNAL_ENTRY_BYTES = 256 << 10, MAX_EXIT_STATUS = 255 };
 
 typedef struct {
     tstop_channel *channel;
@@ -61,6 +61,13 @@ static tstop_status check_incident(const Tstop__Incident *incident, tstop_error 
         MAX_INCIDENT_BYTES)
         return TSTOP_OK;
     return tstop_fail(err, TSTOP_LIMIT, "an incident may take %d MiB", MAX_INCIDENT_BYTES >> 20);
+}
+
+static tstop_status check_journal_entry(const Tstop__JournalEntry *entry, tstop_error *err) {
+    if (!isfinite(entry->time))
+        return tstop_fail(err, TSTOP_CORRUPT, "the time of a journal entry is %g", entry->time);
+    if (tstop__journal_entry__get_packed_size(entry) <= MAX_JOURNAL_ENTRY_BYTES) return TSTOP_OK;
+    return tstop_fail(err, TSTOP_LIMIT, "a journal entry may take %d KiB", MAX_JOURNAL_ENTRY_BYTES >> 10);
 }
 
 /* A reconnection and the Goodbye both repeat the incident of the last Stop. */
@@ -117,6 +124,13 @@ static void apply_goodbye(const tstop_connection *connection, const Tstop__Goodb
         tstop_session_save_locked(session, NULL, changes);
 }
 
+static void apply_journal(const tstop_connection *connection, const Tstop__JournalEntry *entry,
+                          tstop_changes *changes) {
+    json_t *described = tstop_describe_journal_entry(entry, connection->rank);
+    tstop_changes_add_journal_entry(changes, connection->session->id, json_incref(described));
+    tstop_changes_add_event(changes, connection->session->id, "journal", described);
+}
+
 static void apply(const tstop_connection *connection, const Tstop__ProbeMessage *message,
                   tstop_changes *changes) {
     switch (message->body_case) {
@@ -125,6 +139,7 @@ static void apply(const tstop_connection *connection, const Tstop__ProbeMessage 
         apply_resumed(connection, message->resumed->stop_id, changes);
         break;
     case TSTOP__PROBE_MESSAGE__BODY_GOODBYE: apply_goodbye(connection, message->goodbye, changes); break;
+    case TSTOP__PROBE_MESSAGE__BODY_JOURNAL: apply_journal(connection, message->journal, changes); break;
     case TSTOP__PROBE_MESSAGE__BODY_SKIPPED:
         note_incident(connection->session, message->skipped, changes);
         break;
@@ -146,6 +161,7 @@ static tstop_status check_report(const tstop_connection *connection, const Tstop
         if (message->goodbye->exit_status < 0 || message->goodbye->exit_status > MAX_EXIT_STATUS)
             return tstop_fail(err, TSTOP_CORRUPT, "%d is not an exit status", message->goodbye->exit_status);
         return check_incident(message->goodbye->incident, err);
+    case TSTOP__PROBE_MESSAGE__BODY_JOURNAL: return check_journal_entry(message->journal, err);
     case TSTOP__PROBE_MESSAGE__BODY_SKIPPED: return check_incident(message->skipped, err);
     default: return TSTOP_OK;
     }

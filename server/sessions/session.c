@@ -175,6 +175,11 @@ tstop_status tstop_session_history(tstop_session *session, int limit, json_t **o
     return tstop_store_commands(session->registry->store, session->id, limit, out, err);
 }
 
+tstop_status tstop_session_journal(tstop_session *session, int limit, json_t **out, tstop_error *err) {
+    TSTOP_TRY(tstop_store_flush(session->registry->store, err));
+    return tstop_store_journal(session->registry->store, session->id, limit, out, err);
+}
+
 tstop_status tstop_session_metrics(tstop_session *session, size_t max_points, json_t **out,
                                    tstop_error *err) {
     tstop_store *store = session->registry->store;

@@ -11,6 +11,7 @@ typedef enum {
     TSTOP_CHANGE_SESSION,
     TSTOP_CHANGE_SEQUENCE,
     TSTOP_CHANGE_INCIDENT,
+    TSTOP_CHANGE_JOURNAL,
     TSTOP_CHANGE_METRICS,
     TSTOP_CHANGE_EVENT,
     TSTOP_CHANGE_RECEIPT, /* writes nothing, so it also counts the kinds that do */

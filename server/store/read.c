@@ -62,6 +62,13 @@ tstop_status tstop_store_commands(tstop_store *store, const char *session, int l
     return read_json_rows(store, sql, 0, limit, session, out, err);
 }
 
+tstop_status tstop_store_journal(tstop_store *store, const char *session, int limit, json_t **out,
+                                 tstop_error *err) {
+    static const char sql[] = "SELECT entry FROM (SELECT * FROM journal WHERE session = ?3"
+                              " ORDER BY position DESC LIMIT ?2) ORDER BY position";
+    return read_json_rows(store, sql, 0, limit, session, out, err);
+}
+
 /* A walk over the batches that one rank had when it began. */
 typedef struct {
     const char *session;

@@ -44,6 +44,7 @@ void tstop_changes_put_session(tstop_changes *changes, const char *session, json
 void tstop_changes_put_sequence(tstop_changes *changes, const char *session, uint32_t rank,
                                 uint64_t sequence);
 void tstop_changes_add_incident(tstop_changes *changes, const char *session, json_t *incident);
+void tstop_changes_add_journal_entry(tstop_changes *changes, const char *session, json_t *entry);
 void tstop_changes_add_metrics(tstop_changes *changes, const char *session, uint32_t rank,
                                const Tstop__Metrics *metrics);
 void tstop_changes_add_event(tstop_changes *changes, const char *session, const char *type, json_t *data);
@@ -72,6 +73,10 @@ TSTOP_MUST_USE tstop_status tstop_store_events(tstop_store *store, int64_t after
 /* The same array, of the session's last `limit` "command" events. */
 TSTOP_MUST_USE tstop_status tstop_store_commands(tstop_store *store, const char *session, int limit,
                                                  json_t **out, tstop_error *err);
+
+/* Yields an array of the session's last `limit` JournalEntry records, oldest first. */
+TSTOP_MUST_USE tstop_status tstop_store_journal(tstop_store *store, const char *session, int limit,
+                                                json_t **out, tstop_error *err);
 
 /* Is given each batch in order, with the number of steps that all of them hold. */
 typedef void tstop_metrics_visitor(void *state, const Tstop__Metrics *batch, uint64_t total_steps);

@@ -31,6 +31,7 @@ static const char *const statements[TSTOP_CHANGE_RECEIPT] = {
                               " ON CONFLICT (id) DO UPDATE SET record = excluded.record"),
     [TSTOP_CHANGE_SEQUENCE] = "INSERT OR REPLACE INTO sequences VALUES (?1, ?2, ?3)",
     [TSTOP_CHANGE_INCIDENT] = "INSERT INTO incidents VALUES (NULL, ?1, ?4, CAST(?6 AS TEXT))",
+    [TSTOP_CHANGE_JOURNAL] = "INSERT INTO journal VALUES (NULL, ?1, ?4, CAST(?6 AS TEXT))",
     [TSTOP_CHANGE_METRICS] = "INSERT INTO metrics VALUES (NULL, ?1, ?2, ?3, ?6)",
     [TSTOP_CHANGE_EVENT] = "INSERT INTO events VALUES (NULL, ?4, ?1, ?5, CAST(?6 AS TEXT))",
 };
@@ -93,6 +94,10 @@ void tstop_changes_put_sequence(tstop_changes *changes, const char *session, uin
 
 void tstop_changes_add_incident(tstop_changes *changes, const char *session, json_t *incident) {
     add_json(changes, session, (tstop_change){.kind = TSTOP_CHANGE_INCIDENT}, incident);
+}
+
+void tstop_changes_add_journal_entry(tstop_changes *changes, const char *session, json_t *entry) {
+    add_json(changes, session, (tstop_change){.kind = TSTOP_CHANGE_JOURNAL}, entry);
 }
 
 void tstop_changes_add_metrics(tstop_changes *changes, const char *session, uint32_t rank,
