@@ -25,7 +25,8 @@ static bool is_flag(const tstop_parameter *parameter) {
 /* A negative number is a value. */
 static bool looks_like_flag(const tstop_word *word) {
     const char *text = word->text;
-    return !word->is_quoted && text[0] == '-' && (text[1] == '-' || isalpha((unsigned char)text[1]));
+    return !word->is_quoted && text[0] == '-' && strncmp(text, "-inf", strlen("-inf")) != 0 &&
+           (text[1] == '-' || isalpha((unsigned char)text[1]));
 }
 
 static uint32_t bit_of(const line_parser *parser, const tstop_parameter *parameter) {

@@ -51,7 +51,7 @@ static tstop_status read_corners(const tstop_view *view, const tstop_selection *
 
 tstop_status tstop_excerpt_read(const tstop_view *view, const tstop_selection *selection, bool whole,
                                 tstop_excerpt *out, tstop_error *err) {
-    *out = (tstop_excerpt){.shape = selection->shape};
+    *out = (tstop_excerpt){.shape = selection->shape, .highlight = selection->highlight};
     out->is_shortened = !whole && tstop_shape_count(&out->shape) > TSTOP_EXCERPT_THRESHOLD;
     tstop_type type = {selection->tensor->type.dtype, selection->shape};
     for (int axis = 0; out->is_shortened && axis < type.shape.rank; axis++)

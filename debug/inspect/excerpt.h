@@ -15,6 +15,7 @@ typedef struct {
     tstop_shape shape;  /* the selection's */
     tstop_tensor shown; /* of the same rank; an axis that is shorter has lost its middle */
     bool is_shortened;
+    const tstop_intervals *highlight; /* the selection's */
 } tstop_excerpt;
 
 /* `whole` turns shortening off. Fails with TSTOP_LIMIT if too much would be shown. The caller releases

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/checked.h"
 #include "debug/inspect/pattern.h"
 #include "debug/inspect/print.h"
+#include "debug/inspect/table.h"
 
 size_t tstop_view_tensor_bytes(const tstop_view_tensor *tensor) {
     return tstop_shape_count(&tensor->type.shape) * tstop_dtype_size(tensor->type.dtype);
@@ -65,7 +65,6 @@ tstop_status tstop_listing_make(const tstop_view *view, const tstop_tensor_query
 }
 
 enum { SHAPE_COLUMN = TSTOP_ORDER_COUNT, FAULT_COLUMN, COLUMN_COUNT };
-enum { GAP = 2, WIDEST_COLUMN = 64 };
 
 static const char *const heads[COLUMN_COUNT] = {"t (ms)",      "Size (B)", "Op type",
                                                 "Tensor name", "Shape",    "Not finite"};
@@ -81,7 +80,8 @@ static void print_size(tstop_page *page, size_t bytes) {
         tstop_page_write(page, TSTOP_STYLE_NUMBER, "%.2f%c", size, *unit);
 }
 
-static void print_cell(tstop_page *page, const tstop_view_tensor *tensor, int column) {
+static void print_cell(tstop_page *page, const void *listing, size_t row, int column) {
+    const tstop_view_tensor *tensor = ((const tstop_listing *)listing)->tensors[row];
     tstop_style name_style =
         tstop_summary_is_finite(&tensor->summary) ? TSTOP_STYLE_NAME : TSTOP_STYLE_NONFINITE;
     switch (column) {
@@ -101,49 +101,16 @@ static void print_cell(tstop_page *page, const tstop_view_tensor *tensor, int co
     }
 }
 
-/* Finds where each column starts, by printing its cells on a page that is then thrown away. */
-static void place_columns(const tstop_listing *listing, size_t starts[COLUMN_COUNT]) {
-    starts[0] = 0;
-    for (int column = 0; column + 1 < COLUMN_COUNT; column++) {
-        tstop_page trial = {0};
-        size_t width = strlen(heads[column]);
-        for (size_t i = 0; i < listing->count; i++) {
-            print_cell(&trial, listing->tensors[i], column);
-            width = tstop_size_max(width, tstop_size_min(trial.column, WIDEST_COLUMN));
-            tstop_page_end_line(&trial);
-        }
-        starts[column + 1] = starts[column] + width + GAP;
-        tstop_page_release(&trial);
-    }
-}
-
-static void go_to_column(tstop_page *page, size_t start) {
-    if (start > 0) tstop_page_pad(page, tstop_size_max(start, page->column + GAP));
-}
-
 void tstop_listing_print(tstop_page *page, const tstop_listing *listing,
                          const char *const sort_commands[TSTOP_ORDER_COUNT]) {
-    if (listing->count == 0) return;
-    size_t starts[COLUMN_COUNT];
-    place_columns(listing, starts);
-    bool all_finite = true;
+    tstop_table table = {.rows = listing->count,
+                         .columns = FAULT_COLUMN,
+                         .heads = heads,
+                         .print_cell = print_cell,
+                         .state = listing};
     for (size_t i = 0; i < listing->count; i++)
-        all_finite &= tstop_summary_is_finite(&listing->tensors[i]->summary);
-    for (int column = 0; column < (all_finite ? FAULT_COLUMN : COLUMN_COUNT); column++) {
-        go_to_column(page, starts[column]);
-        if (sort_commands && column < TSTOP_ORDER_COUNT)
-            tstop_page_link(page, TSTOP_STYLE_HEADING, heads[column], sort_commands[column], NULL);
-        else
-            tstop_page_write(page, TSTOP_STYLE_HEADING, "%s", heads[column]);
-    }
-    tstop_page_end_line(page);
-    for (size_t i = 0; i < listing->count; i++) {
-        const tstop_view_tensor *tensor = listing->tensors[i];
-        int columns = tstop_summary_is_finite(&tensor->summary) ? FAULT_COLUMN : COLUMN_COUNT;
-        for (int column = 0; column < columns; column++) {
-            go_to_column(page, starts[column]);
-            print_cell(page, tensor, column);
-        }
-        tstop_page_end_line(page);
-    }
+        if (!tstop_summary_is_finite(&listing->tensors[i]->summary)) table.columns = COLUMN_COUNT;
+    for (int order = 0; sort_commands && order < TSTOP_ORDER_COUNT; order++)
+        table.head_commands[order] = sort_commands[order];
+    tstop_table_print(page, &table);
 }

@@ -43,12 +43,14 @@ static void separate(const array_printer *printer, int axis, int width) {
 static void print_element(array_printer *printer) {
     size_t position = printer->position++;
     tstop_element_text element = tstop_element_write(&printer->format, position);
-    bool stands_out =
-        !isfinite(tstop_tensor_get(&printer->excerpt->shown, position)) && printer->styled++ < MOST_STYLED;
+    double value = tstop_tensor_get(&printer->excerpt->shown, position);
+    tstop_style style = isfinite(value) ? TSTOP_STYLE_PLAIN : TSTOP_STYLE_NONFINITE;
+    if (printer->excerpt->highlight && tstop_intervals_hold(printer->excerpt->highlight, value))
+        style = TSTOP_STYLE_WARNING;
+    if (style != TSTOP_STYLE_PLAIN && printer->styled++ >= MOST_STYLED) style = TSTOP_STYLE_PLAIN;
     size_t padding = strspn(element.text, " ");
     tstop_page_pad(printer->page, printer->page->column + padding);
-    tstop_page_write(printer->page, stands_out ? TSTOP_STYLE_NONFINITE : TSTOP_STYLE_PLAIN, "%s",
-                     element.text + padding);
+    tstop_page_write(printer->page, style, "%s", element.text + padding);
 }
 
 static void print_axis(array_printer *printer, int axis) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/checked.h"
 #include "engine/expr/expr.h"
 
 typedef struct {
@@ -140,5 +141,33 @@ tstop_status tstop_select(const tstop_view *view, const char *text, tstop_select
     tstop_arena arena = {0};
     tstop_status status = select_in(view, text, &arena, out, err);
     tstop_arena_release(&arena);
+    return status;
+}
+
+tstop_status tstop_selection_highlight(tstop_selection *selection, const char *ranges, tstop_arena *arena,
+                                       tstop_error *err) {
+    if (!ranges) return TSTOP_OK;
+    tstop_intervals *intervals = tstop_arena_new(arena, tstop_intervals, 1);
+    if (!intervals) return tstop_fail_no_memory(err);
+    selection->highlight = intervals;
+    return tstop_intervals_parse(ranges, selection->tensor->type.dtype, intervals, err);
+}
+
+tstop_status tstop_selection_count(const tstop_view *view, const tstop_selection *selection, size_t *out,
+                                   tstop_error *err) {
+    enum { PIECE = 1 << 18 };
+    tstop_tensor piece;
+    TSTOP_TRY(tstop_tensor_alloc(&(tstop_type){selection->tensor->type.dtype, {.rank = 1, .dims = {PIECE}}},
+                                 &piece, err));
+    tstop_status status = TSTOP_OK;
+    size_t total = tstop_slice_count(&selection->slice);
+    *out = 0;
+    for (size_t first = 0; status == TSTOP_OK && first < total; first += PIECE) {
+        size_t count = tstop_size_min(PIECE, total - first);
+        status = tstop_view_read(view, selection->tensor, &selection->slice, first, count, piece.data, err);
+        for (size_t i = 0; status == TSTOP_OK && i < count; i++)
+            *out += tstop_intervals_hold(selection->highlight, tstop_tensor_get(&piece, i));
+    }
+    tstop_tensor_release(&piece);
     return status;
 }

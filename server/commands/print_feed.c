@@ -17,6 +17,7 @@ tstop_status tstop_cmd_print_feed(tstop_console *console, const tstop_print_feed
         return tstop_fail(err, TSTOP_NOT_FOUND,
                           "%s is not fed to this run. Print it with pt, or type run_info for the feeds",
                           selection.tensor->name);
+    TSTOP_TRY(tstop_selection_highlight(&selection, args->ranges, &console->arena, err));
     bool all = tstop_export_prints_all(args->all, args->write_path, &selection.shape);
     TSTOP_TRY(tstop_show_values(console, "pf", &selection, all, args->numeric_summary, err));
     return args->write_path ? tstop_export_selection(console, &selection, args->write_path, err) : TSTOP_OK;

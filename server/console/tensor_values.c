@@ -65,6 +65,16 @@ static void write_heading(tstop_page *page, const tstop_selection *selection, co
     tstop_page_end_line(page);
 }
 
+static void write_highlighted(tstop_page *page, const tstop_intervals *ranges, size_t count, size_t total) {
+    tstop_page_write(page, TSTOP_STYLE_WARNING, "Highlighted");
+    for (size_t i = 0; i < ranges->count; i++)
+        tstop_page_write(page, TSTOP_STYLE_PLAIN, "%s [%g, %g]", i > 0 ? " and" : "", ranges->items[i].low,
+                         ranges->items[i].high);
+    tstop_page_line(page, TSTOP_STYLE_PLAIN, ": %zu of %zu element(s) (%.2f%%)", count, total,
+                    total > 0 ? 100 * (double)count / (double)total : 0);
+    tstop_page_end_line(page);
+}
+
 /* Says what else there is to see of a tensor that was shortened. */
 static tstop_status offer_more(tstop_console *console, const char *command, const tstop_selection *selection,
                                bool has_summary, tstop_error *err) {
@@ -91,14 +101,20 @@ tstop_status tstop_show_values(tstop_console *console, const char *command, cons
     tstop_summary summary;
     tstop_excerpt excerpt;
     TSTOP_TRY(tstop_view_summarize(console->view, selection->tensor, &selection->slice, &summary, err));
+    size_t highlighted = 0;
+    if (selection->highlight) TSTOP_TRY(tstop_selection_count(console->view, selection, &highlighted, err));
     TSTOP_TRY(tstop_excerpt_read(console->view, selection, all, &excerpt, err));
     write_heading(&console->page, selection, &summary);
     if (with_summary) {
         tstop_print_summary(&console->page, &summary, selection->tensor->type.dtype);
         tstop_page_end_line(&console->page);
     }
+    if (selection->highlight)
+        write_highlighted(&console->page, selection->highlight, highlighted, summary.count);
     tstop_print_array(&console->page, &excerpt);
     console->data = describe(selection, &summary, &excerpt, all);
+    if (selection->highlight)
+        tstop_json_put(&console->data, "in_ranges", json_integer((json_int_t)highlighted));
     tstop_tensor_release(&excerpt.shown);
     return excerpt.is_shortened ? offer_more(console, command, selection, with_summary, err) : TSTOP_OK;
 }

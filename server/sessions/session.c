@@ -75,6 +75,10 @@ const char *tstop_session_id(const tstop_session *session) {
     return session->id;
 }
 
+const char *tstop_session_data_dir(const tstop_session *session) {
+    return session->registry->data_dir;
+}
+
 tstop_session_state tstop_session_get_state(tstop_session *session) {
     tstop_lock(&session->lock);
     tstop_session_state state = session->state;

@@ -38,6 +38,7 @@ void tstop_session_release(tstop_session *session); /* Accepts NULL. */
 
 const char *tstop_session_id(const tstop_session *session);
 struct tstop_exports *tstop_session_exports(const tstop_session *session); /* the server's, borrowed */
+const char *tstop_session_data_dir(const tstop_session *session);          /* the server's */
 tstop_session_state tstop_session_get_state(tstop_session *session);
 /* Whether the probe announced the capability, such as "filter". */
 bool tstop_session_can(tstop_session *session, const char *capability);

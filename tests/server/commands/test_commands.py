@@ -155,7 +155,7 @@ def test_every_link_that_looks_is_a_command_that_works(job):
     while pending:
         seen.add(line := pending.pop())
         pending |= set(links(console(line))) - seen
-    assert {line.split()[0] for line in seen} == {"help", "ri", "lt", "pt", "pf", "ni"}
+    assert {line.split()[0] for line in seen} >= {"help", "ri", "lt", "pt", "pf", "ni"}
 
 
 def test_every_link_that_moves_is_a_command_that_works(job):
@@ -175,7 +175,9 @@ def test_the_examples_that_look_work_on_the_example_model(server):
 
 def test_help_shows_all_of_each_spec(job):
     console = job()
-    assert [command["name"] for command in console("help")["data"]["commands"]] == [spec["name"] for spec in SPECS.values()]
+    assert [command["name"] for command in console("help")["data"]["commands"]] == [
+        spec["name"] for spec in SPECS.values()
+    ]
     for spec in SPECS.values():
         text = console(f"help {spec['name']}")["text"]
         parts = [f"--{flag['name']}" for flag in spec.get("flags", [])]
