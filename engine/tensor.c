@@ -8,6 +8,7 @@
 
 #include "base/checked.h"
 #include "base/nearest.h"
+#include "engine/vector/convert.h"
 
 enum { ALIGNMENT = 64 };
 
@@ -117,6 +118,11 @@ void tstop_tensor_release(tstop_tensor *tensor) {
     *tensor = (tstop_tensor){0};
 }
 
+static void *element_at(const tstop_tensor *tensor, size_t position) {
+    return (char *)tensor->data + position * tstop_dtype_size(tensor->type.dtype);
+}
+
+/* The dtypes of graphs are spared the call, since kernels read labels this way. */
 double tstop_tensor_get(const tstop_tensor *tensor, size_t position) {
     switch (tensor->type.dtype) {
     case TSTOP_F32: return ((const float *)tensor->data)[position];
@@ -125,24 +131,16 @@ double tstop_tensor_get(const tstop_tensor *tensor, size_t position) {
     case TSTOP_I64: return (double)((const int64_t *)tensor->data)[position];
     case TSTOP_U8:
     case TSTOP_BOOL: return ((const uint8_t *)tensor->data)[position];
-    default: return NAN;
+    default: break;
     }
-}
-
-/* C leaves a conversion that does not fit undefined, so saturate, and make NaN 0. */
-static int64_t to_integer(double value, int64_t min, int64_t max) {
-    return isnan(value) ? 0 : value <= (double)min ? min : value >= (double)max ? max : (int64_t)value;
+    double value = NAN;
+    tstop_convert(TSTOP_F64, &value, tensor->type.dtype, element_at(tensor, position), 1);
+    return value;
 }
 
 void tstop_tensor_set(const tstop_tensor *tensor, size_t position, double value) {
-    void *data = tensor->data;
-    switch (tensor->type.dtype) {
-    case TSTOP_F32: ((float *)data)[position] = (float)value; break;
-    case TSTOP_F64: ((double *)data)[position] = value; break;
-    case TSTOP_I32: ((int32_t *)data)[position] = (int32_t)to_integer(value, INT32_MIN, INT32_MAX); break;
-    case TSTOP_I64: ((int64_t *)data)[position] = to_integer(value, INT64_MIN, INT64_MAX); break;
-    case TSTOP_U8: ((uint8_t *)data)[position] = (uint8_t)to_integer(value, 0, UINT8_MAX); break;
-    case TSTOP_BOOL: ((uint8_t *)data)[position] = value != 0; break;
-    default: break;
-    }
+    if (tensor->type.dtype == TSTOP_F32)
+        ((float *)tensor->data)[position] = (float)value;
+    else
+        tstop_convert(tensor->type.dtype, element_at(tensor, position), TSTOP_F64, &value, 1);
 }

@@ -13,6 +13,8 @@
 enum { TSTOP_EVAL_CHUNK = 512 };
 
 #define tstop_eval_fail(eval, status, ...) tstop_fail((eval)->err, (status), __VA_ARGS__)
+#define tstop_eval_too_many_axes(eval) \
+    tstop_eval_fail((eval), TSTOP_LIMIT, "the result may have %d axes at most", TSTOP_MAX_RANK)
 
 /* The budget. */
 
@@ -63,7 +65,10 @@ TSTOP_MUST_USE tstop_status tstop_eval_as_axis(tstop_eval *eval, const tstop_eva
 /* A bit for each axis: of an integer, of a tuple, or all of them if `value` is not given. */
 TSTOP_MUST_USE tstop_status tstop_eval_as_axes(tstop_eval *eval, const tstop_eval_value *value, int rank,
                                                unsigned *out);
-/* np.asarray(value, dtype), which refuses a Python integer that does not fit. */
+/* The type that tstop_eval_as_array would give, without reading or allocating. */
+TSTOP_MUST_USE tstop_status tstop_eval_type_of(tstop_eval *eval, const tstop_eval_value *value,
+                                               tstop_type *out);
+/* np.asarray(value, dtype), which refuses a Python number that does not fit. TSTOP_NO_DTYPE keeps its own. */
 TSTOP_MUST_USE tstop_status tstop_eval_as_array_of(tstop_eval *eval, const tstop_eval_value *value,
                                                    tstop_dtype dtype, tstop_tensor *out);
 
@@ -82,6 +87,8 @@ tstop_dtype tstop_eval_wide(tstop_dtype dtype);
 /* astype. It shares the data if the dtype is the same. */
 TSTOP_MUST_USE tstop_status tstop_eval_cast(tstop_eval *eval, const tstop_tensor *array, tstop_dtype dtype,
                                             tstop_tensor *out);
+/* Adds a last axis. */
+TSTOP_MUST_USE tstop_status tstop_eval_add_axis(tstop_eval *eval, tstop_shape *shape, int64_t size);
 /* Widens `shape` to what it and `other` broadcast to. */
 TSTOP_MUST_USE tstop_status tstop_eval_broadcast(tstop_eval *eval, tstop_shape *shape,
                                                  const tstop_shape *other);

@@ -2,45 +2,62 @@
 
 #include <math.h>
 
+#include "engine/vector/half.h"
 #include "engine/vector/isa.h"
 
 /* C leaves a float that does not fit an integer undefined. */
-TSTOP_INLINE int64_t saturate(double x, int64_t min, int64_t max) {
-    return isnan(x) ? 0 : x <= (double)min ? min : x >= (double)max ? max : (int64_t)x;
-}
+#define SATURATE(To, x, min, max) \
+    (isnan(x) ? 0 : (double)(x) <= (double)(min) ? (min) : (double)(x) >= (double)(max) ? (max) : (To)(x))
+#define WRAP(To, x, min, max) (x)
+#define AS_STORED(x) (x)
 
-TSTOP_INLINE int64_t wrap(int64_t x, int64_t min, int64_t max) {
-    (void)min, (void)max;
-    return x;
-}
+#define CONVERT_TO(dtype, To, formula) \
+    if (to == (dtype)) TSTOP_EACH(i, count)((To *)out)[i] = (To)(formula)
 
-#define DEFINE_CONVERT(name, From, fit)                                                                 \
-    TSTOP_VECTORIZED(name, (tstop_dtype to, void *out, const void *in, size_t count),                   \
-                     (to, out, in, count)) {                                                            \
-        const From *x = in;                                                                             \
-        if (to == TSTOP_F32) TSTOP_EACH(i, count)((float *)out)[i] = (float)x[i];                       \
-        if (to == TSTOP_F64) TSTOP_EACH(i, count)((double *)out)[i] = (double)x[i];                     \
-        if (to == TSTOP_I32)                                                                            \
-            TSTOP_EACH(i, count)((int32_t *)out)[i] = (int32_t)fit(x[i], INT32_MIN, INT32_MAX);         \
-        if (to == TSTOP_I64) TSTOP_EACH(i, count)((int64_t *)out)[i] = fit(x[i], INT64_MIN, INT64_MAX); \
-        if (to == TSTOP_U8) TSTOP_EACH(i, count)((uint8_t *)out)[i] = (uint8_t)fit(x[i], 0, UINT8_MAX); \
-        if (to == TSTOP_BOOL) TSTOP_EACH(i, count)((uint8_t *)out)[i] = x[i] != 0;                      \
+#define CONVERT(From, load, fit)                                                    \
+    const From *x = in;                                                             \
+    CONVERT_TO(TSTOP_F16, uint16_t, tstop_half_from_double((double)load(x[i])));    \
+    CONVERT_TO(TSTOP_F32, float, load(x[i]));                                       \
+    CONVERT_TO(TSTOP_F64, double, load(x[i]));                                      \
+    CONVERT_TO(TSTOP_I8, int8_t, fit(int8_t, load(x[i]), INT8_MIN, INT8_MAX));      \
+    CONVERT_TO(TSTOP_I16, int16_t, fit(int16_t, load(x[i]), INT16_MIN, INT16_MAX)); \
+    CONVERT_TO(TSTOP_I32, int32_t, fit(int32_t, load(x[i]), INT32_MIN, INT32_MAX)); \
+    CONVERT_TO(TSTOP_I64, int64_t, fit(int64_t, load(x[i]), INT64_MIN, INT64_MAX)); \
+    CONVERT_TO(TSTOP_U8, uint8_t, fit(uint8_t, load(x[i]), 0, UINT8_MAX));          \
+    CONVERT_TO(TSTOP_U16, uint16_t, fit(uint16_t, load(x[i]), 0, UINT16_MAX));      \
+    CONVERT_TO(TSTOP_U32, uint32_t, fit(uint32_t, load(x[i]), 0, UINT32_MAX));      \
+    CONVERT_TO(TSTOP_U64, uint64_t, fit(uint64_t, load(x[i]), 0, UINT64_MAX));      \
+    CONVERT_TO(TSTOP_BOOL, uint8_t, load(x[i]) != 0)
+
+#define PARAMETERS (tstop_dtype to, void *out, const void *in, size_t count)
+
+/* Only the dtypes that graphs compute in are worth a version for each instruction set. */
+#define DEFINE_VECTORIZED(name, From, fit)                     \
+    TSTOP_VECTORIZED(name, PARAMETERS, (to, out, in, count)) { \
+        CONVERT(From, AS_STORED, fit);                         \
+    }
+#define DEFINE_PLAIN(name, From, load, fit) \
+    static void name PARAMETERS {           \
+        CONVERT(From, load, fit);           \
     }
 
-DEFINE_CONVERT(from_f32, float, saturate)
-DEFINE_CONVERT(from_f64, double, saturate)
-DEFINE_CONVERT(from_i32, int32_t, wrap)
-DEFINE_CONVERT(from_i64, int64_t, wrap)
-DEFINE_CONVERT(from_u8, uint8_t, wrap)
+DEFINE_VECTORIZED(from_f32, float, SATURATE)
+DEFINE_VECTORIZED(from_f64, double, SATURATE)
+DEFINE_VECTORIZED(from_i32, int32_t, WRAP)
+DEFINE_VECTORIZED(from_i64, int64_t, WRAP)
+DEFINE_VECTORIZED(from_u8, uint8_t, WRAP)
+DEFINE_PLAIN(from_f16, uint16_t, tstop_half_to_double, SATURATE)
+DEFINE_PLAIN(from_i8, int8_t, (int64_t), WRAP)
+DEFINE_PLAIN(from_i16, int16_t, AS_STORED, WRAP)
+DEFINE_PLAIN(from_u16, uint16_t, AS_STORED, WRAP)
+DEFINE_PLAIN(from_u32, uint32_t, AS_STORED, WRAP)
+DEFINE_PLAIN(from_u64, uint64_t, AS_STORED, WRAP)
 
 void tstop_convert(tstop_dtype to, void *out, tstop_dtype from, const void *in, size_t count) {
-    switch (from) {
-    case TSTOP_F32: from_f32(to, out, in, count); break;
-    case TSTOP_F64: from_f64(to, out, in, count); break;
-    case TSTOP_I32: from_i32(to, out, in, count); break;
-    case TSTOP_I64: from_i64(to, out, in, count); break;
-    case TSTOP_U8:
-    case TSTOP_BOOL: from_u8(to, out, in, count); break;
-    default: break;
-    }
+    static void(*const converters[TSTOP_DTYPE_LIMIT]) PARAMETERS = {
+        [TSTOP_F16] = from_f16, [TSTOP_F32] = from_f32, [TSTOP_F64] = from_f64, [TSTOP_I8] = from_i8,
+        [TSTOP_I16] = from_i16, [TSTOP_I32] = from_i32, [TSTOP_I64] = from_i64, [TSTOP_U8] = from_u8,
+        [TSTOP_U16] = from_u16, [TSTOP_U32] = from_u32, [TSTOP_U64] = from_u64, [TSTOP_BOOL] = from_u8,
+    };
+    if (tstop_dtype_size(from)) converters[from](to, out, in, count);
 }

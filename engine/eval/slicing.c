@@ -1,0 +1,103 @@
+#include "engine/eval/slicing.h"
+
+#include <inttypes.h>
+
+#include "engine/eval/array.h"
+
+typedef struct {
+    tstop_eval *eval;
+    const tstop_shape *shape;
+    int axis; /* the array's next */
+    tstop_slicing *out;
+} slicer;
+
+tstop_status tstop_eval_place(tstop_eval *eval, int axis, int64_t size, int64_t *index) {
+    if (*index < -size || *index >= size)
+        return tstop_eval_fail(eval, TSTOP_RANGE,
+                               "index %" PRId64 " is outside axis %d, whose size is %" PRId64, *index, axis,
+                               size);
+    if (*index < 0) *index += size;
+    return TSTOP_OK;
+}
+
+static tstop_status read_integer(slicer *cut, const tstop_eval_value *value, int64_t *out) {
+    if (value->kind != TSTOP_EVAL_INTEGER && value->kind != TSTOP_EVAL_ARRAY)
+        return tstop_eval_fail(cut->eval, TSTOP_INVALID,
+                               "an index is a whole number, START:STOP:STEP, ... or None, not %s",
+                               tstop_eval_describe(value));
+    return tstop_eval_as_integer(cut->eval, value, out);
+}
+
+static tstop_status keep_axes(slicer *cut, int count) {
+    for (; count > 0; count--)
+        TSTOP_TRY(tstop_eval_add_axis(cut->eval, &cut->out->shape, cut->shape->dims[cut->axis++]));
+    return TSTOP_OK;
+}
+
+static tstop_status apply_number(slicer *cut, const tstop_eval_value *value) {
+    int64_t index = 0;
+    TSTOP_TRY(read_integer(cut, value, &index));
+    TSTOP_TRY(tstop_eval_place(cut->eval, cut->axis, cut->shape->dims[cut->axis], &index));
+    cut->out->slice.axes[cut->axis++] = (tstop_range){index, 1, 1};
+    return TSTOP_OK;
+}
+
+/* As in Python, a bound counts from the end if it is negative, and is then clipped. None leaves `*bound`. */
+static tstop_status read_bound(slicer *cut, const tstop_eval_value *value, int64_t lowest, int64_t *bound) {
+    if (!tstop_eval_is_given(value)) return TSTOP_OK;
+    int64_t size = cut->shape->dims[cut->axis];
+    TSTOP_TRY(read_integer(cut, value, bound));
+    if (*bound < 0) *bound += size;
+    if (*bound < lowest) *bound = lowest;
+    if (*bound > lowest + size) *bound = lowest + size;
+    return TSTOP_OK;
+}
+
+static tstop_status apply_range(slicer *cut, const tstop_eval_value *parts) {
+    int64_t step = 1, size = cut->shape->dims[cut->axis];
+    if (tstop_eval_is_given(&parts[2])) TSTOP_TRY(read_integer(cut, &parts[2], &step));
+    if (step == 0) return tstop_eval_fail(cut->eval, TSTOP_INVALID, "a step cannot be 0");
+    if (step == INT64_MIN) step++; /* it has no absolute value */
+    int64_t lowest = step > 0 ? 0 : -1, start = step > 0 ? 0 : size - 1, stop = step > 0 ? size : -1;
+    TSTOP_TRY(read_bound(cut, &parts[0], lowest, &start));
+    TSTOP_TRY(read_bound(cut, &parts[1], lowest, &stop));
+    int64_t span = step > 0 ? stop - start : start - stop;
+    int64_t count = span > 0 ? (span - 1) / imaxabs(step) + 1 : 0;
+    cut->out->slice.axes[cut->axis++] = (tstop_range){count > 0 ? start : 0, count > 1 ? step : 1, count};
+    return tstop_eval_add_axis(cut->eval, &cut->out->shape, count);
+}
+
+/* Finds how many axes no index names. */
+static tstop_status count_free_axes(slicer *cut, const tstop_eval_value *indexes, size_t count,
+                                    int *free_axes) {
+    bool has_ellipsis = false;
+    *free_axes = cut->shape->rank;
+    for (size_t i = 0; i < count; i++) {
+        cut->out->culprit = i;
+        if (indexes[i].kind == TSTOP_EVAL_ELLIPSIS && has_ellipsis)
+            return tstop_eval_fail(cut->eval, TSTOP_INVALID, "there may be only one ...");
+        if (indexes[i].kind == TSTOP_EVAL_ELLIPSIS)
+            has_ellipsis = true;
+        else if (indexes[i].kind != TSTOP_EVAL_NONE && --*free_axes < 0)
+            return tstop_eval_fail(cut->eval, TSTOP_RANGE, "there are more indexes than axes");
+    }
+    return TSTOP_OK;
+}
+
+tstop_status tstop_eval_slice(tstop_eval *eval, const tstop_shape *shape, const tstop_eval_value *indexes,
+                              size_t count, tstop_slicing *out) {
+    *out = (tstop_slicing){.slice = tstop_slice_all(shape)};
+    slicer cut = {.eval = eval, .shape = shape, .out = out};
+    int free_axes = 0;
+    TSTOP_TRY(count_free_axes(&cut, indexes, count, &free_axes));
+    for (size_t i = 0; i < count; i++) {
+        out->culprit = i;
+        switch (indexes[i].kind) {
+        case TSTOP_EVAL_NONE: TSTOP_TRY(tstop_eval_add_axis(eval, &out->shape, 1)); break;
+        case TSTOP_EVAL_ELLIPSIS: TSTOP_TRY(keep_axes(&cut, free_axes)); break;
+        case TSTOP_EVAL_SLICE: TSTOP_TRY(apply_range(&cut, indexes[i].items)); break;
+        default: TSTOP_TRY(apply_number(&cut, &indexes[i]));
+        }
+    }
+    return keep_axes(&cut, shape->rank - cut.axis);
+}
