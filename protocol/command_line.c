@@ -235,24 +235,24 @@ static bool asks_for_help(const tstop_words *words) {
     return false;
 }
 
-static tstop_status ask_for_help(const tstop_words *words, bool is_stepping, tstop_command_line *out,
+static tstop_status ask_for_help(const tstop_words *words, tstop_screen screen, tstop_command_line *out,
                                  tstop_error *err) {
     size_t used = 0;
-    const tstop_command *command = tstop_command_match(words, is_stepping, &used);
+    const tstop_command *command = tstop_command_match(words, screen, &used);
     out->args.help_args.command = command ? command->name : words->items[0].text;
-    return tstop_command_find("help", false, &out->command, err);
+    return tstop_command_find("help", screen, &out->command, err);
 }
 
-tstop_status tstop_command_line_parse(const char *line, bool is_stepping, tstop_arena *arena,
+tstop_status tstop_command_line_parse(const char *line, tstop_screen screen, tstop_arena *arena,
                                       tstop_command_line *out, tstop_error *err) {
     memset(out, 0, sizeof *out); /* an initialiser would clear only the union's first member */
     tstop_words words;
     TSTOP_TRY(tstop_words_split(line, arena, &words, err));
     if (words.count == 0)
         return tstop_fail(err, TSTOP_INVALID, "the line is empty. Type help for the commands");
-    if (asks_for_help(&words)) return ask_for_help(&words, is_stepping, out, err);
+    if (asks_for_help(&words)) return ask_for_help(&words, screen, out, err);
     size_t used = 0;
-    const tstop_command *command = out->command = tstop_command_match(&words, is_stepping, &used);
+    const tstop_command *command = out->command = tstop_command_match(&words, screen, &used);
     if (!command) return tstop_command_fail_unknown(words.items[0].text, err);
     line_parser parser = {.command = command,
                           .fields = (char *)&out->args,

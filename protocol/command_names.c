@@ -23,27 +23,28 @@ static bool any_spells(const char *const *names, const char *first, const char *
 }
 
 /* Outside the stepper, a name of the stepper that means nothing else still finds its command. */
-static const tstop_command *look_up(const char *first, const char *second, bool is_stepping) {
+static const tstop_command *look_up(const char *first, const char *second, tstop_screen screen) {
     const tstop_command *plain = NULL, *in_stepper = NULL;
     for (const tstop_command *each = tstop_commands; each < tstop_commands + TSTOP_COMMAND_COUNT; each++) {
         if (spells(each->name, first, second) || any_spells(each->aliases, first, second)) plain = each;
         if (any_spells(each->stepper_aliases, first, second)) in_stepper = each;
+        if (screen == TSTOP_SCREEN_PROFILER && any_spells(each->profiler_aliases, first, second)) return each;
     }
-    return in_stepper && (is_stepping || !plain) ? in_stepper : plain;
+    return in_stepper && (screen == TSTOP_SCREEN_STEPPER || !plain) ? in_stepper : plain;
 }
 
-const tstop_command *tstop_command_match(const tstop_words *words, bool is_stepping, size_t *used) {
+const tstop_command *tstop_command_match(const tstop_words *words, tstop_screen screen, size_t *used) {
     for (*used = words->count < 2 ? words->count : 2; *used > 0; --*used) {
         const char *second = *used == 2 ? words->items[1].text : NULL;
-        const tstop_command *command = look_up(words->items[0].text, second, is_stepping);
+        const tstop_command *command = look_up(words->items[0].text, second, screen);
         if (command) return command;
     }
     return NULL;
 }
 
-tstop_status tstop_command_find(const char *name, bool is_stepping, const tstop_command **out,
+tstop_status tstop_command_find(const char *name, tstop_screen screen, const tstop_command **out,
                                 tstop_error *err) {
-    *out = look_up(name, NULL, is_stepping);
+    *out = look_up(name, NULL, screen);
     return *out ? TSTOP_OK : tstop_command_fail_unknown(name, err);
 }
 

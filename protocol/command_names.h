@@ -1,5 +1,4 @@
-/* Which command a name means. A sub-command's name has two words. Inside the stepper some short names mean
- * other commands than they do outside it. Commands are those of tstop_commands. */
+/* Which command a name means. A sub-command's name has two words. Some names depend on the screen. Commands are those of tstop_commands. */
 #ifndef PROTOCOL_COMMAND_NAMES_H
 #define PROTOCOL_COMMAND_NAMES_H
 
@@ -7,9 +6,9 @@
 #include "protocol/words.h"
 
 /* The command that the first one or two words name, or NULL. `used` is how many that took. */
-const tstop_command *tstop_command_match(const tstop_words *words, bool is_stepping, size_t *used);
+const tstop_command *tstop_command_match(const tstop_words *words, tstop_screen screen, size_t *used);
 /* Takes a name or an alias. `*out` is NULL after a failure. */
-TSTOP_MUST_USE tstop_status tstop_command_find(const char *name, bool is_stepping, const tstop_command **out,
+TSTOP_MUST_USE tstop_status tstop_command_find(const char *name, tstop_screen screen, const tstop_command **out,
                                                tstop_error *err);
 /* Whether `family` is the first of two words that name the command. */
 bool tstop_command_is_under(const tstop_command *command, const char *family);

@@ -26,6 +26,9 @@ typedef enum {
     TSTOP_COMPLETES_TENSOR,
 } tstop_completes;
 
+/* Where a line is typed. As in tfdbg, that decides what some names mean. */
+typedef enum { TSTOP_SCREEN_USUAL, TSTOP_SCREEN_STEPPER, TSTOP_SCREEN_PROFILER } tstop_screen;
+
 /* A flag, or an argument that is known by its position. */
 typedef struct {
     const char *name;       /* "--sort_by", or "NODE" for an argument */
@@ -51,6 +54,7 @@ typedef struct {
     const char *name; /* a sub-command's has two words: "filter add" */
     const char *const *aliases;
     const char *const *stepper_aliases; /* inside the stepper these win over other commands' names */
+    const char *const *profiler_aliases; /* and these do at the stop of a profiled run */
     size_t group;                       /* a position in tstop_command_groups */
     const char *summary, *usage;
     const char *const *help;   /* in lines */

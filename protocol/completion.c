@@ -44,14 +44,14 @@ static void offer_part(tstop_completion *completion, const char *name, const cha
 }
 
 /* Aliases would only crowd a list of everything. */
-static void offer_commands(tstop_completion *completion, const char *family, bool is_stepping) {
+static void offer_commands(tstop_completion *completion, const char *family, tstop_screen screen) {
     for (const tstop_command *each = tstop_commands; each < tstop_commands + TSTOP_COMMAND_COUNT; each++) {
-        if (each->is_stepper_only && !is_stepping) continue;
+        if (each->is_stepper_only && screen != TSTOP_SCREEN_STEPPER) continue;
         offer_part(completion, each->name, family);
         if (!family && !completion->typed[0]) continue;
         for (const char *const *alias = each->aliases; *alias; alias++)
             offer_part(completion, *alias, family);
-        for (const char *const *alias = each->stepper_aliases; is_stepping && *alias; alias++)
+        for (const char *const *alias = each->stepper_aliases; screen == TSTOP_SCREEN_STEPPER && *alias; alias++)
             offer_part(completion, *alias, family);
     }
 }
@@ -95,11 +95,11 @@ static void offer_flags(tstop_completion *completion, const tstop_command *comma
     }
 }
 
-static void offer_after(tstop_completion *completion, const tstop_words *words, bool is_stepping) {
+static void offer_after(tstop_completion *completion, const tstop_words *words, tstop_screen screen) {
     size_t used = 0;
     if (words->count <= 1)
-        offer_commands(completion, words->count ? words->items[0].text : NULL, is_stepping);
-    const tstop_command *command = tstop_command_match(words, is_stepping, &used);
+        offer_commands(completion, words->count ? words->items[0].text : NULL, screen);
+    const tstop_command *command = tstop_command_match(words, screen, &used);
     if (!command) return;
     const tstop_parameter *parameter = awaited_parameter(command, words->items + used, words->count - used);
     if (completion->typed[0] == '-') {
@@ -116,7 +116,7 @@ static void offer_after(tstop_completion *completion, const tstop_words *words, 
     for (const char *const *choice = parameter->choices; *choice; choice++) offer_word(completion, *choice);
     completion->wanted = parameter->completes;
     if (parameter->completes == TSTOP_COMPLETES_COMMAND)
-        offer_commands(completion, words->count > used ? words->items[used].text : NULL, true);
+        offer_commands(completion, words->count > used ? words->items[used].text : NULL, TSTOP_SCREEN_STEPPER);
 }
 
 /* Where the last word begins, though its quote or bracket may still be open. */
@@ -139,7 +139,7 @@ static size_t last_word_start(const char *line) {
     return start;
 }
 
-tstop_status tstop_completion_begin(tstop_completion *completion, const char *line, bool is_stepping,
+tstop_status tstop_completion_begin(tstop_completion *completion, const char *line, tstop_screen screen,
                                     tstop_error *err) {
     memset(completion, 0, sizeof *completion);
     for (const char *at = line; (at = strchr(at, '`')); at++) {
@@ -158,7 +158,7 @@ tstop_status tstop_completion_begin(tstop_completion *completion, const char *li
     if (!before) return tstop_fail_no_memory(err);
     tstop_words words;
     tstop_status status = tstop_words_split(before, &completion->arena, &words, err);
-    if (status == TSTOP_OK) offer_after(completion, &words, is_stepping);
+    if (status == TSTOP_OK) offer_after(completion, &words, screen);
     return status == TSTOP_INVALID ? TSTOP_OK : status;
 }
 

@@ -24,7 +24,7 @@ typedef struct {
 /* Offers commands, flags and choices, and sets `wanted`. It borrows `line`. Release the completion even after
  * a failure. A line that makes no sense has no candidates. */
 TSTOP_MUST_USE tstop_status tstop_completion_begin(tstop_completion *completion, const char *line,
-                                                   bool is_stepping, tstop_error *err);
+                                                   tstop_screen screen, tstop_error *err);
 /* Adds a copy of `name`, quoted as its place needs, if it begins with what was typed. */
 void tstop_completion_offer(tstop_completion *completion, const char *name);
 /* Sorts the candidates. Fails if an offer ran out of memory. */

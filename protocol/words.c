@@ -113,3 +113,9 @@ void tstop_words_quote(tstop_text *line, const char *text) {
         text += length;
     } while (*text);
 }
+
+void tstop_words_add_flag(tstop_text *line, const char *flag, const char *value) {
+    if (!value) return;
+    tstop_text_format(line, " %s ", flag);
+    tstop_words_quote(line, value);
+}

@@ -26,5 +26,7 @@ TSTOP_MUST_USE tstop_status tstop_words_split(const char *line, tstop_arena *are
                                               tstop_error *err);
 /* Appends `text` so that splitting gives it back as one word that is not a flag. */
 void tstop_words_quote(tstop_text *line, const char *text);
+/* Appends a space, the flag and its quoted value, unless `value` is NULL. */
+void tstop_words_add_flag(tstop_text *line, const char *flag, const char *value);
 
 #endif

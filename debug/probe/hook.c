@@ -39,6 +39,7 @@ static tstop_status begin(void *state, tstop_runner *runner, tstop_error *err) {
         return tstop_error_status(err);
     }
     probe->holds_first_run = options->paused;
+    (void)timespec_get(&probe->started, TIME_UTC); /* that base cannot fail */
     tstop_link_options link = {
         .url = options->url ? options->url : getenv("TRAINSTOP_URL"),
         .token = options->token ? options->token : getenv("TRAINSTOP_TOKEN"),

@@ -4,6 +4,7 @@
 #include "debug/probe/describe.h"
 #include "debug/probe/link/hello.h"
 #include "debug/probe/probe.h"
+#include "debug/probe/sources.h"
 #include "debug/trace/incident.h"
 #include "engine/node.h"
 #include "engine/observe.h"
@@ -12,6 +13,7 @@ static tstop_status describe_graph_once(tstop_probe *probe, const tstop_run *run
     if (probe->graph_index.message) return TSTOP_OK;
     const tstop_graph *g = tstop_runner_graph(tstop_run_runner(run));
     TSTOP_TRY(tstop_describe_graph(g, &probe->arena, &probe->graph, err));
+    TSTOP_TRY(tstop_attach_sources(&probe->graph, probe->started, &probe->arena, err));
     return tstop_graph_index_init(&probe->graph_index, &probe->graph, err);
 }
 

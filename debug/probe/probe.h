@@ -5,6 +5,8 @@
 #ifndef DEBUG_PROBE_PROBE_H
 #define DEBUG_PROBE_PROBE_H
 
+#include <time.h>
+
 #include <trainstop/debug.h>
 
 #include "debug/probe/capture.h"
@@ -20,6 +22,7 @@ typedef struct {
     tstop_control control;
     uint64_t stop_count, skipped_steps;
     bool holds_first_run;
+    struct timespec started;
     tstop_stepper *stepper; /* NULL unless a run is open in it */
     tstop_journal journal;
 

@@ -112,6 +112,7 @@ class Command:
     parameters: list[Parameter]
     aliases: list[str] = field(default_factory=list)
     stepper_aliases: list[str] = field(default_factory=list)  # they win over other names inside the stepper
+    profiler_aliases: list[str] = field(default_factory=list)  # and these after run -p
     stepper_only: bool = False
     reads_stop: bool = False  # it gets --stop, and uses the latest stored stop when the job is at none
     states: list[str] = field(default_factory=list)  # by default all in which it could work
@@ -161,12 +162,14 @@ def load_commands() -> list[Command]:
     commands = []
     owners: dict[str, str] = {}
     stepper_owners: dict[str, str] = {}
+    profiler_owners: dict[str, str] = {}
     for name, spec in load("commands").items():
         try:
             command = read_command(spec)
             require(command.identifier == name, "the name must be the file's")
             claim(owners, [command.name, *command.aliases], name)
             claim(stepper_owners, command.stepper_aliases, name)
+            claim(profiler_owners, command.profiler_aliases, name)
         except (TypeError, ValueError) as error:
             raise SpecError(f"protocol/commands/{name}.json: {error}") from error
         commands.append(command)

@@ -98,6 +98,7 @@ def c_command(command: Command) -> str:
         "name": c_string(command.name),
         "aliases": c_strings(command.aliases),
         "stepper_aliases": c_strings(command.stepper_aliases),
+        "profiler_aliases": c_strings(command.profiler_aliases),
         "group": list(GROUPS).index(command.group),
         "summary": c_string(command.summary),
         "usage": c_string(command.usage),
@@ -186,6 +187,8 @@ def overview_row(command: Command) -> list[str]:
     aliases = [code(command.aliases)] if command.aliases else []
     if command.stepper_aliases:
         aliases.append(f"in the stepper {code(command.stepper_aliases)}")
+    if command.profiler_aliases:
+        aliases.append(f"after `run -p` {code(command.profiler_aliases)}")
     return [f"[`{command.name}`](#{command.name.replace(' ', '-')})", "; ".join(aliases), command.summary]
 
 

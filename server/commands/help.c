@@ -92,7 +92,7 @@ tstop_status tstop_cmd_help(tstop_console *console, const tstop_help_args *args,
     const tstop_command *command = NULL;
     tstop_status status = TSTOP_OK;
     if (args->command)
-        status = tstop_command_find(args->command, tstop_console_is_stepping(console), &command, err);
+        status = tstop_command_find(args->command, tstop_console_screen(console), &command, err);
     if (command) {
         write_entry(console, command);
         write_details(&console->page, command);

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "debug/inspect/source.h"
 #include "server/console/reply.h"
 #include "server/console/tensors.h"
 
@@ -106,10 +107,12 @@ static void write_extras(tstop_page *page, const tstop_node_info_args *args, con
     }
     if (args->traceback) {
         start_section(page, "Made at");
+        tstop_page_pad(page, 2);
         if (node->file[0])
-            tstop_page_line(page, TSTOP_STYLE_PLAIN, "  %s:%" PRIu32, node->file, node->line);
+            tstop_source_print_place(page, node, false);
         else
-            tstop_page_line(page, TSTOP_STYLE_DIM, "  a place that the job did not record");
+            tstop_page_write(page, TSTOP_STYLE_DIM, "a place that the job did not record");
+        tstop_page_end_line(page);
     }
 }
 

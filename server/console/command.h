@@ -33,6 +33,7 @@ TSTOP_EACH_COMMAND(TSTOP_DECLARE_HANDLER)
 
 /* Whether the console's stop is inside the stepper. */
 bool tstop_console_is_stepping(const tstop_console *console);
+tstop_screen tstop_console_screen(const tstop_console *console);
 
 /* Fails with TSTOP_UNSUPPORTED if the probe lacks the capability, which `what` needs. */
 TSTOP_MUST_USE tstop_status tstop_console_need(const tstop_console *console, const char *capability,

@@ -81,6 +81,11 @@ bool tstop_console_is_stepping(const tstop_console *console) {
     return console->view && console->view->stop->stepper;
 }
 
+tstop_screen tstop_console_screen(const tstop_console *console) {
+    if (tstop_console_is_stepping(console)) return TSTOP_SCREEN_STEPPER;
+    return console->view && console->view->stop->profiled ? TSTOP_SCREEN_PROFILER : TSTOP_SCREEN_USUAL;
+}
+
 static bool works_in(const tstop_command *command, tstop_session_state state) {
     for (const char *const *name = command->states; *name; name++)
         if (strcmp(*name, tstop_session_state_name(state)) == 0) return true;
@@ -143,7 +148,7 @@ static tstop_status call_handler(tstop_console *console, const tstop_command_lin
 
 static tstop_status dispatch(tstop_console *console, const tstop_console_request *request, tstop_error *err) {
     tstop_command_line line;
-    TSTOP_TRY(tstop_command_line_parse(request->line, tstop_console_is_stepping(console), &console->arena,
+    TSTOP_TRY(tstop_command_line_parse(request->line, tstop_console_screen(console), &console->arena,
                                        &line, err));
     TSTOP_TRY(admit(console, request, line.command, err));
     if (line.output_path) TSTOP_TRY(tstop_export_check(line.output_path, err));
@@ -185,7 +190,7 @@ static bool needs_started_job(const char *text) {
     tstop_arena arena = {0};
     tstop_command_line line;
     tstop_error err;
-    bool needs = tstop_command_line_parse(text, false, &arena, &line, &err) == TSTOP_OK &&
+    bool needs = tstop_command_line_parse(text, TSTOP_SCREEN_USUAL, &arena, &line, &err) == TSTOP_OK &&
                  !works_in(line.command, TSTOP_SESSION_STARTING);
     tstop_arena_release(&arena);
     return needs;

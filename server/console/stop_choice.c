@@ -20,7 +20,7 @@ static bool follows_latest_stop(const char *link) {
     tstop_arena arena = {0};
     tstop_command_line line;
     tstop_error ignored;
-    bool follows = tstop_command_line_parse(link, false, &arena, &line, &ignored) == TSTOP_OK &&
+    bool follows = tstop_command_line_parse(link, TSTOP_SCREEN_USUAL, &arena, &line, &ignored) == TSTOP_OK &&
                    line.command->reads_stop && line.stop == 0;
     tstop_arena_release(&arena);
     return follows;

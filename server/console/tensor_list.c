@@ -62,20 +62,14 @@ static const struct {
     [TSTOP_LIST_TENSORS_SORT_BY_TENSOR_NAME] = {"tensor_name", TSTOP_BY_NAME},
 };
 
-static void append_flag(tstop_text *line, const char *flag, const char *value) {
-    if (!value) return;
-    tstop_text_format(line, " %s ", flag);
-    tstop_words_quote(line, value);
-}
-
 /* Each head lists the same tensors in its own order, and the head of the present order turns it round. */
 static tstop_status make_sort_commands(tstop_arena *arena, const tstop_list_tensors_args *args,
                                        const char *commands[TSTOP_ORDER_COUNT], tstop_error *err) {
     tstop_text flags = {0};
-    append_flag(&flags, "-f", args->tensor_filter);
-    append_flag(&flags, "-fenn", args->filter_exclude_node_names);
-    append_flag(&flags, "-n", args->node_name_filter);
-    append_flag(&flags, "-t", args->op_type_filter);
+    tstop_words_add_flag(&flags, "-f", args->tensor_filter);
+    tstop_words_add_flag(&flags, "-fenn", args->filter_exclude_node_names);
+    tstop_words_add_flag(&flags, "-n", args->node_name_filter);
+    tstop_words_add_flag(&flags, "-t", args->op_type_filter);
     tstop_status status = tstop_text_status(&flags, err);
     for (unsigned i = 0; i < TSTOP_ORDER_COUNT; i++) {
         const char **command = &commands[sort_keys[i].order];

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "protocol/completion.h"
+#include "server/console/command.h"
 #include "server/console/reply.h"
 #include "server/methods.h"
 #include "server/sessions/registry.h"
@@ -31,10 +32,10 @@ static void offer_from_view(tstop_completion *completion, const tstop_view *view
 /* `view` is NULL if the session has no stop. */
 static tstop_status complete(tstop_session *session, const tstop_view *view, const char *line,
                              tstop_rpc_call *call, tstop_error *err) {
-    bool is_stepping =
-        view && view->stop->stepper && tstop_session_get_state(session) == TSTOP_SESSION_PAUSED;
+    bool is_held = tstop_session_get_state(session) == TSTOP_SESSION_PAUSED;
+    tstop_screen screen = tstop_console_screen(&(tstop_console){.view = is_held ? view : NULL});
     tstop_completion completion;
-    tstop_status status = tstop_completion_begin(&completion, line, is_stepping, err);
+    tstop_status status = tstop_completion_begin(&completion, line, screen, err);
     if (completion.wanted == TSTOP_COMPLETES_FILTER) offer_filters(&completion, session);
     if (view) offer_from_view(&completion, view);
     if (status == TSTOP_OK) status = tstop_completion_finish(&completion, err);

@@ -16,7 +16,7 @@ static int release(void **state) {
 
 static tstop_command_args parse(const char *text) {
     tstop_command_line line;
-    assert_ok(tstop_command_line_parse(text, false, &arena, &line, &err));
+    assert_ok(tstop_command_line_parse(text, TSTOP_SCREEN_USUAL, &arena, &line, &err));
     return line.args;
 }
 
@@ -91,7 +91,7 @@ static void negative_numbers_and_quoted_words_are_not_flags(void **state) {
 static void the_help_flag_asks_for_the_commands_help(void **state) {
     (void)state;
     tstop_command_line line;
-    assert_ok(tstop_command_line_parse("pt --help", false, &arena, &line, &err));
+    assert_ok(tstop_command_line_parse("pt --help", TSTOP_SCREEN_USUAL, &arena, &line, &err));
     assert_string_equal(line.command->name, "help");
     assert_string_equal(line.args.help_args.command, "print_tensor");
 }
@@ -102,7 +102,7 @@ static void every_example_parses_as_its_own_command(void **state) {
          command++) {
         for (size_t i = 0; i < command->example_count; i++) {
             tstop_command_line line;
-            assert_ok(tstop_command_line_parse(command->examples[i].line, command->is_stepper_only, &arena,
+            assert_ok(tstop_command_line_parse(command->examples[i].line, command->is_stepper_only ? TSTOP_SCREEN_STEPPER : TSTOP_SCREEN_USUAL, &arena,
                                                &line, &err));
             assert_ptr_equal(line.command, command);
         }
@@ -138,7 +138,7 @@ static void a_bad_line_names_its_fault(void **state) {
     };
     for (size_t i = 0; i < TSTOP_COUNT(cases); i++) {
         tstop_command_line line;
-        assert_fails(tstop_command_line_parse(cases[i].line, false, &arena, &line, &err), cases[i].status,
+        assert_fails(tstop_command_line_parse(cases[i].line, TSTOP_SCREEN_USUAL, &arena, &line, &err), cases[i].status,
                      cases[i].message);
     }
 }
