@@ -7,9 +7,9 @@
 #include "base/checked.h"
 #include "base/log.h"
 #include "client/client.h"
+#include "client/session.h"
 #include "server/rpc/json.h"
 #include "serving.h"
-#include "terminal/standing.h"
 
 typedef struct {
     cli_server_flags server;

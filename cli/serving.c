@@ -83,3 +83,8 @@ void cli_print_link(const tstop_identity *identity, const char *session) {
     cli_print("%s/#token=%s%s%s\n", identity->url, identity->token, session ? "&session=" : "",
               session ? session : "");
 }
+
+void cli_log_link(const tstop_identity *identity, const char *session) {
+    print_tunnel(identity);
+    tstop_log("in a browser: %s/#token=%s&session=%s", identity->url, identity->token, session);
+}

@@ -58,5 +58,7 @@ void cli_serve_to_the_end(tstop_server *server);
 
 /* The link goes alone to standard output, so that scripts can take it. `session` may be NULL. */
 void cli_print_link(const tstop_identity *identity, const char *session);
+/* The same, for a person, on standard error. */
+void cli_log_link(const tstop_identity *identity, const char *session);
 
 #endif

@@ -1,9 +1,12 @@
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <strings.h>
 
 #include <trainstop/debug.h>
 #include <trainstop/spec.h>
 
+#include "attend/attend.h"
 #include "base/checked.h"
 #include "base/log.h"
 #include "cli.h"
@@ -14,7 +17,8 @@ typedef struct {
     const char *spec, *name;
     int64_t max_steps, threads;
     cli_list overrides;
-    bool json, paused;
+    bool json, paused, debug;
+    bool has_prompt; /* no flag: the prompt shows each pause, so the log need not */
     int on_nan;
     double pause_timeout;
 } train_options;
@@ -24,6 +28,9 @@ typedef struct {
     tstop_evaluation evaluation; /* empty if there was none */
 } outcome;
 
+static const tstop_on_nan on_nan_choices[] = {TSTOP_ON_NAN_DEFAULT, TSTOP_ON_NAN_PAUSE, TSTOP_ON_NAN_SKIP,
+                                              TSTOP_ON_NAN_STOP};
+
 static tstop_status train(const train_options *options, const tstop_spec *spec, outcome *out,
                           tstop_error *err) {
     tstop_estimator_options estimator_options = tstop_spec_estimator_options(spec);
@@ -31,12 +38,11 @@ static tstop_status train(const train_options *options, const tstop_spec *spec, 
     tstop_estimator *estimator;
     TSTOP_TRY(tstop_estimator_new(&estimator_options, &estimator, err));
 
-    static const tstop_on_nan on_nan[] = {TSTOP_ON_NAN_DEFAULT, TSTOP_ON_NAN_PAUSE, TSTOP_ON_NAN_SKIP,
-                                          TSTOP_ON_NAN_STOP};
     tstop_debug_options debug = {
         .name = options->name ? options->name : tstop_spec_name(spec),
         .paused = options->paused,
-        .on_nan = on_nan[options->on_nan],
+        .quiet = options->has_prompt,
+        .on_nan = on_nan_choices[options->on_nan],
         .pause_timeout = options->pause_timeout,
     };
     cli_progress progress = {0};
@@ -113,14 +119,17 @@ static tstop_status load_spec(const train_options *options, tstop_spec **out, ts
     return status;
 }
 
-static int run(const void *parsed) {
-    const train_options *options = parsed;
-    tstop_error err;
+typedef struct {
+    train_options options;
     tstop_spec *spec;
-    if (load_spec(options, &spec, &err) != TSTOP_OK) return cli_fail(&err);
+} job;
+
+static int run_job(void *state) {
+    const job *given = state;
+    const train_options *options = &given->options;
+    tstop_error err;
     outcome result = {0};
-    tstop_status status = train(options, spec, &result, &err);
-    tstop_spec_free(spec);
+    tstop_status status = train(options, given->spec, &result, &err);
 
     int exit_status = CLI_DONE;
     if (status == TSTOP_CANCELLED)
@@ -129,6 +138,44 @@ static int run(const void *parsed) {
         exit_status = cli_fail(&err);
     /* A job that the guard or a person stopped still has a step and weights to report. */
     if (exit_status != CLI_ERROR && report(&result, options->json, &err) != TSTOP_OK) return cli_fail(&err);
+    return exit_status;
+}
+
+static bool is_debugger_off(void) {
+    const char *switched = getenv("TRAINSTOP");
+    return switched && strcasecmp(switched, "off") == 0;
+}
+
+/* Returns -1 if the job is to run with no prompt at hand. */
+static int run_attended(job attended) {
+    train_options *options = &attended.options;
+    const char *server = getenv("TRAINSTOP_URL");
+    tstop_on_nan action = on_nan_choices[options->on_nan];
+    bool holds_incidents =
+        action == TSTOP_ON_NAN_PAUSE || (action == TSTOP_ON_NAN_DEFAULT && !options->debug);
+    bool needs_terminal = (options->paused || holds_incidents) && !(server && *server) && !is_debugger_off();
+    if (!options->debug && !(needs_terminal && cli_is_attended())) return -1;
+    options->paused |= options->debug;
+    options->has_prompt = true;
+    int exit_status = cli_attend(&(cli_attended_job){.run = run_job,
+                                                     .state = &attended,
+                                                     .starts_held = options->paused,
+                                                     .prompts_at_incidents = holds_incidents,
+                                                     .skips_incidents = action == TSTOP_ON_NAN_SKIP});
+    return exit_status < 0 && options->debug ? CLI_ERROR : exit_status;
+}
+
+static int run(const void *parsed) {
+    job wanted = {.options = *(const train_options *)parsed};
+    if (wanted.options.debug && is_debugger_off()) {
+        tstop_log("--debug needs the debugger, which TRAINSTOP=off has turned off. Unset it");
+        return CLI_USAGE;
+    }
+    tstop_error err;
+    if (load_spec(&wanted.options, &wanted.spec, &err) != TSTOP_OK) return cli_fail(&err);
+    int exit_status = run_attended(wanted);
+    if (exit_status < 0) exit_status = run_job(&wanted);
+    tstop_spec_free(wanted.spec);
     return exit_status;
 }
 
@@ -148,9 +195,10 @@ static const cli_option options[] = {
      .help = "default: one for each core. The result is the same"},
     {"json", .kind = CLI_SWITCH, FIELD(json), .help = "end the output with the result as one line of JSON"},
     {"name", .value = "NAME", .kind = CLI_TEXT, FIELD(name), .help = "of the session. Default: the spec's"},
+    {"debug", .kind = CLI_SWITCH, FIELD(debug), .help = "hold before the first run, and prompt for commands"},
     {"paused", .kind = CLI_SWITCH, FIELD(paused), .help = "hold before the first run"},
     {"on-nan", .value = "pause|skip|stop", .kind = CLI_CHOICE, FIELD(on_nan),
-     .help = "for a bad step. Default: pause with a server, else stop"},
+     .help = "for a bad step. Default: pause with a server or a terminal, else stop"},
     {"pause-timeout", .value = "TIME", .kind = CLI_DURATION, FIELD(pause_timeout),
      .help = "such as 90s or 2h, or never. Default: 30m"},
 };

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/nearest.h"
 #include "base/text.h"
+#include "client/session.h"
 #include "server/folder.h"
 
 enum { MOST_LISTED = 30 };
@@ -89,9 +90,9 @@ static match match_of(const json_t *session, const char *wanted) {
 }
 
 static int urgency(const json_t *session) {
-    if (cli_field_is(json_object_get(session, "stop"), "reason", "incident")) return 3;
+    if (cli_session_is_at_incident(session)) return 3;
     if (cli_field_is(session, "state", "paused")) return 2;
-    return cli_field_is(session, "state", "running") || cli_field_is(session, "state", "starting");
+    return cli_session_is_moving(session);
 }
 
 static void log_sessions(const json_t *sessions, const char *wanted, match kind) {

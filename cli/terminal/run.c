@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "client/session.h"
 #include "protocol/words.h"
 #include "server/rpc/json.h"
 #include "terminal/exchange.h"
 #include "terminal/save.h"
-#include "terminal/standing.h"
 #include "terminal/typed.h"
 
 static tstop_status save_export(cli_terminal *terminal, const json_t *offer, const char *typed,

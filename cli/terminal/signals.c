@@ -8,6 +8,8 @@
 
 #include "base/checked.h"
 
+static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGCONT};
+static struct sigaction before[TSTOP_COUNT(caught)];
 static int wake_pipe[2] = {-1, -1};
 static atomic_bool has_come[NSIG];
 static atomic_int ending;
@@ -23,20 +25,23 @@ static void note(int number) {
 }
 
 tstop_status cli_signals_catch(tstop_error *err) {
-    static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGCONT};
     if (pipe2(wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return tstop_fail_errno(err, errno, "cannot make a pipe");
     for (size_t i = 0; i < TSTOP_COUNT(caught); i++) {
         bool is_harmless = caught[i] == SIGWINCH || caught[i] == SIGCONT;
-        struct sigaction action = {.sa_handler = note, .sa_flags = is_harmless ? SA_RESTART : 0}, before;
+        struct sigaction action = {.sa_handler = note, .sa_flags = is_harmless ? SA_RESTART : 0};
         /* What nohup or a shell's & has turned off stays off. */
-        if (sigaction(caught[i], NULL, &before) != 0 ||
-            (before.sa_handler != SIG_IGN && sigaction(caught[i], &action, NULL) != 0))
+        if (sigaction(caught[i], NULL, &before[i]) != 0 ||
+            (before[i].sa_handler != SIG_IGN && sigaction(caught[i], &action, NULL) != 0))
             return tstop_fail_errno(err, errno, "cannot catch signals");
     }
     /* A reader that has gone is an error to report, with the files in hand cleared away. */
     (void)signal(SIGPIPE, SIG_IGN);
     return TSTOP_OK;
+}
+
+void cli_signals_restore(void) {
+    for (size_t i = 0; i < TSTOP_COUNT(caught); i++) (void)sigaction(caught[i], &before[i], NULL);
 }
 
 int cli_signals_file(void) {

@@ -9,6 +9,8 @@
 /* From here on SIGINT, SIGWINCH and SIGCONT are only noted, and SIGTERM, SIGHUP and SIGQUIT only ask the
  * program to end. Each makes a blocked system call return. */
 TSTOP_MUST_USE tstop_status cli_signals_catch(tstop_error *err);
+/* Puts back what it found. */
+void cli_signals_restore(void);
 /* Readable once a signal has come, until cli_signals_drain. */
 int cli_signals_file(void);
 void cli_signals_drain(void);

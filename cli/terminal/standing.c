@@ -1,40 +1,22 @@
 #include "terminal/standing.h"
 
+#include <math.h>
+
+#include "base/clock.h"
 #include "client/client.h"
 
-static const json_t *stop_of(const json_t *session) {
-    return json_object_get(session, "stop");
-}
-
-json_int_t cli_session_stop_id(const json_t *session) {
-    return json_integer_value(json_object_get(stop_of(session), "id"));
-}
-
-bool cli_session_is_stepping(const json_t *session) {
-    const json_t *stepper = json_object_get(stop_of(session), "stepper");
-    return json_is_object(stepper) || json_is_true(stepper);
-}
-
-bool cli_session_is_at_incident(const json_t *session) {
-    return cli_field_is(stop_of(session), "reason", "incident");
-}
-
-bool cli_session_is_moving(const json_t *session) {
-    return cli_field_is(session, "state", "running") || cli_field_is(session, "state", "starting");
-}
-
-bool cli_session_has_ended(const json_t *session) {
-    return cli_field_is(session, "state", "finished") || cli_field_is(session, "state", "failed");
-}
-
 static void describe_stop(const json_t *session, json_int_t step, const cli_screen *screen, tstop_text *out) {
-    const json_t *stop = stop_of(session);
+    const json_t *stop = json_object_get(session, "stop");
     const char *place = cli_session_is_stepping(session)                  ? "in the stepper, in"
                         : json_is_true(json_object_get(stop, "computed")) ? "at the end of"
                                                                           : "before";
     cli_screen_line(screen, out, "heading", "Paused at step %" JSON_INTEGER_FORMAT ", %s %s", step, place,
                     cli_field(stop, "description"));
     if (!cli_session_is_at_incident(session)) return;
+    const json_t *deadline = json_object_get(stop, "deadline");
+    if (json_is_number(deadline))
+        cli_screen_line(screen, out, "dim", "Each command extends the pause, which ends in %.0f min.",
+                        ceil((json_number_value(deadline) - tstop_clock_wall()) / 60));
     cli_screen_line(screen, out, "error", "%s", cli_field(json_object_get(session, "incident"), "summary"));
     cli_screen_line(
         screen, out, "dim",

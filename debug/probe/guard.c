@@ -27,7 +27,7 @@ static void skip_unattended(tstop_probe *probe, tstop_run *run, tstop_occasion o
 
 /* Returns whether to skip the step and go on. */
 static bool hold_incident(tstop_probe *probe, tstop_run_capture *capture) {
-    tstop_log("%s", probe->incident->summary);
+    if (!probe->options.quiet) tstop_log("%s", probe->incident->summary);
     if (tstop_probe_hold(probe, capture)) return probe->control.mode == TSTOP__RESUME__MODE__SKIP;
     return probe->options.on_nan == TSTOP_ON_NAN_SKIP;
 }

@@ -139,7 +139,7 @@ bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
     probe->stop_count = capture->stop.id;
     probe->control = (tstop_control){0};
     capture->stop.extension = isinf(timeout) ? 0 : timeout;
-    if (!capture->stop.stepper) announce(probe, &capture->stop);
+    if (!capture->stop.stepper && !probe->options.quiet) announce(probe, &capture->stop);
     tstop_stop_messages messages = {&probe->graph, capture->parts, capture->part_count, &capture->stop};
     tstop_link_hold(probe->link, messages, job.deadline);
 

@@ -127,6 +127,7 @@ json_t *tstop_describe_stop(const Tstop__Stop *stop, double deadline) {
     tstop_json_put(&object, "deadline", isfinite(deadline) ? json_real(deadline) : json_null());
     tstop_json_put(&object, "run", tstop_describe_run(stop->run));
     tstop_json_put(&object, "description", line.failed ? NULL : tstop_json_text(tstop_text_string(&line)));
+    tstop_json_put(&object, "incident", json_boolean(stop->incident != NULL));
     if (stop->stepper) tstop_json_put(&object, "stepper", describe_stepper(stop->stepper));
     tstop_text_release(&line);
     return object;

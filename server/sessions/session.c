@@ -121,6 +121,7 @@ json_t *tstop_session_json_locked(const tstop_session *session) {
     tstop_json_put(&object, "stop",
                    capture ? tstop_describe_stop(tstop_capture_stop(capture), session->deadline)
                            : json_null());
+    tstop_json_put(&object, "job_id", tstop_json_text(session->job_id));
     tstop_json_put(&object, "exit_status", has_status ? json_integer(session->exit_status) : json_null());
     const char *field;
     json_t *value;

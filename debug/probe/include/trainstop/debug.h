@@ -22,6 +22,7 @@ typedef struct {
     const char *name;        /* of the session; the program's name if NULL */
     const char *url, *token; /* in place of the environment's */
     bool paused;             /* hold before the first run */
+    bool quiet;              /* do not log each pause, because the program shows them itself */
     tstop_on_nan on_nan;
     double pause_timeout; /* in seconds: 0 for 30 minutes, INFINITY for never */
 } tstop_debug_options;
