@@ -1,6 +1,5 @@
 #include "server/export/export.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/checked.h"
@@ -8,9 +7,8 @@
 #include "debug/inspect/excerpt.h"
 #include "engine/npy.h"
 #include "server/export/folder.h"
+#include "server/export/stream.h"
 #include "server/sessions/describe.h"
-
-enum { PIECE_BYTES = 4 << 20 };
 
 /* A file is its head, then `bytes` bytes that lie at `data` or else come from the selection. */
 typedef struct {
@@ -52,25 +50,10 @@ bool tstop_export_prints_all(bool all, const char *requested, const tstop_shape 
     return all && (!requested || tstop_shape_count(shape) <= TSTOP_EXCERPT_LIMIT);
 }
 
-static tstop_status write_selection(const contents *file, int fd, const char *path, tstop_error *err) {
-    const tstop_selection *selection = file->selection;
-    size_t size = tstop_dtype_size(selection->tensor->type.dtype);
-    void *piece = malloc(tstop_size_min(file->bytes, PIECE_BYTES));
-    tstop_status status = piece ? TSTOP_OK : tstop_fail_no_memory(err);
-    for (size_t done = 0; status == TSTOP_OK && done < file->bytes; done += PIECE_BYTES) {
-        size_t length = tstop_size_min(file->bytes - done, PIECE_BYTES);
-        status = tstop_view_read(file->view, selection->tensor, &selection->slice, done / size, length / size,
-                                 piece, err);
-        if (status == TSTOP_OK) status = tstop_file_write_all(fd, piece, length, path, err);
-    }
-    free(piece);
-    return status;
-}
-
 static tstop_status write_contents(const void *source, int fd, const char *path, tstop_error *err) {
     const contents *file = source;
     TSTOP_TRY(tstop_file_write_all(fd, file->head.bytes, file->head.length, path, err));
-    if (file->selection && file->bytes > 0) return write_selection(file, fd, path, err);
+    if (file->selection) return tstop_stream_selection(file->view, file->selection, fd, path, err);
     return tstop_file_write_all(fd, file->data, file->bytes, path, err);
 }
 

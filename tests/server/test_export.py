@@ -18,13 +18,19 @@ from fake_probe import DTYPES, FakeProbe
 MIB = 1 << 20
 
 
+@pytest.fixture
+def server(start_server):
+    """It keeps no stops, so every read that a job sees is the test's own."""
+    return start_server("serve", "--port", 0, "--dump-quota", 0)
+
+
 class Job:
     """A fake job that is held with these arrays."""
 
-    def __init__(self, server, serve=True, **arrays):
+    def __init__(self, server, serve=True, run=None, **arrays):
         self.server = server
         self.probe = FakeProbe(server, stop_id=1)
-        self.probe.hold(arrays)
+        self.probe.hold(arrays, run=run or {"number": 1})
         assert server.call("session.wait", id=self.probe.session_id)["state"] == "paused"
         if serve:
             self.probe.serve()
@@ -107,6 +113,13 @@ def test_a_large_tensor_is_saved_whole_and_not_printed_whole(server):
     assert_same_bits(fetch(server, reply["data"]["export"]), big)
     assert len(json.dumps(reply)) < 10_000
     assert len(job("pt -a small -w small.npy")["data"]["values"]) == 3000
+
+
+def test_a_feed_and_the_result_of_eval_are_saved_too(server):
+    job = Job(server, run={"number": 1, "feeds": ["a:0"]}, a=np.arange(6, dtype=np.int16).reshape(2, 3))
+    (a,) = job.probe.arrays
+    assert_same_bits(fetch(server, job.save("pf a[1] -w a.npy")), a[1])
+    assert_same_bits(fetch(server, job.save("eval -a '`a:0`.T / 2' -w a.npy")), a.T / 2)
 
 
 def test_only_the_base_name_is_used(server, tmp_path):

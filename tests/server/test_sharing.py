@@ -54,7 +54,8 @@ def test_each_sees_what_the_others_ran_and_how_it_went(server):
     assert history(server, session, limit=1) == expected[1:]
 
 
-def test_a_line_that_moves_the_job_is_seen_before_the_job_stops(server):
+def test_a_line_that_moves_the_job_is_seen_before_the_job_stops(start_server):
+    server = start_server("serve", "--port", 0, "--dump-quota", 0)
     probe = FakeProbe(server, stop_id=1)
     probe.hold({"a": [1.0]})
     server.call("session.wait", id=probe.session_id)

@@ -51,6 +51,15 @@ export class ApiClient {
     });
   }
 
+  /** Fetches a file that a command exported. Its URL counts from the server's, which a proxy may have moved. */
+  async download(url: string): Promise<Blob> {
+    const response = await fetch(new URL(`.${url}`, this.endpoint), {
+      headers: { Authorization: `Bearer ${this.token}` },
+    });
+    if (!response.ok) throw new Error((await response.json()).error.message);
+    return response.blob();
+  }
+
   /** Returns the function that stops listening, as does `onLive`. */
   onNotification(listener: (notification: Notification) => void): () => void {
     this.listeners.add(listener);

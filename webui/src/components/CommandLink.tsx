@@ -5,12 +5,11 @@ interface Props {
   id: string;
   line: string;
   class?: string;
-  disabled?: boolean;
   children: ComponentChildren;
 }
 
 /** Text that runs a line in the console of session `id`. */
-export function CommandLink({ id, line, class: style = "", disabled = false, children }: Props) {
+export function CommandLink({ id, line, class: style = "", children }: Props) {
   const server = useServer();
 
   function run(): void {
@@ -21,7 +20,7 @@ export function CommandLink({ id, line, class: style = "", disabled = false, chi
   }
 
   return (
-    <button type="button" class={`link ${style}`} title={line} disabled={disabled} onClick={run}>
+    <button type="button" class={`link ${style}`} title={line} onClick={run}>
       {children}
     </button>
   );

@@ -1,5 +1,6 @@
 const PATHS = {
   run: "M3.5 3v10l6.5-5zM13 3v10",
+  back: "M12.5 3v10L6 8zM3 3v10",
   seek: "M2 3.5 6.5 8 2 12.5M7 3.5 11.5 8 7 12.5M14 3.5v9",
   play: "M4.5 2.75v10.5L13 8z",
   pause: "M5.5 3v10M10.5 3v10",

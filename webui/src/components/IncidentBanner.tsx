@@ -38,14 +38,14 @@ export function IncidentBanner({ session }: { session: Session }) {
         )}
       </div>
       <p role="alert">{incident.summary}</p>
-      <Evidence id={session.id} incident={incident} readable={held} />
+      <Evidence id={session.id} incident={incident} />
     </section>
   );
 }
 
-function Evidence({ id, incident, readable }: { id: string; incident: Incident; readable: boolean }) {
+function Evidence({ id, incident }: { id: string; incident: Incident }) {
   const tensorLink = (tensor: string) => (
-    <CommandLink id={id} line={printCommand(tensor)} disabled={!readable}>
+    <CommandLink id={id} line={printCommand(tensor)}>
       <code>{tensor}</code>
     </CommandLink>
   );

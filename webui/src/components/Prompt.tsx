@@ -1,8 +1,16 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { applyCompletion, byteLength, type Completion } from "../lib/completion";
 import { CommandHistory } from "../lib/history";
 import "./Prompt.css";
 
-export function Prompt({ onSubmit }: { onSubmit(line: string): void }) {
+interface Props {
+  /** Resolves to whether the line leaves the console. */
+  onSubmit(line: string): Promise<boolean>;
+  complete(line: string, cursorByte: number): Promise<Completion>;
+}
+
+export function Prompt({ onSubmit, complete }: Props) {
+  const [offered, setOffered] = useState<Completion | null>(null);
   const [history] = useState(() => new CommandHistory());
   const input = useRef<HTMLInputElement>(null);
 
@@ -21,32 +29,64 @@ export function Prompt({ onSubmit }: { onSubmit(line: string): void }) {
     return () => removeEventListener("keydown", catchTyping);
   }, []);
 
-  function submit(event: SubmitEvent): void {
+  async function submit(event: SubmitEvent): Promise<void> {
     event.preventDefault();
     const line = input.current?.value.trim();
     if (!input.current || !line) return;
     input.current.value = "";
+    setOffered(null);
     history.add(line);
-    onSubmit(line);
+    if (await onSubmit(line)) input.current?.blur();
   }
 
-  function browseHistory(event: KeyboardEvent): void {
-    if (!input.current || event.isComposing || (event.key !== "ArrowUp" && event.key !== "ArrowDown")) return;
-    event.preventDefault();
-    input.current.value = history.move(event.key === "ArrowUp" ? -1 : 1, input.current.value);
+  async function completeWord(field: HTMLInputElement): Promise<void> {
+    const line = field.value;
+    const typed = line.slice(0, field.selectionStart ?? line.length);
+    // With the server out of reach, which the page says already, there is nothing to offer.
+    const completion = await complete(line, byteLength(typed)).catch(() => null);
+    if (completion === null || field.value !== line) return;
+    field.setRangeText(applyCompletion(typed, completion), 0, typed.length, "end");
+    setOffered(completion.candidates.length > 1 ? completion : null);
+  }
+
+  /** On an empty line Tab moves the focus as usual, and Shift+Tab always does. */
+  function handleKey(event: KeyboardEvent): void {
+    const field = input.current;
+    if (!field || event.isComposing) return;
+    if (event.key === "Tab" && !event.shiftKey && field.value !== "") {
+      event.preventDefault();
+      void completeWord(field);
+    } else if (event.key === "ArrowUp" || event.key === "ArrowDown") {
+      event.preventDefault();
+      field.value = history.move(event.key === "ArrowUp" ? -1 : 1, field.value);
+      setOffered(null);
+    } else if (event.key === "Escape") {
+      setOffered(null);
+    }
   }
 
   return (
-    <form class="prompt" onSubmit={submit}>
-      <input
-        ref={input}
-        aria-label="Command"
-        placeholder="Type a command, or help"
-        autocomplete="off"
-        autocapitalize="off"
-        spellcheck={false}
-        onKeyDown={browseHistory}
-      />
-    </form>
+    <>
+      {offered !== null && (
+        <ul class="candidates" aria-label="Completions" aria-live="polite">
+          {offered.candidates.map((candidate) => (
+            <li key={candidate}>{candidate}</li>
+          ))}
+          {offered.more && <li>and more</li>}
+        </ul>
+      )}
+      <form class="prompt" onSubmit={submit}>
+        <input
+          ref={input}
+          aria-label="Command"
+          placeholder="Type a command, or help. Tab completes"
+          autocomplete="off"
+          autocapitalize="off"
+          spellcheck={false}
+          onKeyDown={handleKey}
+          onInput={() => setOffered(null)}
+        />
+      </form>
+    </>
   );
 }

@@ -5,11 +5,13 @@ import { formatCount, formatCountdown, formatFloat } from "../lib/format";
 import { hasEnded, isHeld } from "../lib/session";
 import { CommandButton } from "./CommandButton";
 import { StateBadge } from "./StateBadge";
+import { StepperBar, useStepper } from "./StepperBar";
 import { StopButton } from "./StopButton";
 import "./SessionHeader.css";
 
 export function SessionHeader({ session }: { session: Session }) {
   const { stop } = session;
+  const stepper = useStepper(session);
   return (
     <header class="session-header">
       <div class="session-title">
@@ -29,8 +31,14 @@ export function SessionHeader({ session }: { session: Session }) {
         </dl>
       </div>
       <div class="session-controls">
-        {!hasEnded(session) && <Toolbar session={session} />}
-        {stop !== null && <StopDescription stop={stop} />}
+        {stepper && !hasEnded(session) ? (
+          <StepperBar session={session} stepper={stepper} />
+        ) : (
+          <>
+            {!hasEnded(session) && <Toolbar session={session} />}
+            {stop !== null && <StopDescription stop={stop} />}
+          </>
+        )}
       </div>
     </header>
   );

@@ -1,8 +1,8 @@
 import type { Session } from "../api/types";
+import { ChartPanel } from "./ChartPanel";
 import { Console } from "./Console";
 import { EndNotice } from "./EndNotice";
 import { IncidentBanner } from "./IncidentBanner";
-import { LossPanel } from "./LossPanel";
 import { SessionHeader } from "./SessionHeader";
 import { TensorPanel } from "./TensorPanel";
 import "./SessionView.css";
@@ -15,7 +15,7 @@ export function SessionView({ session }: { session: Session }) {
       <EndNotice session={session} />
       <div class="panels">
         <Console session={session} />
-        <LossPanel session={session} />
+        <ChartPanel session={session} />
         <TensorPanel session={session} />
       </div>
     </>

@@ -1,10 +1,12 @@
 import type { Session } from "../api/types";
-import { isHeld } from "../lib/session";
+import { hasEnded, isHeld } from "../lib/session";
 import { CommandLink } from "./CommandLink";
 
 function usefulCommands(session: Session): Record<string, string> {
   if (session.state === "running") return { pause: "hold the job before its next run" };
+  if (hasEnded(session)) return { stops: "list the stops that were kept", lt: "list the tensors of the last one" };
   if (session.state !== "paused") return {};
+  if (session.stop?.stepper) return { step: "compute the next node", lsn: "list every node, in order" };
   const runInfo = { run_info: "see what the run fetches and is fed" };
   if (isHeld(session)) return { "lt -f has_inf_or_nan": "list the tensors that are not finite", ...runInfo };
   return {
@@ -14,7 +16,7 @@ function usefulCommands(session: Session): Record<string, string> {
   };
 }
 
-/** What an empty console shows. */
+/** What the console shows until it has been used. */
 export function Suggestions({ session }: { session: Session }) {
   return (
     <div class="suggestions">

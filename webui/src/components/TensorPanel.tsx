@@ -8,7 +8,7 @@ import { Panel, Placeholder } from "./Panel";
 import { TensorTable } from "./TensorTable";
 
 export function TensorPanel({ session }: { session: Session }) {
-  const listing = useTensors(session.id, session.stop?.id);
+  const listing = useTensors(session.id, hasEnded(session) ? "last" : session.stop?.id);
   const tensors = listing !== null && "tensors" in listing ? listing.tensors : null;
   const [search, setSearch] = useState("");
   const [sort, setSort] = useState<Arrangement["sort"]>(null);
@@ -24,8 +24,7 @@ export function TensorPanel({ session }: { session: Session }) {
   );
 
   function whyEmpty(): string {
-    if (hasEnded(session)) return "The job has ended, and its tensors with it.";
-    if (session.stop === null) return "Tensors appear here when the job is paused.";
+    if (session.stop === null && !hasEnded(session)) return "Tensors appear here when the job is paused.";
     if (listing === null) return "Loading…";
     if ("error" in listing) return listing.error;
     if (search !== "") return `No tensor matches “${search}”.`;
@@ -33,6 +32,7 @@ export function TensorPanel({ session }: { session: Session }) {
   }
 
   const shown = tensors?.length === rows.length ? "" : `${formatCount(rows.length)} of `;
+  const where = hasEnded(session) ? " at the last stop" : "";
   const tools = (
     <>
       <label>
@@ -55,7 +55,7 @@ export function TensorPanel({ session }: { session: Session }) {
   );
 
   return (
-    <Panel title="Tensors" note={tensors ? shown + formatCount(tensors.length) : ""} tools={tools}>
+    <Panel title="Tensors" note={tensors ? shown + formatCount(tensors.length) + where : ""} tools={tools}>
       {rows.length === 0 ? (
         <Placeholder>{whyEmpty()}</Placeholder>
       ) : (

@@ -1,4 +1,4 @@
-// How uPlot draws the loss.
+// How uPlot draws a curve.
 import type UPlot from "uplot";
 import { formatCount, formatFloat } from "./format";
 
@@ -29,7 +29,7 @@ function axis(format: (value: number) => string): UPlot.Axis {
   };
 }
 
-/** A cross along the top edge for each loss that is not finite, and a dashed line at the incident. In CSS pixels. */
+/** A cross along the top edge for each value that is not finite, and a dashed line at the incident. In CSS pixels. */
 function drawMarks(chart: UPlot, { incidentStep, nonFiniteSteps }: Marks): void {
   const { ctx: context, bbox } = chart;
   const scale = devicePixelRatio;

@@ -1,18 +1,26 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { ApiClient } from "../api/client";
+import type { Event, Export, RichText } from "../api/types";
+import { exportsOf, saveFile } from "../lib/download";
+import { messageOf } from "../lib/format";
 import { SessionStore } from "./sessions";
 import { Transcript } from "./transcript";
+
+const RECALLED_COMMANDS = 20;
 
 /** All that the page knows of its server under one token. */
 export class Server {
   readonly client: ApiClient;
   readonly store: SessionStore;
+  /** How others in a session see this page. */
+  private readonly name = `browser-${Math.random().toString(16).slice(2, 6)}`;
   private readonly transcripts = new Map<string, Transcript>();
 
   constructor(token: string) {
     this.client = new ApiClient(new URL("api", document.baseURI), token);
     this.store = new SessionStore(this.client);
+    this.client.onNotification(({ method, params }) => method === "event" && this.witness(params));
   }
 
   transcript(id: string): Transcript {
@@ -21,14 +29,47 @@ export class Server {
     return transcript;
   }
 
+  /** Brings in what others ran while this page was not listening. After a failure, the next connection does. */
+  async recall(id: string): Promise<void> {
+    const history = await this.client.call("session.history", { id, limit: RECALLED_COMMANDS }).catch(() => null);
+    for (const event of history?.events ?? []) this.witness(event);
+  }
+
   /**
    * Runs a line in a session's console. Buttons and links come this way too, so each shows the command that it stands for.
-   * With `ifStop` the server refuses it if the job has left that stop.
+   * With `ifStop` the server refuses it if the job has left that stop. Resolves to whether the line leaves the console.
    */
-  async run(id: string, line: string, ifStop?: number): Promise<void> {
+  async run(id: string, line: string, ifStop?: number): Promise<boolean> {
     const guard = ifStop === undefined ? {} : { if_stop: ifStop };
-    await this.transcript(id).record(line, this.client.call("session.command", { id, line, ...guard }));
-    await this.store.refresh(id);
+    let leaves = false;
+    const answer = async () => {
+      // The page learns the new stop before it shows the answer, so that the next line names that stop.
+      const { rich, data } = await this.client
+        .call("session.command", { id, line, client: this.name, ...guard })
+        .finally(() => this.store.refresh(id));
+      leaves = "leave" in data && data.leave === true;
+      const failures = await Promise.all(exportsOf(data).map((file) => this.save(file)));
+      return [...rich, ...failures.flat()];
+    };
+    await this.transcript(id).record(line, answer());
+    return leaves;
+  }
+
+  /** Resolves to the lines that tell of a failure, if there was one. */
+  private async save({ name, url, path }: Export): Promise<RichText> {
+    try {
+      saveFile(name, await this.client.download(url));
+      return [];
+    } catch (error) {
+      return [
+        [{ text: `${name} was not downloaded: ${messageOf(error)}. The server put it at ${path}`, style: "error" }],
+      ];
+    }
+  }
+
+  private witness(event: Event): void {
+    if (event.type !== "command" || event.data.client === this.name) return;
+    this.transcripts.get(event.session)?.witness(event.cursor, event.data);
   }
 }
 

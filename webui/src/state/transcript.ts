@@ -1,33 +1,69 @@
 import { signal } from "@preact/signals";
-import type { RichText } from "../api/types";
+import type { CommandRecord, RichText } from "../api/types";
 import { messageOf } from "../lib/format";
 
-export interface Entry {
+/** A line that was run from this page. */
+export interface OwnEntry {
   id: number;
   line: string;
   /** null while the command waits. */
   outcome: { rich: RichText } | { error: string } | null;
 }
 
+/** One that someone else ran. Its output went only to them. */
+export interface OthersEntry {
+  id: number;
+  record: CommandRecord;
+}
+
+export type Entry = OwnEntry | OthersEntry;
+
 const KEPT_ENTRIES = 100;
+const KEPT_CURSORS = 1000;
+
+export function isOwn(entry: Entry): entry is OwnEntry {
+  return "line" in entry;
+}
+
+function isWaiting(entry: Entry): boolean {
+  return isOwn(entry) && entry.outcome === null;
+}
 
 /** What one session's console shows. Commands do not queue, so `pause` can be sent while `run` waits. */
 export class Transcript {
   readonly entries = signal<readonly Entry[]>([]);
   private nextId = 1;
+  private seenCursors: number[] = [];
 
-  async record(line: string, answer: Promise<{ rich: RichText }>): Promise<void> {
+  get isWaiting(): boolean {
+    return this.entries.peek().some(isWaiting);
+  }
+
+  async record(line: string, answer: Promise<RichText>): Promise<void> {
     const id = this.nextId++;
-    this.entries.value = [...this.entries.value, { id, line, outcome: null }].slice(-KEPT_ENTRIES);
+    this.put({ id, line, outcome: null });
     const outcome = await answer.then(
-      ({ rich }) => ({ rich }),
+      (rich) => ({ rich }),
       (error: unknown) => ({ error: messageOf(error) }),
     );
-    // As in a terminal, the newest answer is the last.
-    this.entries.value = [...this.entries.value.filter((entry) => entry.id !== id), { id, line, outcome }];
+    this.put({ id, line, outcome });
+  }
+
+  /** The history and the live feed overlap, so an event may be offered twice. */
+  witness(cursor: number, record: CommandRecord): void {
+    if (this.seenCursors.includes(cursor)) return;
+    this.seenCursors = [...this.seenCursors, cursor].slice(-KEPT_CURSORS);
+    this.put({ id: this.nextId++, record });
   }
 
   clear(): void {
-    this.entries.value = this.entries.value.filter((entry) => entry.outcome === null);
+    this.entries.value = this.entries.value.filter(isWaiting);
+  }
+
+  /** As in a terminal, the newest is the last. Each kind has its own limit, so a busy script evicts no answers. */
+  private put(added: Entry): void {
+    const entries = [...this.entries.value.filter((entry) => entry.id !== added.id), added];
+    const alike = entries.filter((entry) => isOwn(entry) === isOwn(added));
+    this.entries.value = alike.length > KEPT_ENTRIES ? entries.filter((entry) => entry !== alike[0]) : entries;
   }
 }

@@ -5,16 +5,17 @@ import { chartOptions, type Marks } from "../lib/chart";
 import type { Curve } from "../lib/curve";
 import { plural } from "../lib/format";
 import { theme } from "../state/theme";
-import "./LossChart.css";
+import "./Chart.css";
 
 interface Props {
+  name: string;
   curve: Curve;
   incidentStep: number | null;
   /** Told the position in the curve of the point under the pointer. It must not change between renders. */
   onPoint(index: number | null): void;
 }
 
-export function LossChart({ curve, incidentStep, onPoint }: Props) {
+export function Chart({ name, curve, incidentStep, onPoint }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const plot = useRef<UPlot | null>(null);
   const marks = useRef<Marks>({ incidentStep, nonFiniteSteps: [] });
@@ -37,10 +38,10 @@ export function LossChart({ curve, incidentStep, onPoint }: Props) {
 
   useLayoutEffect(() => {
     marks.current = { incidentStep, nonFiniteSteps: curve.nonFiniteSteps };
-    plot.current?.setData([curve.steps, curve.losses]);
+    plot.current?.setData([curve.steps, curve.values]);
   }, [curve, incidentStep]);
 
   const incident = incidentStep === null ? "" : `, with an incident at step ${incidentStep}`;
-  const description = `Loss over ${plural((curve.steps.at(-1) ?? 0) + 1, "step")}${incident}`;
-  return <div ref={frame} class="loss-chart" role="img" aria-label={description} />;
+  const description = `${name} over ${plural((curve.steps.at(-1) ?? 0) + 1, "step")}${incident}`;
+  return <div ref={frame} class="chart" role="img" aria-label={description} />;
 }
