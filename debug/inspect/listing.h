@@ -13,7 +13,8 @@ typedef enum {
     TSTOP_ORDER_COUNT
 } tstop_tensor_order;
 
-/* A zeroed query picks every tensor, in the order of execution. The patterns are those of pattern.h. */
+/* A zeroed query picks every tensor, in the order of execution; in the stepper, those that are
+ * computed or injected. The patterns are those of pattern.h. */
 typedef struct {
     bool (*passes)(const tstop_view_tensor *tensor);
     const Tstop__Node *node;

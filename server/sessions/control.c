@@ -79,19 +79,24 @@ tstop_status tstop_session_resume(tstop_session *session, const Tstop__Resume *r
     return status;
 }
 
-tstop_status tstop_session_pause(tstop_session *session, tstop_error *err) {
+tstop_status tstop_session_ask(tstop_session *session, Tstop__ServerMessage request,
+                               Tstop__ProbeMessage__BodyCase expected, Tstop__ProbeMessage **answer,
+                               tstop_error *err) {
     tstop_channel *channel = NULL;
     tstop_lock(&session->lock);
     tstop_status status = retain_channel(session, &channel, err);
     tstop_unlock(&session->lock);
+    if (status == TSTOP_OK) status = tstop_channel_ask(channel, request, expected, answer, err);
+    tstop_channel_release(channel);
+    return status;
+}
+
+tstop_status tstop_session_pause(tstop_session *session, tstop_error *err) {
     Tstop__Pause pause = TSTOP__PAUSE__INIT;
     Tstop__ServerMessage request = TSTOP__SERVER_MESSAGE__INIT;
     request.body_case = TSTOP__SERVER_MESSAGE__BODY_PAUSE;
     request.pause = &pause;
-    if (status == TSTOP_OK)
-        status = tstop_channel_ask(channel, request, TSTOP__PROBE_MESSAGE__BODY_DONE, NULL, err);
-    tstop_channel_release(channel);
-    return status;
+    return tstop_session_ask(session, request, TSTOP__PROBE_MESSAGE__BODY_DONE, NULL, err);
 }
 
 void tstop_session_extend(tstop_session *session) {

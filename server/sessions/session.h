@@ -67,6 +67,11 @@ void tstop_capture_release(tstop_capture *capture); /* Accepts NULL. */
  * that stop. */
 TSTOP_MUST_USE tstop_status tstop_session_resume(tstop_session *session, const Tstop__Resume *resume,
                                                  tstop_error *err);
+/* Blocks until the probe answers, which it must do with `expected` or a Failure. The caller frees `*answer`
+ * with tstop_wire_free. `answer` may be NULL. */
+TSTOP_MUST_USE tstop_status tstop_session_ask(tstop_session *session, Tstop__ServerMessage request,
+                                              Tstop__ProbeMessage__BodyCase expected,
+                                              Tstop__ProbeMessage **answer, tstop_error *err);
 /* Blocks until the job has heard, not until it has stopped. */
 TSTOP_MUST_USE tstop_status tstop_session_pause(tstop_session *session, tstop_error *err);
 /* Starts the deadline of the pause again, if there is one. It does not wait for the job. */
