@@ -70,3 +70,22 @@ tstop_status tstop_excerpt_read(const tstop_view *view, const tstop_selection *s
     if (status != TSTOP_OK) tstop_tensor_release(&out->shown);
     return status;
 }
+
+static tstop_status read_memory(void *state, size_t tensor, const tstop_slice *slice, size_t first,
+                                size_t count, void *out, tstop_error *err) {
+    (void)tensor;
+    (void)err;
+    tstop_slice_copy(state, slice, first, count, out);
+    return TSTOP_OK;
+}
+
+tstop_status tstop_excerpt_take(const tstop_tensor *tensor, bool whole, tstop_excerpt *out,
+                                tstop_error *err) {
+    tstop_tensor values = *tensor;
+    tstop_view_tensor only = {.name = "the result", .type = tensor->type};
+    tstop_view view = {
+        .tensors = &only, .tensor_count = 1, .source = {.state = &values, .read = read_memory}};
+    tstop_selection all = {
+        .tensor = &only, .slice = tstop_slice_all(&only.type.shape), .shape = only.type.shape};
+    return tstop_excerpt_read(&view, &all, whole, out, err);
+}

@@ -23,4 +23,8 @@ typedef struct {
 TSTOP_MUST_USE tstop_status tstop_excerpt_read(const tstop_view *view, const tstop_selection *selection,
                                                bool whole, tstop_excerpt *out, tstop_error *err);
 
+/* The same of a tensor in memory. */
+TSTOP_MUST_USE tstop_status tstop_excerpt_take(const tstop_tensor *tensor, bool whole, tstop_excerpt *out,
+                                               tstop_error *err);
+
 #endif

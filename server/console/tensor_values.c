@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "base/checked.h"
 #include "debug/inspect/element.h"
 #include "debug/inspect/print.h"
@@ -7,20 +9,27 @@
 
 enum { MOST_VALUES_UNASKED = 1000 };
 
-static json_t *describe_element(const tstop_tensor *tensor, size_t position) {
+/* jansson's integers end at INT64_MAX, so a greater one is a string of its digits. */
+static json_t *describe_natural(uint64_t value) {
+    return value <= INT64_MAX ? json_integer((json_int_t)value) : json_sprintf("%" PRIu64, value);
+}
+
+json_t *tstop_describe_element(const tstop_tensor *tensor, size_t position) {
     switch (tensor->type.dtype) {
-    case TSTOP_F32: return tstop_json_float(((const float *)tensor->data)[position]);
+    case TSTOP_F16:
+    case TSTOP_F32: return tstop_json_float((float)tstop_tensor_get(tensor, position));
+    case TSTOP_U64: return describe_natural(((const uint64_t *)tensor->data)[position]);
     case TSTOP_F64: return tstop_json_number(tstop_tensor_get(tensor, position));
     case TSTOP_BOOL: return json_boolean(tstop_element_integer(tensor, position));
     default: return json_integer(tstop_element_integer(tensor, position));
     }
 }
 
-static json_t *describe_values(const tstop_tensor *tensor, int axis, size_t *position) {
-    if (axis == tensor->type.shape.rank) return describe_element(tensor, (*position)++);
+static json_t *describe_axis(const tstop_tensor *tensor, int axis, size_t *position) {
+    if (axis == tensor->type.shape.rank) return tstop_describe_element(tensor, (*position)++);
     json_t *list = json_array();
     for (int64_t i = 0; list && i < tensor->type.shape.dims[axis]; i++)
-        list = tstop_reply_append(list, describe_values(tensor, axis + 1, position));
+        list = tstop_reply_append(list, describe_axis(tensor, axis + 1, position));
     return list;
 }
 
@@ -33,18 +42,20 @@ static bool nests_too_many_lists(const tstop_shape *shape) {
     return false;
 }
 
+void tstop_describe_values(json_t **data, const tstop_excerpt *excerpt, bool all) {
+    if ((all || tstop_shape_count(&excerpt->shape) <= MOST_VALUES_UNASKED) &&
+        !nests_too_many_lists(&excerpt->shape))
+        tstop_json_put(data, "values", describe_axis(&excerpt->shown, 0, &(size_t){0}));
+}
+
 static json_t *describe(const tstop_selection *selection, const tstop_summary *summary,
                         const tstop_excerpt *excerpt, bool all) {
-    json_t *values = NULL;
-    if ((all || tstop_shape_count(&excerpt->shape) <= MOST_VALUES_UNASKED) &&
-        !nests_too_many_lists(&excerpt->shape)) {
-        values = describe_values(&excerpt->shown, 0, &(size_t){0});
-        if (!values) return NULL;
-    }
-    return json_pack("{s:o, s:s, s:o, s:o, s:o*}", "name", tstop_json_text(selection->tensor->name), "dtype",
-                     tstop_dtype_name(selection->tensor->type.dtype), "shape",
-                     tstop_describe_shape(&selection->shape), "summary", tstop_describe_summary(summary),
-                     "values", values);
+    json_t *data =
+        json_pack("{s:o, s:s, s:o, s:o}", "name", tstop_json_text(selection->tensor->name), "dtype",
+                  tstop_dtype_name(selection->tensor->type.dtype), "shape",
+                  tstop_describe_shape(&selection->shape), "summary", tstop_describe_summary(summary));
+    tstop_describe_values(&data, excerpt, all);
+    return data;
 }
 
 static void write_heading(tstop_page *page, const tstop_selection *selection, const tstop_summary *summary) {

@@ -2,8 +2,8 @@
 #ifndef SERVER_CONSOLE_TENSORS_H
 #define SERVER_CONSOLE_TENSORS_H
 
+#include "debug/inspect/excerpt.h"
 #include "debug/inspect/listing.h"
-#include "debug/inspect/selection.h"
 #include "server/console/command.h"
 
 /* Writes what list_tensors would, and gives the listing. */
@@ -17,5 +17,8 @@ TSTOP_MUST_USE tstop_status tstop_show_values(tstop_console *console, const char
 /* Each is a new reference, or NULL when memory runs out. */
 json_t *tstop_describe_listing(const tstop_listing *listing); /* a list of TensorInfo */
 json_t *tstop_describe_shape(const tstop_shape *shape);
+json_t *tstop_describe_element(const tstop_tensor *tensor, size_t position);
+/* Adds "values" to `*data`, as tstop_json_put does, if they are few or `all` is set. */
+void tstop_describe_values(json_t **data, const tstop_excerpt *excerpt, bool all);
 
 #endif
