@@ -134,6 +134,9 @@ static bool is_refused_as_lost(exchange *x, tstop_status status) {
     json_t *now;
     tstop_error ignored;
     if (status != TSTOP_STATE && status != TSTOP_UNAVAILABLE) return false;
+    /* A person has been told so already, and a script that resumes has waited already. */
+    if ((x->terminal->editor || x->resumes) && cli_field_is(x->terminal->session, "state", "lost"))
+        return false;
     if (cli_terminal_get_session(x->terminal, &now, &ignored) != TSTOP_OK) return false;
     bool is_lost = cli_field_is(now, "state", "lost");
     json_decref(now);

@@ -14,11 +14,10 @@
 enum { SHELL_CANNOT_RUN = 126, SHELL_CANNOT_FIND = 127 };
 
 /* less needs -R for colour. -F and -X leave the text on the screen, to type the next command by. */
-static const char script[] = "export LESS=\"-R ${LESS--FX}\"\n"
-                             "[ -n \"$PAGER\" ] || { command -v less >/dev/null || exit 127; exec less; }\n"
-                             "eval \"$PAGER\"";
+static const char preamble[] = "export LESS=\"-R ${LESS--FX}\"; ";
+static const char usual_pager[] = "command -v less >/dev/null && exec less; exit 127";
 
-static bool start(int input, int terminal, pid_t *pager) {
+static bool start(const char *script, int input, int terminal, pid_t *pager) {
     char *const arguments[] = {(char *)"sh", (char *)"-c", (char *)script, NULL};
     posix_spawn_file_actions_t actions;
     if (posix_spawn_file_actions_init(&actions) != 0) return false;
@@ -44,11 +43,14 @@ bool cli_pager_show(const tstop_text *text, int terminal) {
     if (chosen && !*chosen) return false;
     int file = memfd_create("page", MFD_CLOEXEC);
     if (file < 0) return false;
+    tstop_text script = {0};
+    tstop_text_format(&script, "%s%s", preamble, chosen ? chosen : usual_pager);
     tstop_error ignored;
     pid_t pager;
     bool has_started =
         tstop_file_write_all(file, text->bytes, text->length, "the page", &ignored) == TSTOP_OK &&
-        lseek(file, 0, SEEK_SET) == 0 && start(file, terminal, &pager);
+        lseek(file, 0, SEEK_SET) == 0 && !script.failed && start(script.bytes, file, terminal, &pager);
+    tstop_text_release(&script);
     (void)close(file);
     return has_started && has_run(pager);
 }

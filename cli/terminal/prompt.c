@@ -25,8 +25,9 @@ static cli_input wait_for_key(void *state) {
     cli_terminal *terminal = state;
     if (is_over(terminal)) return CLI_INPUT_OVER;
     if (cli_signal_take(SIGINT)) return CLI_INPUT_INTERRUPTED;
-    if (!terminal->news.has_moved)
-        return cli_terminal_wait(terminal, STDIN_FILENO, INFINITY) ? CLI_INPUT_READY : CLI_INPUT_NOT_YET;
+    /* Keys come before moves: a line that was typed before a stop was shown is not meant for that stop. */
+    if (cli_terminal_wait(terminal, STDIN_FILENO, terminal->news.has_moved ? 0 : INFINITY))
+        return CLI_INPUT_READY;
     cli_news_show_moves(terminal);
     return CLI_INPUT_NOT_YET;
 }
