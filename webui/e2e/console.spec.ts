@@ -46,13 +46,17 @@ test("-w and > download files under their base names, and the token is in no add
 });
 
 test("Tab completes commands and tensors, and leaves an empty prompt", async ({ ui, page }) => {
-  await page.keyboard.type("print_t\t");
+  async function typeThenTab(text: string): Promise<void> {
+    await ui.prompt.pressSequentially(text);
+    await ui.prompt.press("Tab");
+  }
+  await typeThenTab("print_t");
   await expect(ui.prompt).toHaveValue("print_tensor ");
-  await page.keyboard.type("out\t");
+  await typeThenTab("out");
   await expect(ui.prompt).toHaveValue("print_tensor output/");
   const offered = page.getByRole("list", { name: "Completions" });
   await expect(offered).toContainText(WEIGHTS);
-  await page.keyboard.type("wei\t");
+  await typeThenTab("wei");
   await expect(ui.prompt).toHaveValue(/^print_tensor output\/weights\/Variable/);
 
   await ui.prompt.fill("");
