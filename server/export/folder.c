@@ -105,15 +105,13 @@ static bool find_file(const tstop_exports *exports, entry *file) {
     DIR *folder = opendir(paths_of(exports, file, file->is_draft).folder);
     if (!folder) return false;
     const struct dirent *found = next_name(folder);
-    struct stat info;
-    bool is_there = found && fstatat(dirfd(folder), found->d_name, &info, AT_SYMLINK_NOFOLLOW) == 0;
-    if (is_there) {
-        (void)snprintf(file->name, sizeof file->name, "%s", found->d_name);
-        file->bytes = (uint64_t)info.st_size;
-        file->written_at = info.st_mtime;
-    }
+    if (found) (void)snprintf(file->name, sizeof file->name, "%s", found->d_name);
     (void)closedir(folder);
-    return is_there;
+    struct stat info;
+    if (!file->name[0] || lstat(paths_of(exports, file, file->is_draft).file, &info) != 0) return false;
+    file->bytes = (uint64_t)info.st_size;
+    file->written_at = info.st_mtime;
+    return true;
 }
 
 /* Leaves alone whatever is not named as ours are. */

@@ -14,7 +14,7 @@ export function CommandLink({ id, line, class: style = "", children }: Props) {
 
   function run(): void {
     if (line === "stop" && !confirm("Stop the job? It cannot be resumed.")) return;
-    void server.run(id, line);
+    void server.enter(id, line);
     // In a narrow window the panels are stacked, and the answer could come out of sight.
     document.querySelector(".panel.console")?.scrollIntoView({ block: "nearest" });
   }

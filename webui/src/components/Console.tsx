@@ -36,8 +36,6 @@ export function Console({ session }: { session: Session }) {
     if (endWasInView || newestOwn === undefined) view.scrollTop = view.scrollHeight;
   }, [entries, newestOwn]);
 
-  /** A line is meant for the stop on the screen, unless an earlier one of ours is moving the job. */
-  const submit = (line: string) => server.run(id, line, transcript.isWaiting ? undefined : session.stop?.id);
   const complete = (line: string, cursor: number) => server.client.call("session.complete", { id, line, cursor });
 
   const clearButton = (
@@ -57,7 +55,7 @@ export function Console({ session }: { session: Session }) {
         )}
         {newestOwn === undefined && <Suggestions session={session} />}
       </div>
-      <Prompt onSubmit={submit} complete={complete} />
+      <Prompt onSubmit={(line) => server.enter(id, line)} complete={complete} />
     </Panel>
   );
 }

@@ -55,6 +55,12 @@ export class Server {
     return leaves;
   }
 
+  /** Runs a line that was typed or clicked. It is meant for the stop on the screen, unless an earlier one is moving the job. */
+  enter(id: string, line: string): Promise<boolean> {
+    const shown = this.store.sessions.peek()?.find((session) => session.id === id);
+    return this.run(id, line, this.transcript(id).isWaiting ? undefined : shown?.stop?.id);
+  }
+
   /** Resolves to the lines that tell of a failure, if there was one. */
   private async save({ name, url, path }: Export): Promise<RichText> {
     try {
