@@ -14,12 +14,17 @@ typedef enum {
 
 /* In before_run. A run is fast unless a hook asks for more. */
 void tstop_run_set_plan(tstop_run *run, tstop_plan_kind kind);
+/* In before_run: gets the memory of the observed plan, so that asking for that plan cannot fail the run. */
+TSTOP_MUST_USE tstop_status tstop_run_reserve_observed(tstop_run *run, tstop_error *err);
 /* In before_commit: computes the run again under the observed plan, unless it was observed already.
  * After a failure the run is as it was, and can still commit. */
 TSTOP_MUST_USE tstop_status tstop_run_observe(tstop_run *run, tstop_error *err);
 /* In before_commit, unless the plan is fast: whether any tensor of the run holds NaN or Inf. That covers what
- * an observed compute would show: feeds, constants, variables and the outputs of update nodes too. */
-TSTOP_MUST_USE tstop_status tstop_run_has_non_finite(tstop_run *run, bool *found, tstop_error *err);
+ * an observed compute would show: feeds, constants, variables and the outputs of update nodes too.
+ * `counts`, unless it is NULL, is asked of each such tensor whether it is to count. An update always does. */
+TSTOP_MUST_USE tstop_status tstop_run_has_non_finite(tstop_run *run,
+                                                     bool (*counts)(const void *state, tstop_value value),
+                                                     const void *state, bool *found, tstop_error *err);
 
 /* In before_run: has compute gather what tstop_run_find_damage needs while the gradients are in cache. */
 void tstop_run_prepare_check(tstop_run *run);
@@ -32,6 +37,8 @@ const tstop_run_args *tstop_run_arguments(const tstop_run *run);
 /* The nodes that the run needs, in the order of execution, with its placeholders, constants and variables.
  * Borrowed until the run ends or is computed again. */
 const tstop_node *const *tstop_run_nodes(const tstop_run *run, size_t *count);
+/* Whether the node is among them. */
+bool tstop_run_needs(const tstop_run *run, const tstop_node *node);
 
 typedef struct {
     double start, duration; /* in seconds, from the start of compute */

@@ -23,8 +23,7 @@ static tstop_status pick(const tstop_view *view, const tstop_tensor_query *query
     for (size_t i = 0; i < view->tensor_count; i++) {
         const tstop_view_tensor *tensor = &view->tensors[i];
         if (view->stop->stepper && !tensor->in_run && !query->node) continue;
-        if ((query->node && tensor->node != query->node) || (query->passes && !query->passes(tensor)))
-            continue;
+        if ((query->node && tensor->node != query->node) || (query->passes && !query->passes[i])) continue;
         bool node_matches = false, op_matches = false, is_excluded = false;
         TSTOP_TRY(tstop_pattern_match(patterns->node, tensor->node->name, &node_matches, err));
         TSTOP_TRY(tstop_pattern_match(patterns->op, tensor->node->op, &op_matches, err));

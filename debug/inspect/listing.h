@@ -16,7 +16,7 @@ typedef enum {
 /* A zeroed query picks every tensor, in the order of execution; in the stepper, those that are
  * computed or injected. The patterns are those of pattern.h. */
 typedef struct {
-    bool (*passes)(const tstop_view_tensor *tensor);
+    const bool *passes; /* for each of the view's tensors */
     const Tstop__Node *node;
     const char *node_pattern, *op_pattern, *excluded_node_pattern;
     tstop_tensor_order order;

@@ -44,7 +44,6 @@ static void list_node(listing *list, const tstop_node *node, bool in_run, bool i
         tensor->duration = timing.duration;
         tensor->injected = tstop_run_is_injected(list->run, named);
         tensor->in_run = in_run || tensor->injected;
-        tensor->matched = in_run && *list->capture->stop.filter && !tstop_summary_is_finite(&summary);
     }
 }
 
@@ -121,6 +120,14 @@ tstop_status tstop_run_capture_init(tstop_run_capture *capture, const tstop_run 
     return tstop_view_init(&capture->view, graph, &capture->stop,
                            (const Tstop__Summaries *const *)capture->parts, capture->part_count,
                            (tstop_view_source){capture, read_slice, summarize_slice}, err);
+}
+
+void tstop_run_capture_mark(tstop_run_capture *capture, tstop_value match) {
+    const tstop_view_tensor *listed = tstop_view_output(&capture->view, match.node->id, (size_t)match.output);
+    if (!listed) return;
+    size_t position = (size_t)(listed - capture->view.tensors);
+    capture->view.tensors[position].matched = true;
+    capture->parts[position / TENSORS_PER_PART]->tensors[position % TENSORS_PER_PART]->matched = true;
 }
 
 void tstop_run_capture_release(tstop_run_capture *capture) {

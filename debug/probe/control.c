@@ -1,9 +1,7 @@
 #include "debug/probe/control.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "debug/probe/link/hello.h"
 #include "debug/trace/convert.h"
 
 static tstop_status check_arguments(const Tstop__Resume *resume, tstop_error *err) {
@@ -11,9 +9,6 @@ static tstop_status check_arguments(const Tstop__Resume *resume, tstop_error *er
         resume->mode == TSTOP__RESUME__MODE__WATCH || resume->mode == TSTOP__RESUME__MODE__UNWATCHED;
     if (is_counted && resume->runs == 0)
         return tstop_fail(err, TSTOP_RANGE, "the number of runs must be 1 or more");
-    if (resume->mode == TSTOP__RESUME__MODE__FILTER && strcmp(resume->filter, TSTOP_NON_FINITE_FILTER) != 0)
-        return tstop_fail(err, TSTOP_NOT_FOUND, "the job has no filter \"%.100s\". It has %s", resume->filter,
-                          TSTOP_NON_FINITE_FILTER);
     return TSTOP_OK;
 }
 

@@ -111,7 +111,7 @@ static bool describe_node(const tstop_node *node, Tstop__Node *const *earlier, t
     out->name = tstop_describe_text(arena, node->name);
     out->op = tstop_describe_text(arena, node->op->name);
     out->file = tstop_describe_text(arena, node->source.file ? node->source.file : "");
-    out->device = tstop_arena_strdup(arena, "cpu");
+    out->device = tstop_arena_strdup(arena, TSTOP_DEVICE_NAME);
     if (node->forward) out->forward = earlier[node->forward->id]->name;
     out->line = node->source.line > 0 ? (uint32_t)node->source.line : 0;
     out->role = roles[node->kind];

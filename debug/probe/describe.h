@@ -7,6 +7,8 @@
 #include "base/arena.h"
 #include "protocol/wire.h"
 
+#define TSTOP_DEVICE_NAME "cpu"
+
 /* A node's position in the message is its id in the graph. */
 TSTOP_MUST_USE tstop_status tstop_describe_graph(const tstop_graph *g, tstop_arena *arena, Tstop__Graph *out,
                                                  tstop_error *err);

@@ -31,7 +31,7 @@ static tstop_status find_slice(const held_job *job, const Tstop__Slice *message,
     return tstop_slice_from_wire(message, &(*tensor)->type.shape, slice, err);
 }
 
-/* Each of the next four answers the request, unless it fails. */
+/* Each of the next five answers the request, unless it fails. */
 
 static tstop_status serve_read(const held_job *job, tstop_request request, tstop_error *err) {
     const Tstop__Read *read = request.message->read;
@@ -80,11 +80,17 @@ static tstop_status serve_write(const held_job *job, tstop_request request, tsto
     return TSTOP_OK;
 }
 
+static tstop_status serve_filter(const held_job *job, tstop_request request, tstop_error *err) {
+    TSTOP_TRY(check_stop(job, request.message->test_filter->stop_id, err));
+    return tstop_lookout_serve(&job->probe->lookout, job->capture, job->probe->link, request, err);
+}
+
 static tstop_status accept_resume(const held_job *job, const Tstop__Resume *resume, tstop_error *err) {
     TSTOP_TRY(check_stop(job, resume->stop_id, err));
     tstop_probe *probe = job->probe;
     TSTOP_TRY(tstop_stepper_take_order(probe->stepper, resume, err));
     TSTOP_TRY(tstop_control_resume(&probe->control, resume, &job->capture->stop, err));
+    TSTOP_TRY(tstop_lookout_resume(&probe->lookout, resume, err));
     tstop_job_change skip = {.action = "skip", .who = resume->client, .step = job->capture->stop.run->step};
     if (resume->mode == TSTOP__RESUME__MODE__SKIP) tstop_journal_add(&probe->journal, probe->link, &skip);
     if (resume->mode == TSTOP__RESUME__MODE__END)
@@ -101,6 +107,7 @@ static bool serve(held_job *job, tstop_request request) {
     case TSTOP__SERVER_MESSAGE__BODY_SUMMARIZE: status = serve_summary(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_EXTEND: status = serve_extend(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_WRITE: status = serve_write(job, request, &err); break;
+    case TSTOP__SERVER_MESSAGE__BODY_TEST_FILTER: status = serve_filter(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_RESUME:
         status = accept_resume(job, request.message->resume, &err);
         if (status == TSTOP_OK) return true;
@@ -138,6 +145,7 @@ bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
     held_job job = {probe, capture, tstop_clock_now() + timeout};
     probe->stop_count = capture->stop.id;
     probe->control = (tstop_control){0};
+    tstop_lookout_report(&probe->lookout, capture);
     capture->stop.extension = isinf(timeout) ? 0 : timeout;
     if (!capture->stop.stepper && !probe->options.quiet) announce(probe, &capture->stop);
     tstop_stop_messages messages = {&probe->graph, capture->parts, capture->part_count, &capture->stop};
@@ -152,6 +160,8 @@ bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
         probe->control.mode = TSTOP__RESUME__MODE__END;
         return true;
     }
-    if (!is_resumed) tstop_log("The pause has reached its deadline.");
-    return is_resumed;
+    if (is_resumed) return true;
+    tstop_log("The pause has reached its deadline.");
+    tstop_lookout_give_up(&probe->lookout, &capture->stop, probe->link);
+    return false;
 }

@@ -12,6 +12,7 @@ enum { EXIT_DONE = 0, EXIT_ERROR = 1, EXIT_INCIDENT = 3 };
 static const double default_pause_timeout = 30 * 60;
 
 static void probe_free(tstop_probe *probe) {
+    tstop_lookout_release(&probe->lookout);
     tstop_graph_index_release(&probe->graph_index);
     tstop_arena_release(&probe->incident_arena);
     tstop_arena_release(&probe->arena);
@@ -30,11 +31,12 @@ static tstop_status check_options(const tstop_debug_options *options, tstop_erro
 }
 
 static tstop_status begin(void *state, tstop_runner *runner, tstop_error *err) {
-    (void)runner;
     tstop_probe *probe = state;
     if (!probe) return tstop_fail(err, TSTOP_NO_MEMORY, "out of memory for the debug hook");
     const tstop_debug_options *options = &probe->options;
-    if (check_options(options, err) != TSTOP_OK) {
+    if (check_options(options, err) != TSTOP_OK ||
+        tstop_rack_new(tstop_runner_graph(runner), options->filters, options->filter_count,
+                       &probe->lookout.rack, err) != TSTOP_OK) {
         probe_free(probe);
         return tstop_error_status(err);
     }
@@ -45,6 +47,7 @@ static tstop_status begin(void *state, tstop_runner *runner, tstop_error *err) {
         .token = options->token ? options->token : getenv("TRAINSTOP_TOKEN"),
         .name = options->name,
         .first_stop = options->paused,
+        .rack = probe->lookout.rack,
     };
     tstop_error problem;
     if (link.url && *link.url && tstop_link_open(&link, &probe->link, &problem) != TSTOP_OK)
@@ -69,6 +72,7 @@ static tstop_status stop(tstop_probe *probe, tstop_run *run, tstop_occasion occa
     } else {
         tstop_warn("cannot pause at run #%" PRId64 ": %s", tstop_run_number(run), problem.message);
         probe->control = (tstop_control){0};
+        tstop_lookout_forget(&probe->lookout);
     }
     tstop_run_capture_release(&capture);
     if (probe->control.mode == TSTOP__RESUME__MODE__SKIP) tstop_run_skip(run);
@@ -86,9 +90,9 @@ static tstop_status before_run(void *state, tstop_run *run, tstop_error *err) {
         probe->holds_first_run = false;
         TSTOP_TRY(stop(probe, run, occasion, err));
     }
+    tstop_lookout_prepare(&probe->lookout, run, probe->link);
     /* A watched run too is computed by the fast plan first, so that it can commit even if its tensors do not
      * all fit in memory. */
-    if (probe->control.mode == TSTOP__RESUME__MODE__FILTER) tstop_run_set_plan(run, TSTOP_PLAN_SCANNED);
     if (tstop_run_is_training(run)) tstop_run_prepare_check(run);
     return TSTOP_OK;
 }
@@ -118,15 +122,14 @@ static tstop_status judge(tstop_probe *probe, tstop_run *run, tstop_occasion occ
 static tstop_status before_commit(void *state, tstop_run *run, tstop_error *err) {
     tstop_probe *probe = state;
     tstop_occasion occasion = {.reason = TSTOP__STOP__REASON__INCIDENT, .is_computed = true};
+    tstop_lookout_record(&probe->lookout, run, probe->link);
     if (tstop_run_is_training(run)) {
         record_loss(probe, run);
         TSTOP_TRY(tstop_run_find_damage(run, &occasion.damage, err));
     }
-    bool is_watched = tstop_control_count_run(&probe->control), has_match = false;
-    if (probe->control.mode == TSTOP__RESUME__MODE__FILTER)
-        TSTOP_TRY(tstop_run_has_non_finite(run, &has_match, err));
+    bool is_watched = tstop_control_count_run(&probe->control);
     if (is_watched) occasion.reason = TSTOP__STOP__REASON__RUN;
-    if (has_match) occasion.reason = TSTOP__STOP__REASON__FILTER;
+    bool has_match = tstop_lookout_inspect(&probe->lookout, run, &occasion.reason);
     return judge(probe, run, occasion, is_watched || has_match, err);
 }
 
@@ -162,6 +165,17 @@ static bool copy_option(tstop_arena *arena, const char **text) {
     return *text != NULL;
 }
 
+static bool copy_filters(tstop_arena *arena, tstop_debug_options *options) {
+    if (!options->filters) options->filter_count = 0;
+    if (options->filter_count == 0) return true;
+    tstop_named_filter *filters =
+        tstop_arena_copy(arena, options->filters, options->filter_count, sizeof *filters);
+    options->filters = filters;
+    bool fits = filters != NULL;
+    for (size_t i = 0; fits && i < options->filter_count; i++) fits = copy_option(arena, &filters[i].name);
+    return fits;
+}
+
 static tstop_probe *probe_new(const tstop_debug_options *given) {
     tstop_probe *probe = calloc(1, sizeof *probe);
     if (!probe) return NULL;
@@ -169,7 +183,7 @@ static tstop_probe *probe_new(const tstop_debug_options *given) {
     if (given) *options = *given;
     if (options->pause_timeout == 0) options->pause_timeout = default_pause_timeout;
     if (copy_option(&probe->arena, &options->name) && copy_option(&probe->arena, &options->url) &&
-        copy_option(&probe->arena, &options->token))
+        copy_option(&probe->arena, &options->token) && copy_filters(&probe->arena, options))
         return probe;
     probe_free(probe);
     return NULL;

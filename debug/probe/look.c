@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "debug/probe/describe.h"
-#include "debug/probe/link/hello.h"
 #include "debug/probe/probe.h"
 #include "debug/probe/sources.h"
 #include "debug/trace/incident.h"
@@ -47,7 +46,6 @@ tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion
     stop.id = probe->stop_count + 1;
     stop.reason = occasion.reason;
     stop.computed = occasion.is_computed;
-    if (occasion.reason == TSTOP__STOP__REASON__FILTER) stop.filter = (char *)TSTOP_NON_FINITE_FILTER;
     TSTOP_TRY(tstop_run_capture_init(capture, run, &probe->graph_index, &stop, is_observed, err));
     if (!occasion.damage.node) return TSTOP_OK;
     TSTOP_TRY(diagnose(probe, &capture->view, occasion.damage, is_observed ? NULL : &obstacle, err));

@@ -11,6 +11,7 @@
 
 #include "debug/probe/capture.h"
 #include "debug/probe/control.h"
+#include "debug/probe/instruments/lookout.h"
 #include "debug/probe/journal.h"
 #include "debug/probe/link/link.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     tstop_debug_options options; /* with its strings in `arena`, and the timeout filled in */
     tstop_link *link;            /* NULL with no server */
     tstop_control control;
+    tstop_lookout lookout;
     uint64_t stop_count, skipped_steps;
     bool holds_first_run;
     struct timespec started;

@@ -32,6 +32,10 @@ const tstop_node *const *tstop_run_nodes(const tstop_run *run, size_t *count) {
     return run->plan->order;
 }
 
+bool tstop_run_needs(const tstop_run *run, const tstop_node *node) {
+    return tstop_runner_knows(run->runner, (tstop_value){node, 0}) && run->plan->by_id[node->id];
+}
+
 const tstop_tensor *tstop_run_tensor(const tstop_run *run, tstop_value value) {
     if (!tstop_runner_knows(run->runner, value)) return NULL;
     const tstop_plan_tensor *planned = tstop_plan_find(run->plan, value);
@@ -45,9 +49,7 @@ const tstop_tensor *tstop_run_tensor(const tstop_run *run, tstop_value value) {
 }
 
 tstop_timing tstop_run_timing(const tstop_run *run, const tstop_node *node) {
-    if (!tstop_runner_knows(run->runner, (tstop_value){node, 0}) || !run->plan->by_id[node->id])
-        return (tstop_timing){0};
-    return run->plan->by_id[node->id]->timing;
+    return tstop_run_needs(run, node) ? run->plan->by_id[node->id]->timing : (tstop_timing){0};
 }
 
 void tstop_run_skip(tstop_run *run) {
@@ -91,7 +93,8 @@ tstop_status tstop_run_find_damage(tstop_run *run, tstop_value *damage, tstop_er
     return TSTOP_OK;
 }
 
-tstop_status tstop_run_has_non_finite(tstop_run *run, bool *found, tstop_error *err) {
+tstop_status tstop_run_has_non_finite(tstop_run *run, bool (*counts)(const void *state, tstop_value value),
+                                      const void *state, bool *found, tstop_error *err) {
     *found = false;
     TSTOP_TRY(require_before_commit(run, "scanned", err));
     if (run->kind == TSTOP_PLAN_FAST)
@@ -101,7 +104,8 @@ tstop_status tstop_run_has_non_finite(tstop_run *run, bool *found, tstop_error *
         const tstop_plan_node *planned = &run->plan->nodes[i];
         if (planned->role == TSTOP_ROLE_DEFERRED) continue;
         for (size_t j = 0; j < planned->node->output_count; j++)
-            *found |= !isfinite(tstop_plan_bound(&planned->outputs[j]));
+            *found |= !isfinite(tstop_plan_bound(&planned->outputs[j])) &&
+                      (!counts || counts(state, (tstop_value){planned->node, (int)j}));
         if (*found) return TSTOP_OK;
     }
     tstop_value bad;

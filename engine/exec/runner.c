@@ -86,6 +86,11 @@ static tstop_status find_plan(const tstop_run *run, tstop_plan_kind kind, tstop_
     return tstop_plan_cache_get(&runner->plans, &runner->state, &request, out, err);
 }
 
+tstop_status tstop_run_reserve_observed(tstop_run *run, tstop_error *err) {
+    tstop_plan *cached;
+    return find_plan(run, TSTOP_PLAN_OBSERVED, &cached, err);
+}
+
 tstop_status tstop_run_compute(tstop_run *run, tstop_plan_kind kind, tstop_error *err) {
     tstop_compute_args args = {.feeds = run->runner->feeds, .step = run->step, .pool = run->runner->pool};
     if (run->prepares_check) args.gauging = TSTOP_GAUGE_GRADIENTS;

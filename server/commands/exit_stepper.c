@@ -3,5 +3,5 @@
 tstop_status tstop_cmd_exit_stepper(tstop_console *console, const tstop_exit_stepper_args *args,
                                     tstop_error *err) {
     (void)args;
-    return tstop_console_resume(console, TSTOP__RESUME__MODE__FINISH, 0, NULL, err);
+    return tstop_console_resume(console, TSTOP__RESUME__MODE__FINISH, 0, err);
 }

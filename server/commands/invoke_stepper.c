@@ -5,5 +5,5 @@ tstop_status tstop_cmd_invoke_stepper(tstop_console *console, const tstop_invoke
                                       tstop_error *err) {
     (void)args;
     if (tstop_console_is_stepping(console)) return tstop_stepper_report(console, err);
-    return tstop_console_resume(console, TSTOP__RESUME__MODE__STEP, 0, NULL, err);
+    return tstop_console_resume(console, TSTOP__RESUME__MODE__STEP, 0, err);
 }

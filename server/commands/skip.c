@@ -5,5 +5,5 @@ tstop_status tstop_cmd_skip(tstop_console *console, const tstop_skip_args *args,
     if (!console->view->stop->computed)
         return tstop_fail(err, TSTOP_STATE,
                           "there is no held step to skip: the run has not started. Type run first");
-    return tstop_console_resume(console, TSTOP__RESUME__MODE__SKIP, 0, NULL, err);
+    return tstop_console_resume(console, TSTOP__RESUME__MODE__SKIP, 0, err);
 }

@@ -2,5 +2,5 @@
 
 tstop_status tstop_cmd_stop(tstop_console *console, const tstop_stop_args *args, tstop_error *err) {
     (void)args;
-    return tstop_console_resume(console, TSTOP__RESUME__MODE__END, 0, NULL, err);
+    return tstop_console_resume(console, TSTOP__RESUME__MODE__END, 0, err);
 }

@@ -1,9 +1,7 @@
 #include "server/console/control.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "base/nearest.h"
 #include "debug/trace/convert.h"
 
 static void await_stop(tstop_console *console, const char *meanwhile) {
@@ -32,11 +30,10 @@ tstop_status tstop_console_send_resume(tstop_console *console, Tstop__Resume *re
 }
 
 tstop_status tstop_console_resume(tstop_console *console, Tstop__Resume__Mode mode, uint64_t runs,
-                                  const char *filter, tstop_error *err) {
+                                  tstop_error *err) {
     Tstop__Resume resume = TSTOP__RESUME__INIT;
     resume.mode = mode;
     resume.runs = runs;
-    if (filter) resume.filter = (char *)filter;
     return tstop_console_send_resume(console, &resume, err);
 }
 
@@ -45,24 +42,4 @@ tstop_status tstop_console_pause(tstop_console *console, tstop_error *err) {
     await_stop(console,
                console->view ? "The job is paused already." : "The job will pause before its next run.");
     return TSTOP_OK;
-}
-
-tstop_status tstop_console_check_filter(const tstop_console *console, const char *name, tstop_error *err) {
-    json_t *filters = tstop_session_filters(console->session);
-    if (!filters) return tstop_fail_no_memory(err);
-    tstop_nearest nearest = {.typed = name};
-    bool found = false;
-    for (size_t i = 0; i < json_array_size(filters); i++) {
-        const char *filter = json_string_value(json_array_get(filters, i));
-        found |= strcmp(filter, name) == 0;
-        tstop_nearest_offer(&nearest, filter);
-    }
-    tstop_status status = TSTOP_OK;
-    if (!found) {
-        tstop_error_set(err, TSTOP_NOT_FOUND, "the job has no filter \"%.100s\"%s", name,
-                        nearest.best ? "" : ". Type run_info for those that it has");
-        status = tstop_nearest_suggest(&nearest, err);
-    }
-    json_decref(filters);
-    return status;
 }

@@ -5,16 +5,12 @@
 
 #include "server/console/command.h"
 
-/* Leaves the console's stop. `runs` and `filter`, which may be NULL, are as in the Resume message. */
+/* Leaves the console's stop. `runs` is as in the Resume message. */
 TSTOP_MUST_USE tstop_status tstop_console_resume(tstop_console *console, Tstop__Resume__Mode mode,
-                                                 uint64_t runs, const char *filter, tstop_error *err);
+                                                 uint64_t runs, tstop_error *err);
 /* The same with any Resume, whose stop and client it fills in. */
 TSTOP_MUST_USE tstop_status tstop_console_send_resume(tstop_console *console, Tstop__Resume *resume,
                                                       tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_console_pause(tstop_console *console, tstop_error *err);
-
-/* Fails, with the nearest name, unless the job has a filter of this name. */
-TSTOP_MUST_USE tstop_status tstop_console_check_filter(const tstop_console *console, const char *name,
-                                                       tstop_error *err);
 
 #endif

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "debug/trace/convert.h"
+#include "server/console/filters.h"
+#include "server/console/instruments.h"
 #include "server/console/stepper.h"
 #include "server/console/tensors.h"
 
@@ -98,11 +100,14 @@ static tstop_status write_stop(tstop_console *console, tstop_listing *listing, t
     if (stop->computed) {
         bool has_matches = stop->reason == TSTOP__STOP__REASON__FILTER && stop->filter[0];
         tstop_list_tensors_args args = {.tensor_filter = has_matches ? stop->filter : NULL};
-        TSTOP_TRY(tstop_show_tensors(console, &args, listing, err));
+        tstop_verdicts verdicts = {0};
+        if (has_matches) TSTOP_TRY(tstop_console_stop_matches(console, &verdicts, err));
+        TSTOP_TRY(tstop_show_tensors(console, &args, verdicts.matches, listing, err));
     } else {
         write_coming_run(console);
     }
     /* Last, where a long list cannot push it out of sight. */
+    tstop_report_findings(console);
     if (stop->incident) write_incident(console, stop->incident);
     return TSTOP_OK;
 }

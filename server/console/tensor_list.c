@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "protocol/words.h"
-#include "server/console/control.h"
 #include "server/console/reply.h"
 #include "server/console/tensors.h"
 #include "server/sessions/describe.h"
@@ -29,27 +28,6 @@ json_t *tstop_describe_listing(const tstop_listing *listing) {
     for (size_t i = 0; i < listing->count; i++)
         list = tstop_reply_append(list, describe_tensor(listing->tensors[i]));
     return list;
-}
-
-static bool has_inf_or_nan(const tstop_view_tensor *tensor) {
-    return !tstop_summary_is_finite(&tensor->summary);
-}
-
-static bool matched_in_job(const tstop_view_tensor *tensor) {
-    return tensor->matched;
-}
-
-/* Filters run in the job. The server has only the results of the one that stopped it, and the summaries. */
-static tstop_status choose_filter(const tstop_console *console, const char *name, tstop_tensor_query *query,
-                                  tstop_error *err) {
-    if (strcmp(name, "has_inf_or_nan") == 0)
-        query->passes = has_inf_or_nan;
-    else if (name[0] && strcmp(name, console->view->stop->filter) == 0)
-        query->passes = matched_in_job;
-    if (query->passes) return TSTOP_OK;
-    TSTOP_TRY(tstop_console_check_filter(console, name, err));
-    return tstop_fail(err, TSTOP_UNSUPPORTED,
-                      "the job did not test \"%.100s\" on this run. Give it to run -f", name);
 }
 
 static const struct {
@@ -82,14 +60,14 @@ static tstop_status make_sort_commands(tstop_arena *arena, const tstop_list_tens
 }
 
 tstop_status tstop_show_tensors(tstop_console *console, const tstop_list_tensors_args *args,
-                                tstop_listing *out, tstop_error *err) {
-    tstop_tensor_query query = {.node_pattern = args->node_name_filter,
+                                const bool *passes, tstop_listing *out, tstop_error *err) {
+    tstop_tensor_query query = {.passes = passes,
+                                .node_pattern = args->node_name_filter,
                                 .op_pattern = args->op_type_filter,
                                 .excluded_node_pattern = args->filter_exclude_node_names,
                                 .order = sort_keys[args->sort_by].order,
                                 .is_reversed = args->reverse};
     const char *sort_commands[TSTOP_ORDER_COUNT];
-    if (args->tensor_filter) TSTOP_TRY(choose_filter(console, args->tensor_filter, &query, err));
     TSTOP_TRY(tstop_listing_make(console->view, &query, &console->arena, out, err));
     TSTOP_TRY(make_sort_commands(&console->arena, args, sort_commands, err));
 

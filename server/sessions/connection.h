@@ -27,5 +27,8 @@ TSTOP_MUST_USE tstop_status tstop_connection_report(tstop_connection *connection
 /* The same for a Stop, whose message it takes over. */
 TSTOP_MUST_USE tstop_status tstop_connection_hold(tstop_connection *connection, Tstop__ProbeMessage *message,
                                                   tstop_error *err);
+/* Keeps the job's list of instruments, and hands the message to whoever asked for it. */
+TSTOP_MUST_USE tstop_status tstop_connection_take_instruments(tstop_connection *connection,
+                                                              Tstop__ProbeMessage *message, tstop_error *err);
 
 #endif

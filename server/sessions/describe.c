@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "server/rpc/json.h"
+#include "server/sessions/instruments.h"
 
 void tstop_json_push(json_t **array, json_t *item) {
     if (json_array_append_new(*array, item) == 0) return;
@@ -128,6 +129,10 @@ json_t *tstop_describe_stop(const Tstop__Stop *stop, double deadline) {
     tstop_json_put(&object, "run", tstop_describe_run(stop->run));
     tstop_json_put(&object, "description", line.failed ? NULL : tstop_json_text(tstop_text_string(&line)));
     tstop_json_put(&object, "incident", json_boolean(stop->incident != NULL));
+    if (stop->n_breakpoints > 0)
+        tstop_json_put(&object, "breakpoints",
+                       tstop_describe_instruments(stop->breakpoints, stop->n_breakpoints));
+    if (stop->untested) tstop_json_put(&object, "untested", tstop_describe_untested(stop->untested));
     if (stop->stepper) tstop_json_put(&object, "stepper", describe_stepper(stop->stepper));
     tstop_text_release(&line);
     return object;

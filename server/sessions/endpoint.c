@@ -67,6 +67,9 @@ static tstop_status handle(tstop_connection *connection, Tstop__ProbeMessage *me
     case TSTOP__PROBE_MESSAGE__BODY_SUMMARIES:
         return tstop_capture_add_summaries(&connection->parts, message, err);
     case TSTOP__PROBE_MESSAGE__BODY_STOP: return tstop_connection_hold(connection, message, err);
+    case TSTOP__PROBE_MESSAGE__BODY_INSTRUMENTS:
+        return tstop_connection_take_instruments(connection, message, err);
+    case TSTOP__PROBE_MESSAGE__BODY_MATCHES:
     case TSTOP__PROBE_MESSAGE__BODY_DONE:
     case TSTOP__PROBE_MESSAGE__BODY_FAILURE:
     case TSTOP__PROBE_MESSAGE__BODY_CHUNK:

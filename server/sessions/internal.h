@@ -69,7 +69,7 @@ struct tstop_session {
     /* The fields of the API's Session that the server only keeps and shows, such as "name" and "incident". It
      * is copied before it leaves the lock. */
     json_t *shown;
-    json_t *probe; /* {"capabilities", "filters", "pid"}, from rank 0's Hello */
+    json_t *probe; /* {"capabilities", "filters", "pid"}, from rank 0's Hello, and later "instruments" */
     int64_t step;
     int exit_status; /* from the Goodbye or the process */
     tstop_rank *ranks;
@@ -117,6 +117,12 @@ void tstop_session_enter_locked(tstop_session *session, tstop_session_state stat
 /* Enters finished or failed, by the exit status and by why the job ended. */
 void tstop_session_end_locked(tstop_session *session, tstop_changes *changes);
 void tstop_session_lose_locked(tstop_session *session, const char *message);
+
+/* --- instruments.c */
+
+/* The list that the job last sent, or else the filters of its Hello. A new reference, or NULL. */
+json_t *tstop_session_instruments_locked(const tstop_session *session);
+void tstop_session_restore_instruments(tstop_session *session, const json_t *list);
 
 /* --- record.c */
 

@@ -78,6 +78,8 @@ void tstop_conversation_route(tstop_link *link, tstop_request request) {
     tstop_error err;
     if (check_request(link, request.message, &err) != TSTOP_OK) {
         tstop_conversation_conclude(link, request, &err);
+    } else if (tstop_conversation_serve_instruments(link, request)) {
+        return;
     } else if (grant_wish(link, request.message)) {
         tstop_conversation_conclude(link, request, NULL);
     } else if (link->held.stop) {
@@ -108,6 +110,7 @@ static bool welcomed(tstop_link *link, const Tstop__Welcome *welcome) {
     link->has_attached = true;
     link->has_sent_graph = link->has_warned_away = false;
     tstop_outbox_resume(&link->outbox, welcome->sequence);
+    tstop_conversation_send_instruments(link);
     tstop_conversation_send_stop(link);
     return true;
 }
@@ -203,6 +206,7 @@ static void on_tick(void *state) {
 
 void tstop_conversation_free(tstop_link *link) {
     tstop_outbox_release(&link->outbox);
+    tstop_arena_release(&link->metrics.arena);
     tstop_arena_release(&link->arena);
     tstop_monitor_destroy(&link->monitor);
     free(link);

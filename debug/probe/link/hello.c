@@ -29,10 +29,21 @@ static tstop_status make_job_id(tstop_arena *arena, char **job_id, tstop_error *
     return *job_id ? TSTOP_OK : tstop_fail_no_memory(err);
 }
 
-tstop_status tstop_hello_make(const char *name, tstop_arena *arena, Tstop__Hello *hello, char **job_id,
-                              tstop_error *err) {
-    static const char *const capabilities[] = {"pause", "watch", "read", "filter", "guard", "step"};
-    static const char *const filters[] = {TSTOP_NON_FINITE_FILTER};
+static tstop_status name_filters(tstop_rack *rack, tstop_arena *arena, Tstop__Hello *hello,
+                                 tstop_error *err) {
+    Tstop__Instruments filters;
+    TSTOP_TRY(tstop_rack_describe(rack, arena, &filters, err));
+    hello->filters = tstop_arena_new(arena, char *, filters.n_instruments);
+    if (!hello->filters) return tstop_fail_no_memory(err);
+    for (size_t i = 0; i < filters.n_instruments; i++)
+        hello->filters[hello->n_filters++] = filters.instruments[i]->name;
+    return TSTOP_OK;
+}
+
+tstop_status tstop_hello_make(const char *name, tstop_rack *rack, tstop_arena *arena, Tstop__Hello *hello,
+                              char **job_id, tstop_error *err) {
+    static const char *const capabilities[] = {"pause", "watch",       "read", "filter",
+                                               "guard", "instruments", "step"};
     char host[HOST_NAME_MAX + 1] = "";
     if (gethostname(host, HOST_NAME_MAX) != 0) host[0] = '\0';
 
@@ -47,8 +58,7 @@ tstop_status tstop_hello_make(const char *name, tstop_arena *arena, Tstop__Hello
     hello->probe_version = (char *)tstop_version();
     hello->capabilities = (char **)capabilities;
     hello->n_capabilities = TSTOP_COUNT(capabilities);
-    hello->filters = (char **)filters;
-    hello->n_filters = TSTOP_COUNT(filters);
     if (!hello->name || !hello->host) return tstop_fail_no_memory(err);
+    TSTOP_TRY(name_filters(rack, arena, hello, err));
     return make_job_id(arena, job_id, err);
 }

@@ -2,14 +2,11 @@
 #ifndef DEBUG_PROBE_LINK_HELLO_H
 #define DEBUG_PROBE_LINK_HELLO_H
 
-#include "base/arena.h"
+#include "debug/probe/instruments/rack.h"
 #include "protocol/wire.h"
 
-/* The one filter: it passes tensors that hold NaN or Inf. */
-#define TSTOP_NON_FINITE_FILTER "has_inf_or_nan"
-
 /* `name` may be NULL. `*job_id` is TRAINSTOP_JOB_ID, or else random. The results live in `arena`. */
-TSTOP_MUST_USE tstop_status tstop_hello_make(const char *name, tstop_arena *arena, Tstop__Hello *hello,
-                                             char **job_id, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_hello_make(const char *name, tstop_rack *rack, tstop_arena *arena,
+                                             Tstop__Hello *hello, char **job_id, tstop_error *err);
 
 #endif

@@ -18,8 +18,9 @@ static tstop_status start(tstop_link *link, const tstop_link_options *options, t
     TSTOP_TRY(tstop_context(err, tstop_address_parse(options->url, &link->arena, &link->address, err),
                             "TRAINSTOP_URL should look like http://127.0.0.1:7007"));
     TSTOP_TRY(tstop_token_parse(options->token, &link->arena, &token, err));
-    TSTOP_TRY(tstop_hello_make(options->name, &link->arena, &link->hello, &link->job_id, err));
+    TSTOP_TRY(tstop_hello_make(options->name, options->rack, &link->arena, &link->hello, &link->job_id, err));
     link->hello.stop_id = options->first_stop;
+    link->rack = options->rack;
     link->state = TSTOP_LINK_AWAY;
     return tstop_socket_open(&link->address, token, tstop_conversation_handlers(link), &link->socket, err);
 }
@@ -57,6 +58,8 @@ void tstop_link_close(tstop_link *link, Tstop__Goodbye *goodbye) {
     double began = tstop_clock_now();
     tstop_lock(&link->monitor);
     tstop_metrics_flush(&link->metrics, &link->outbox, true);
+    tstop_conversation_send_instruments(link);
+    link->rack = NULL;
     tstop_conversation_send(link, TSTOP_PROBE_MESSAGE(GOODBYE, goodbye, goodbye));
     link->hello.stop_id = 0;
     uint64_t failed_before = link->failed_dials;
@@ -91,6 +94,26 @@ tstop_wish tstop_link_wish(const tstop_link *link) {
 
 void tstop_link_record(tstop_link *link, int64_t step, double loss) {
     if (link) tstop_metrics_record(&link->metrics, step, loss);
+}
+
+void tstop_link_stage(tstop_link *link, size_t series, double value) {
+    if (link && series < link->metrics.further_count) link->metrics.further[series].staged = value;
+}
+
+bool tstop_link_set_series(tstop_link *link, const char *const *names, size_t count) {
+    if (!link || (count == 0 && link->metrics.further_count == 0)) return true;
+    tstop_lock(&link->monitor);
+    tstop_metrics_flush(&link->metrics, &link->outbox, true);
+    bool fits = tstop_metrics_set_series(&link->metrics, names, count);
+    unlock_and_wake(link);
+    return fits;
+}
+
+void tstop_link_report_instruments(tstop_link *link) {
+    if (!link) return;
+    tstop_lock(&link->monitor);
+    tstop_conversation_send_instruments(link);
+    unlock_and_wake(link);
 }
 
 void tstop_link_report(tstop_link *link, Tstop__ProbeMessage message) {

@@ -6,6 +6,7 @@
 #ifndef DEBUG_PROBE_LINK_LINK_H
 #define DEBUG_PROBE_LINK_LINK_H
 
+#include "debug/probe/instruments/rack.h"
 #include "protocol/wire.h"
 
 typedef struct tstop_link tstop_link;
@@ -13,6 +14,7 @@ typedef struct tstop_link tstop_link;
 typedef struct {
     const char *url, *token, *name;
     uint64_t first_stop; /* the id of the stop that the job will start at, or 0 */
+    tstop_rack *rack;    /* borrowed until the close */
 } tstop_link_options;
 
 /* Starts dialling. Fails only for bad options, or for want of memory or a thread. */
@@ -25,12 +27,19 @@ typedef enum { TSTOP_LINK_NONE, TSTOP_LINK_AWAY, TSTOP_LINK_REFUSED, TSTOP_LINK_
 /* For a job that is about to stop. It waits up to a second for the outcome of the first dial. */
 tstop_link_state tstop_link_get_state(tstop_link *link);
 
-/* --- While the job runs. The first two take no lock and make no system call. */
+/* --- While the job runs. The first three take no lock and make no system call. */
 
 typedef enum { TSTOP_WISH_NONE, TSTOP_WISH_PAUSE, TSTOP_WISH_END } tstop_wish;
 /* What the server asked of the running job. The next stop grants a pause. */
 tstop_wish tstop_link_wish(const tstop_link *link);
 void tstop_link_record(tstop_link *link, int64_t step, double loss);
+/* Gives one of the further series its value in the next step that is recorded. It is otherwise NaN. */
+void tstop_link_stage(tstop_link *link, size_t series, double value);
+/* Names the further series of the metrics. If a name is NULL or memory runs out, it returns false and there
+ * are none. */
+bool tstop_link_set_series(tstop_link *link, const char *const *names, size_t count);
+/* Tells the server that the job changed its instruments by itself. */
+void tstop_link_report_instruments(tstop_link *link);
 /* Sends a message that is no answer, such as a skipped step or an entry of the journal. */
 void tstop_link_report(tstop_link *link, Tstop__ProbeMessage message);
 

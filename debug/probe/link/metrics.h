@@ -5,21 +5,33 @@
 
 #include <stdatomic.h>
 
+#include "base/arena.h"
 #include "debug/probe/link/outbox.h"
 
-enum { TSTOP_METRICS_CAPACITY = 1 << 15 };
+enum { TSTOP_METRICS_CAPACITY = 1 << 15, TSTOP_MAX_FURTHER_SERIES = 63 };
+
+typedef struct {
+    char *name;
+    double staged; /* for the next step; the job's thread alone uses it */
+    double values[TSTOP_METRICS_CAPACITY];
+} tstop_metrics_series;
 
 typedef struct {
     atomic_size_t recorded, taken; /* they only rise */
     _Atomic uint64_t dropped;
     int64_t steps[TSTOP_METRICS_CAPACITY];
     double times[TSTOP_METRICS_CAPACITY], losses[TSTOP_METRICS_CAPACITY];
+    tstop_metrics_series *further; /* beside the loss, in `arena`, which the ring's owner releases */
+    size_t further_count;
+    tstop_arena arena;
 } tstop_metrics;
 
+/* For the job's thread, while the ring is empty and nobody takes from it. As tstop_link_set_series. */
+bool tstop_metrics_set_series(tstop_metrics *metrics, const char *const *names, size_t count);
 /* Drops the step, and counts it, if the ring is full. */
 void tstop_metrics_record(tstop_metrics *metrics, int64_t step, double loss);
 /* Moves the steps to the outbox, at the cost of older ones that were never sent. If the outbox is full even
- * then they stay, unless `is_last`. */
-void tstop_metrics_flush(tstop_metrics *metrics, tstop_outbox *outbox, bool is_last);
+ * then they stay, unless `must_empty`. */
+void tstop_metrics_flush(tstop_metrics *metrics, tstop_outbox *outbox, bool must_empty);
 
 #endif

@@ -24,6 +24,7 @@ struct tstop_link {
     uint64_t failed_dials;
     bool owes_hello, has_sent_graph, has_attached, has_warned_away, has_warned_refused;
     Tstop__Hello hello;
+    tstop_rack *rack; /* NULL once the job has ended, which the socket's thread may outlive */
     tstop_outbox outbox;
     tstop_stop_messages held; /* its `stop` is NULL while the job runs */
     double deadline;
@@ -46,5 +47,10 @@ void tstop_conversation_answer(tstop_link *link, tstop_request request, Tstop__P
 void tstop_conversation_conclude(tstop_link *link, tstop_request request, const tstop_error *failure);
 /* Answers a request, or leaves it in the inbox for the held job. */
 void tstop_conversation_route(tstop_link *link, tstop_request request);
+
+/* Answers the request and returns true, if it is about instruments. */
+bool tstop_conversation_serve_instruments(tstop_link *link, tstop_request request);
+/* Queues their list, unless the Hello tells all. */
+void tstop_conversation_send_instruments(tstop_link *link);
 
 #endif

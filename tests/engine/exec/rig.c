@@ -103,7 +103,7 @@ static tstop_status before_commit(void *state, tstop_run *run, tstop_error *err)
     rig_watcher *watcher = state;
     if (watcher->checks) TSTOP_TRY(tstop_run_find_damage(run, &watcher->damage, err));
     if (watcher->plan != TSTOP_PLAN_FAST)
-        TSTOP_TRY(tstop_run_has_non_finite(run, &watcher->has_non_finite, err));
+        TSTOP_TRY(tstop_run_has_non_finite(run, NULL, NULL, &watcher->has_non_finite, err));
     if (watcher->observes) {
         TSTOP_TRY(tstop_run_observe(run, err));
         look_at_everything(watcher, run);

@@ -9,6 +9,7 @@
 #ifndef TRAINSTOP_DEBUG_H
 #define TRAINSTOP_DEBUG_H
 
+#include <trainstop/filter.h>
 #include <trainstop/runner.h>
 
 typedef enum {
@@ -24,7 +25,9 @@ typedef struct {
     bool paused;             /* hold before the first run */
     bool quiet;              /* do not log each pause, because the program shows them itself */
     tstop_on_nan on_nan;
-    double pause_timeout; /* in seconds: 0 for 30 minutes, INFINITY for never */
+    double pause_timeout;              /* in seconds: 0 for 30 minutes, INFINITY for never */
+    const tstop_named_filter *filters; /* the program's own, as tfdbg's add_tensor_filter registers them */
+    size_t filter_count;
 } tstop_debug_options;
 
 /* `options` may be NULL, and is copied. The hook serves one call to train, or one runner, and frees itself
