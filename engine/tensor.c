@@ -40,6 +40,21 @@ bool tstop_dtype_is_float(tstop_dtype dtype) {
     return tstop_dtype_kind(dtype) == 'f';
 }
 
+tstop_status tstop_dtype_check_for_graph(tstop_dtype dtype, tstop_error *err) {
+    switch (dtype) {
+    case TSTOP_F16:
+    case TSTOP_I8:
+    case TSTOP_I16:
+    case TSTOP_U16:
+    case TSTOP_U32:
+    case TSTOP_U64:
+        return tstop_fail(err, TSTOP_UNSUPPORTED,
+                          "cannot be %s. A graph computes in float32, float64, int32, int64, uint8 or bool",
+                          tstop_dtype_name(dtype));
+    default: return TSTOP_OK;
+    }
+}
+
 tstop_status tstop_dtype_parse(const char *name, tstop_dtype *out, tstop_error *err) {
     tstop_nearest nearest = {.typed = name};
     for (size_t i = 0; i < TSTOP_DTYPE_LIMIT; i++) {

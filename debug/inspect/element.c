@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/vector/half.h"
+
 enum { MOST_DECIMALS = 8 };
 
 static int larger(int a, int b) {
@@ -22,12 +24,14 @@ TSTOP_PRINTF(1, 2) static tstop_element_text print(const char *format, ...) {
 }
 
 int64_t tstop_element_integer(const tstop_tensor *tensor, size_t position) {
-    if (tensor->type.dtype == TSTOP_I64) return ((const int64_t *)tensor->data)[position];
+    if (tstop_dtype_size(tensor->type.dtype) == sizeof(int64_t))
+        return ((const int64_t *)tensor->data)[position];
     return (int64_t)tstop_tensor_get(tensor, position);
 }
 
 /* NumPy does this arithmetic in the tensor's own type. */
 static double narrow(const tstop_tensor *tensor, double value) {
+    if (tensor->type.dtype == TSTOP_F16) return tstop_half_to_double(tstop_half_from_double(value));
     return tensor->type.dtype == TSTOP_F32 ? (double)(float)value : value;
 }
 
@@ -39,8 +43,8 @@ static bool needs_exponents(const tstop_tensor *tensor) {
         least = fmin(least, size);
         most = fmax(most, size);
     }
-    return most >= (tensor->type.dtype == TSTOP_F32 ? 1e6 : 1e8) || least < narrow(tensor, 1e-4) ||
-           narrow(tensor, most / least) > 1000;
+    double too_large = tensor->type.dtype == TSTOP_F16 ? 1e3 : tensor->type.dtype == TSTOP_F32 ? 1e6 : 1e8;
+    return most >= too_large || least < narrow(tensor, 1e-4) || narrow(tensor, most / least) > 1000;
 }
 
 static tstop_element_text with_decimals(const tstop_element_format *format, double value, int decimals) {
@@ -50,7 +54,8 @@ static tstop_element_text with_decimals(const tstop_element_format *format, doub
 static bool reads_back(const tstop_element_format *format, double value, int decimals) {
     tstop_element_text digits = with_decimals(format, value, decimals);
     bool is_single = format->tensor->type.dtype == TSTOP_F32;
-    return value == (is_single ? (double)strtof(digits.text, NULL) : strtod(digits.text, NULL));
+    return value == (is_single ? (double)strtof(digits.text, NULL)
+                               : narrow(format->tensor, strtod(digits.text, NULL)));
 }
 
 static int decimals_needed(const tstop_element_format *format, double value) {
@@ -110,6 +115,7 @@ static tstop_element_text write_unpadded(const tstop_element_format *format, siz
     if (tstop_dtype_is_float(tensor->type.dtype))
         return write_float(format, tstop_tensor_get(tensor, position));
     int64_t value = tstop_element_integer(tensor, position);
+    if (tensor->type.dtype == TSTOP_U64) return print("%" PRIu64, (uint64_t)value);
     return tensor->type.dtype == TSTOP_BOOL ? print("%s", value ? "True" : "False")
                                             : print("%" PRId64, value);
 }

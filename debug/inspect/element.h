@@ -19,7 +19,7 @@ typedef struct {
 /* The format borrows `tensor`. */
 tstop_element_format tstop_element_format_choose(const tstop_tensor *tensor);
 tstop_element_text tstop_element_write(const tstop_element_format *format, size_t position);
-/* An element of a tensor of integers, exactly. */
+/* An element of a tensor of integers, exactly. The upper half of uint64 comes out negative. */
 int64_t tstop_element_integer(const tstop_tensor *tensor, size_t position);
 
 #endif

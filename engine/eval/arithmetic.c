@@ -63,7 +63,7 @@ NUMBER_KERNELS(multiply, 2, (x) * (y))
 NUMBER_KERNELS(positive, 1, x)
 NUMBER_KERNELS(negative, 1, -x)
 FLOAT_KERNELS(divide, 2, x / y)
-FLOAT_KERNELS(square, 1, (x) * (x))
+NUMBER_KERNELS(square, 1, (x) * (x))
 COMPARISON_KERNELS(less, x < y)
 COMPARISON_KERNELS(less_equal, x <= y)
 COMPARISON_KERNELS(greater, x > y)
@@ -135,21 +135,20 @@ static tstop_status refuse_negative_exponents(tstop_eval *eval, const tstop_eval
 /* Like NumPy, it spares the two commonest exponents the slow pow. */
 static tstop_status raise_to_power(tstop_eval *eval, const tstop_eval_value *operands,
                                    tstop_eval_value *out) {
-    static const tstop_ufunc square = {"**", 1, TSTOP_UFUNC_SAME, FLOATS(square)};
+    static const tstop_ufunc square = {"**", 1, TSTOP_UFUNC_NUMBER, NUMBERS(square)};
     static const tstop_ufunc root = {"**", 1, TSTOP_UFUNC_SAME, .real = root_real};
-    const tstop_ufunc *ufunc = &ufuncs[TSTOP_OPERATOR_POWER];
+    const tstop_eval_value *base = &operands[0], *exponent = &operands[1];
+    if (base->kind == TSTOP_EVAL_ARRAY && base->array.type.shape.rank > 0) {
+        if (exponent->kind == TSTOP_EVAL_INTEGER && exponent->integer == 2)
+            return tstop_ufunc_apply(eval, &square, base, out);
+        if (exponent->kind == TSTOP_EVAL_FLOAT && exponent->real == 0.5 &&
+            tstop_dtype_is_float(base->array.type.dtype))
+            return tstop_ufunc_apply(eval, &root, base, out);
+    }
     tstop_dtype dtype = TSTOP_NO_DTYPE;
     TSTOP_TRY(tstop_eval_result_type(eval, operands, 2, &dtype));
-    if (!tstop_dtype_is_float(dtype)) {
-        TSTOP_TRY(refuse_negative_exponents(eval, &operands[1]));
-    } else if (operands[0].kind == TSTOP_EVAL_ARRAY && operands[0].array.type.dtype == dtype &&
-               operands[0].array.type.shape.rank > 0 && tstop_eval_is_number(&operands[1])) {
-        double exponent = 0;
-        TSTOP_TRY(tstop_eval_as_real(eval, &operands[1], &exponent));
-        if (exponent == 2) ufunc = &square;
-        if (exponent == 0.5) ufunc = &root;
-    }
-    return tstop_ufunc_apply(eval, ufunc, operands, out);
+    if (!tstop_dtype_is_float(dtype)) TSTOP_TRY(refuse_negative_exponents(eval, exponent));
+    return tstop_ufunc_apply(eval, &ufuncs[TSTOP_OPERATOR_POWER], operands, out);
 }
 
 tstop_status tstop_eval_operate(tstop_eval *eval, tstop_operator op, const tstop_eval_value *operands,

@@ -21,6 +21,7 @@ tstop_status tstop_eval_place(tstop_eval *eval, int axis, int64_t size, int64_t 
 }
 
 static tstop_status read_integer(slicer *cut, const tstop_eval_value *value, int64_t *out) {
+    cut->out->culprit = value;
     if (value->kind != TSTOP_EVAL_INTEGER && value->kind != TSTOP_EVAL_ARRAY)
         return tstop_eval_fail(cut->eval, TSTOP_INVALID,
                                "an index is a whole number, START:STOP:STEP, ... or None, not %s",
@@ -73,7 +74,7 @@ static tstop_status count_free_axes(slicer *cut, const tstop_eval_value *indexes
     bool has_ellipsis = false;
     *free_axes = cut->shape->rank;
     for (size_t i = 0; i < count; i++) {
-        cut->out->culprit = i;
+        cut->out->culprit = &indexes[i];
         if (indexes[i].kind == TSTOP_EVAL_ELLIPSIS && has_ellipsis)
             return tstop_eval_fail(cut->eval, TSTOP_INVALID, "there may be only one ...");
         if (indexes[i].kind == TSTOP_EVAL_ELLIPSIS)
@@ -91,7 +92,7 @@ tstop_status tstop_eval_slice(tstop_eval *eval, const tstop_shape *shape, const 
     int free_axes = 0;
     TSTOP_TRY(count_free_axes(&cut, indexes, count, &free_axes));
     for (size_t i = 0; i < count; i++) {
-        out->culprit = i;
+        out->culprit = &indexes[i];
         switch (indexes[i].kind) {
         case TSTOP_EVAL_NONE: TSTOP_TRY(tstop_eval_add_axis(eval, &out->shape, 1)); break;
         case TSTOP_EVAL_ELLIPSIS: TSTOP_TRY(keep_axes(&cut, free_axes)); break;

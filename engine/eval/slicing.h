@@ -6,8 +6,8 @@
 
 typedef struct {
     tstop_slice slice;
-    tstop_shape shape; /* the result's, in which a number drops an axis and None adds one */
-    size_t culprit;    /* after a failure, which index is to blame */
+    tstop_shape shape;               /* the result's, in which a number drops an axis and None adds one */
+    const tstop_eval_value *culprit; /* after a failure, the index to blame, or a part of one */
 } tstop_slicing;
 
 TSTOP_MUST_USE tstop_status tstop_eval_slice(tstop_eval *eval, const tstop_shape *shape,

@@ -9,7 +9,7 @@ tstop_status tstop_graph_new(const tstop_graph_options *options, tstop_graph **o
     *out = NULL;
     tstop_graph_options chosen = options ? *options : (tstop_graph_options){0};
     if (chosen.float_type == TSTOP_NO_DTYPE) chosen.float_type = TSTOP_F32;
-    if (!tstop_dtype_is_float(chosen.float_type))
+    if (chosen.float_type != TSTOP_F32 && chosen.float_type != TSTOP_F64)
         return tstop_fail(err, TSTOP_INVALID, "a graph's float type is float32 or float64, not %s",
                           tstop_dtype_name(chosen.float_type));
     *out = calloc(1, sizeof **out);

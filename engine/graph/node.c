@@ -35,8 +35,10 @@ static void describe_input(const tstop_node *node, tstop_value input, const tsto
 
 tstop_status tstop_node_infer(const tstop_node *node, const tstop_tensor *inputs, tstop_type *outputs,
                               tstop_error *err) {
-    if (node->op->shape(&(tstop_call){.node = node, .inputs = inputs}, outputs, err) == TSTOP_OK)
-        return TSTOP_OK;
+    tstop_status status = node->op->shape(&(tstop_call){.node = node, .inputs = inputs}, outputs, err);
+    for (size_t i = 0; status == TSTOP_OK && i < node->op->outputs; i++)
+        status = tstop_dtype_check_for_graph(outputs[i].dtype, err);
+    if (status == TSTOP_OK) return TSTOP_OK;
     for (size_t i = 0; node->inputs && i < node->input_count && i < MAX_INPUTS_DESCRIBED; i++) {
         tstop_error_append(err, i == 0 ? ". " : "; ");
         describe_input(node, node->inputs[i], &inputs[i].type, err);

@@ -51,6 +51,7 @@ tstop_status tstop_converter_init(tstop_converter *converter, const tstop_tensor
     if (as->one_hot) fed.shape.dims[fed.shape.rank++] = as->one_hot;
     size_t bytes;
     TSTOP_TRY(tstop_type_bytes(&fed, &bytes, err));
+    TSTOP_TRY(tstop_context(err, tstop_dtype_check_for_graph(fed.dtype, err), "its dtype"));
     fed.shape.dims[0] = TSTOP_ANY;
 
     if (as->divide_by != 0 && as->one_hot)

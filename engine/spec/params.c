@@ -44,7 +44,7 @@ static tstop_status fail_expecting(const char *name, const char *wanted, const t
 static tstop_status set_float_type(tstop_spec *spec, const tstop_operand *value, tstop_error *err) {
     if (value->kind == TSTOP_OPERAND_STRING &&
         tstop_dtype_parse(value->text, &spec->float_type, err) == TSTOP_OK &&
-        tstop_dtype_is_float(spec->float_type))
+        (spec->float_type == TSTOP_F32 || spec->float_type == TSTOP_F64))
         return TSTOP_OK;
     return fail_expecting("dtype", "float32 or float64", value, err);
 }

@@ -33,6 +33,9 @@ size_t tstop_dtype_size(tstop_dtype dtype);
 bool tstop_dtype_is_float(tstop_dtype dtype);
 /* NumPy's letter: 'b' for bool, 'u' for unsigned, 'i' for signed, 'f' for float. It is 0 for no dtype. */
 char tstop_dtype_kind(tstop_dtype dtype);
+/* Graphs compute in float32, float64, int32, int64, uint8 and bool. This refuses the others, which only
+ * tensors outside a graph may have. */
+TSTOP_MUST_USE tstop_status tstop_dtype_check_for_graph(tstop_dtype dtype, tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_dtype_parse(const char *name, tstop_dtype *out, tstop_error *err);
 
 enum {

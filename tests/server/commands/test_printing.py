@@ -104,6 +104,16 @@ def test_values_at_the_edges_of_their_types_print_as_numpy_prints_them(array_con
         check(console(f"pt t{number}"), case)
 
 
+def test_the_dtypes_that_graphs_lack_print_as_numpy_prints_them(array_console):
+    integers = map(np.iinfo, ["int8", "int16", "uint16", "uint32", "uint64"])
+    cases = [np.array([limits.min, 7, limits.max], limits.dtype) for limits in integers]
+    halves = [[0.1, 2.5, -3.14], [999, 1], [1000, 2], [6e-8], [np.nan, -np.inf, 0.333], [0.001, 1]]
+    cases += [np.array(group, "float16") for group in halves]
+    console = array_console({f"t{number}": case for number, case in enumerate(cases)})
+    for number, case in enumerate(cases):
+        check(console(f"pt t{number}"), case)
+
+
 def test_values_come_unasked_up_to_a_thousand_elements(array_console):
     array = np.arange(2500, dtype=np.int32)
     console = array_console({"x": array})
