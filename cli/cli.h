@@ -36,7 +36,8 @@ typedef struct {
     cli_kind kind;
     size_t offset; /* of the field in the options */
     int64_t min, max;
-    bool required; /* of an operand */
+    bool required;     /* of an operand */
+    const char *needs; /* the name of a flag with a value, without which this one means nothing, or NULL */
     const char *help;
 } cli_option;
 

@@ -147,11 +147,23 @@ static tstop_status refuse_flag(parser *p, tstop_error *err) {
     return tstop_nearest_suggest(&nearest, err);
 }
 
+/* `is_given` tells of each option. */
+static tstop_status check_needs(const cli_subcommand *subcommand, const bool *is_given, tstop_error *err) {
+    const cli_option *options = subcommand->options;
+    for (size_t i = 0; i < subcommand->option_count; i++)
+        for (size_t k = 0; is_given[i] && options[i].needs && k < subcommand->option_count; k++)
+            if (!is_given[k] && options[k].name && strcmp(options[k].name, options[i].needs) == 0)
+                return tstop_fail(err, TSTOP_INVALID, "--%s does nothing without --%s %s", options[i].name,
+                                  options[k].name, options[k].value);
+    return TSTOP_OK;
+}
+
 static tstop_status parse_flags(parser *p, bool *wants_help, tstop_error *err) {
     size_t count = p->subcommand->option_count, long_count = 0, letter_count = 0;
     struct option *longs = tstop_arena_new(p->arena, struct option, count + 2);
     char *letters = tstop_arena_new(p->arena, char, 2 * count + 2);
-    if (!longs || !letters) return tstop_fail_no_memory(err);
+    bool *is_given = tstop_arena_new(p->arena, bool, count);
+    if (!longs || !letters || !is_given) return tstop_fail_no_memory(err);
     longs[long_count++] = (struct option){"help", no_argument, NULL, 'h'};
     letters[letter_count++] = 'h';
     for (size_t i = 0; i < count; i++) {
@@ -165,11 +177,13 @@ static tstop_status parse_flags(parser *p, bool *wants_help, tstop_error *err) {
     opterr = 0;
     for (int code; (code = getopt_long(p->argc, p->argv, letters, longs, NULL)) != -1;) {
         *wants_help = code == 'h';
-        if (*wants_help) break;
+        if (*wants_help) return TSTOP_OK;
         const cli_option *option = option_of(p->subcommand, code);
-        TSTOP_TRY(option ? store(p, option, optarg, err) : refuse_flag(p, err));
+        if (!option) return refuse_flag(p, err);
+        TSTOP_TRY(store(p, option, optarg, err));
+        is_given[option - p->subcommand->options] = true;
     }
-    return TSTOP_OK;
+    return check_needs(p->subcommand, is_given, err);
 }
 
 static tstop_status parse_operands(parser *p, tstop_error *err) {

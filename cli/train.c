@@ -21,6 +21,7 @@ typedef struct {
     bool has_prompt; /* no flag: the prompt shows each pause, so the log need not */
     int on_nan;
     double pause_timeout;
+    tstop_dumping_options dump;
 } train_options;
 
 typedef struct {
@@ -46,7 +47,10 @@ static tstop_status train(const train_options *options, const tstop_spec *spec, 
         .pause_timeout = options->pause_timeout,
     };
     cli_progress progress = {0};
-    tstop_hook hooks[] = {tstop_debug_hook(&debug), cli_progress_hook(&progress)};
+    tstop_dumping_options dump = options->dump;
+    dump.name = debug.name;
+    tstop_hook hooks[] = {dump.folder ? tstop_dumping_hook(&dump) : (tstop_hook){0}, tstop_debug_hook(&debug),
+                          cli_progress_hook(&progress)};
     tstop_train_options training = tstop_spec_train_options(spec);
     training.hooks = hooks;
     training.hook_count = TSTOP_COUNT(hooks);
@@ -201,6 +205,16 @@ static const cli_option options[] = {
      .help = "for a bad step. Default: pause with a server or a terminal, else stop"},
     {"pause-timeout", .value = "TIME", .kind = CLI_DURATION, FIELD(pause_timeout),
      .help = "such as 90s or 2h, or never. Default: 30m"},
+    {"dump", .value = "FOLDER", .kind = CLI_TEXT, FIELD(dump.folder),
+     .help = "write runs there, for trainstop open"},
+    {"dump-every", .value = "N", .kind = CLI_INTEGER, FIELD(dump.every), .min = 1, .max = INT64_MAX,
+     .needs = "dump", .help = "only every Nth run, and incidents"},
+    {"dump-nodes", .value = "PATTERN", .kind = CLI_TEXT, FIELD(dump.node_name_filter), .needs = "dump",
+     .help = "only the values of nodes with such a name"},
+    {"dump-ops", .value = "PATTERN", .kind = CLI_TEXT, FIELD(dump.op_type_filter), .needs = "dump",
+     .help = "only the values of nodes with such an op type"},
+    {"dump-limit", .value = "SIZE", .kind = CLI_SIZE, FIELD(dump.limit), .min = 1, .needs = "dump",
+     .help = "for the folder; the oldest runs make way. Default: 4GiB"},
 };
 
 const cli_subcommand cli_train = {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "debug/inspect/pattern.h"
+#include "debug/trace/pattern.h"
 #include "debug/inspect/print.h"
 #include "debug/inspect/table.h"
 

@@ -44,6 +44,7 @@ tstop_status tstop_probe_guard(tstop_probe *probe, tstop_run *run, tstop_occasio
     tstop_run_capture capture;
     bool is_traced = tstop_probe_look(probe, run, occasion, &capture, err) == TSTOP_OK;
     bool skips = is_traced && action == TSTOP_ON_NAN_PAUSE && hold_incident(probe, &capture);
+    if (is_traced && action == TSTOP_ON_NAN_STOP) tstop_probe_part(probe, &capture);
     tstop_run_capture_release(&capture);
     if (probe->control.mode == TSTOP__RESUME__MODE__STEP) return TSTOP_OK;
     if (skips) {

@@ -93,7 +93,7 @@ static tstop_status accept_resume(const held_job *job, const Tstop__Resume *resu
     TSTOP_TRY(tstop_lookout_resume(&probe->lookout, resume, err));
     tstop_job_change skip = {.action = "skip", .who = resume->client, .step = job->capture->stop.run->step};
     if (resume->mode == TSTOP__RESUME__MODE__SKIP) tstop_journal_add(&probe->journal, probe->link, &skip);
-    if (resume->mode == TSTOP__RESUME__MODE__END)
+    if (resume->mode == TSTOP__RESUME__MODE__END && !job->capture->stop.parting)
         tstop_journal_add_stop(&probe->journal, probe->link, skip.who, skip.step);
     return TSTOP_OK;
 }
@@ -140,14 +140,10 @@ static void announce(const tstop_probe *probe, const Tstop__Stop *stop) {
     tstop_text_release(&line);
 }
 
-bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
-    double timeout = probe->options.pause_timeout;
-    held_job job = {probe, capture, tstop_clock_now() + timeout};
+/* Returns whether a Resume came before the deadline. */
+static bool attend(tstop_probe *probe, tstop_run_capture *capture, double deadline) {
+    held_job job = {probe, capture, deadline};
     probe->stop_count = capture->stop.id;
-    probe->control = (tstop_control){0};
-    tstop_lookout_report(&probe->lookout, capture);
-    capture->stop.extension = isinf(timeout) ? 0 : timeout;
-    if (!capture->stop.stepper && !probe->options.quiet) announce(probe, &capture->stop);
     tstop_stop_messages messages = {&probe->graph, capture->parts, capture->part_count, &capture->stop};
     tstop_link_hold(probe->link, messages, job.deadline);
 
@@ -156,6 +152,16 @@ bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
     while (!is_resumed && tstop_link_next(probe->link, job.deadline, &request))
         is_resumed = serve(&job, request);
     tstop_link_release(probe->link, is_resumed ? &request : NULL);
+    return is_resumed;
+}
+
+bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
+    double timeout = probe->options.pause_timeout;
+    probe->control = (tstop_control){0};
+    tstop_lookout_report(&probe->lookout, capture);
+    capture->stop.extension = isinf(timeout) ? 0 : timeout;
+    if (!capture->stop.stepper && !probe->options.quiet) announce(probe, &capture->stop);
+    bool is_resumed = attend(probe, capture, tstop_clock_now() + timeout);
     if (tstop_link_wish(probe->link) == TSTOP_WISH_END) {
         probe->control.mode = TSTOP__RESUME__MODE__END;
         return true;
@@ -164,4 +170,16 @@ bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
     tstop_log("The pause has reached its deadline.");
     tstop_lookout_give_up(&probe->lookout, &capture->stop, probe->link);
     return false;
+}
+
+void tstop_probe_part(tstop_probe *probe, tstop_run_capture *capture) {
+    const double parting_seconds = 1.3;
+    double began = tstop_clock_now();
+    if (tstop_link_get_state(probe->link) == TSTOP_LINK_ATTACHED) {
+        tstop_control before = probe->control;
+        capture->stop.parting = true;
+        attend(probe, capture, began + parting_seconds);
+        probe->control = before; /* The server's END is for this stop alone. */
+    }
+    tstop_link_shorten_close(probe->link, tstop_clock_now() - began);
 }

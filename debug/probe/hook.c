@@ -159,7 +159,7 @@ static void end(void *state, tstop_runner *runner, const tstop_error *failure) {
     probe_free(probe);
 }
 
-static bool copy_option(tstop_arena *arena, const char **text) {
+bool tstop_copy_option(tstop_arena *arena, const char **text) {
     if (!*text) return true;
     *text = tstop_arena_strdup(arena, *text);
     return *text != NULL;
@@ -172,7 +172,7 @@ static bool copy_filters(tstop_arena *arena, tstop_debug_options *options) {
         tstop_arena_copy(arena, options->filters, options->filter_count, sizeof *filters);
     options->filters = filters;
     bool fits = filters != NULL;
-    for (size_t i = 0; fits && i < options->filter_count; i++) fits = copy_option(arena, &filters[i].name);
+    for (size_t i = 0; fits && i < options->filter_count; i++) fits = tstop_copy_option(arena, &filters[i].name);
     return fits;
 }
 
@@ -182,16 +182,20 @@ static tstop_probe *probe_new(const tstop_debug_options *given) {
     tstop_debug_options *options = &probe->options;
     if (given) *options = *given;
     if (options->pause_timeout == 0) options->pause_timeout = default_pause_timeout;
-    if (copy_option(&probe->arena, &options->name) && copy_option(&probe->arena, &options->url) &&
-        copy_option(&probe->arena, &options->token) && copy_filters(&probe->arena, options))
+    if (tstop_copy_option(&probe->arena, &options->name) && tstop_copy_option(&probe->arena, &options->url) &&
+        tstop_copy_option(&probe->arena, &options->token) && copy_filters(&probe->arena, options))
         return probe;
     probe_free(probe);
     return NULL;
 }
 
-tstop_hook tstop_debug_hook(const tstop_debug_options *options) {
+bool tstop_is_switched_off(void) {
     const char *switched = getenv("TRAINSTOP");
-    if (switched && strcasecmp(switched, "off") == 0) return (tstop_hook){0};
+    return switched && strcasecmp(switched, "off") == 0;
+}
+
+tstop_hook tstop_debug_hook(const tstop_debug_options *options) {
+    if (tstop_is_switched_off()) return (tstop_hook){0};
     return (tstop_hook){.state = probe_new(options),
                         .begin = begin,
                         .before_run = before_run,

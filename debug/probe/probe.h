@@ -38,6 +38,13 @@ typedef struct {
     bool has_failed; /* the latest run was ended by that incident */
 } tstop_probe;
 
+/* --- hook.c, for dumping.c too */
+
+/* Whether TRAINSTOP=off. */
+bool tstop_is_switched_off(void);
+/* Moves a string, unless it is NULL, into the arena. Returns false when memory runs out. */
+TSTOP_MUST_USE bool tstop_copy_option(tstop_arena *arena, const char **text);
+
 /* --- look.c */
 
 typedef struct {
@@ -58,6 +65,8 @@ TSTOP_MUST_USE tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run,
 /* Pauses the job. Afterwards `probe->control` says how to go on. Returns false if nobody said, because the
  * deadline passed. */
 bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture);
+/* For a run that is about to fail. Gives a server that is attached a moment to copy it. */
+void tstop_probe_part(tstop_probe *probe, tstop_run_capture *capture);
 
 /* --- guard.c */
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "debug/inspect/pattern.h"
+#include "debug/trace/pattern.h"
 #include "debug/trace/filter.h"
 #include "protocol/wire.h"
 #include "server/console/control.h"

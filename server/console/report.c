@@ -19,6 +19,9 @@ void tstop_report_header(tstop_console *console) {
                     : stop->computed ? "run-end"
                                      : "run-start",
                     tstop_text_string(&run));
+    if (console->is_stored)
+        tstop_page_line(&console->page, TSTOP_STYLE_WARNING,
+                        "From the dump of stop %" PRIu64 ", at step %" PRId64 ".", stop->id, stop->run->step);
     console->page.text.failed |= run.failed;
     tstop_text_release(&run);
 }

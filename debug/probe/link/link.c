@@ -55,7 +55,7 @@ static bool is_hopeless(const tstop_link *link, uint64_t failed_before) {
 
 void tstop_link_close(tstop_link *link, Tstop__Goodbye *goodbye) {
     if (!link) return;
-    double began = tstop_clock_now();
+    double began = tstop_clock_now() - link->waited;
     tstop_lock(&link->monitor);
     tstop_metrics_flush(&link->metrics, &link->outbox, true);
     tstop_conversation_send_instruments(link);
@@ -75,6 +75,10 @@ void tstop_link_close(tstop_link *link, Tstop__Goodbye *goodbye) {
                    link->metrics.dropped);
     tstop_unlock(&link->monitor);
     tstop_socket_close(link->socket, began + close_limit);
+}
+
+void tstop_link_shorten_close(tstop_link *link, double seconds) {
+    if (link) link->waited = seconds;
 }
 
 tstop_link_state tstop_link_get_state(tstop_link *link) {

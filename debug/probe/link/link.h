@@ -22,6 +22,8 @@ TSTOP_MUST_USE tstop_status tstop_link_open(const tstop_link_options *options, t
                                             tstop_error *err);
 /* Sends `goodbye`, gives the server at most 2 seconds to take it, and frees the link. */
 void tstop_link_close(tstop_link *link, Tstop__Goodbye *goodbye);
+/* Counts a wait that an ending job has had already against those 2 seconds. */
+void tstop_link_shorten_close(tstop_link *link, double seconds);
 
 typedef enum { TSTOP_LINK_NONE, TSTOP_LINK_AWAY, TSTOP_LINK_REFUSED, TSTOP_LINK_ATTACHED } tstop_link_state;
 /* For a job that is about to stop. It waits up to a second for the outcome of the first dial. */

@@ -17,6 +17,7 @@ struct tstop_link {
     tstop_socket *socket;
 
     _Atomic tstop_wish wish;
+    double waited; /* the job's thread's own: see tstop_link_shorten_close */
 
     tstop_monitor monitor; /* guards all that follows, except recording in `metrics` */
     tstop_link_state state;

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "debug/inspect/pattern.h"
 #include "debug/inspect/print.h"
+#include "debug/trace/pattern.h"
 #include "support/test.h"
 
 static tstop_error err;

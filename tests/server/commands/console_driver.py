@@ -25,14 +25,14 @@ def names(reply):
 
 
 class Console:
-    """Of a session that is paused, or soon will be."""
+    """Of a session that is in that state, or soon will be."""
 
-    def __init__(self, server, session):
+    def __init__(self, server, session, state="paused"):
         self.server = server
         self.session = session
         started = server.call("session.wait", id=session, timeout=PATIENCE)
-        assert started["state"] == "paused", started
-        self.first_stop = started["stop"]["id"]
+        assert started["state"] == state, started
+        self.first_stop = started["stop"] and started["stop"]["id"]
 
     def __call__(self, line, **params):
         reply = self.server.call("session.command", id=self.session, line=line, **params)

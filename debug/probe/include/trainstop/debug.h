@@ -38,4 +38,19 @@ tstop_hook tstop_debug_hook(const tstop_debug_options *options);
 TSTOP_MUST_USE tstop_status tstop_debug_wrap(tstop_runner *runner, const tstop_debug_options *options,
                                              tstop_error *err);
 
+typedef struct {
+    const char *folder; /* made if it is missing. It is for one job at a time */
+    const char *name;   /* of the job; the program's name if NULL */
+    int64_t every;      /* dump each run whose number is a multiple of this; 0 for 1 */
+    /* Regular expressions, or NULL. Only the nodes that match both from the start keep their values. */
+    const char *node_name_filter, *op_type_filter;
+    uint64_t limit; /* the bytes that the folder's dumps may take, the oldest making way; 0 for 4 GiB */
+} tstop_dumping_options;
+
+/* A hook that needs no server: it writes runs to a folder, which `trainstop open` reads later. A run that is
+ * an incident is dumped too, unfiltered, so put this hook before the debug hook, which ends such a run. It
+ * changes no result. A dump that cannot be written costs a warning. Options and lifetime are as for
+ * tstop_debug_hook. */
+tstop_hook tstop_dumping_hook(const tstop_dumping_options *options);
+
 #endif

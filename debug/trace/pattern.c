@@ -1,4 +1,4 @@
-#include "debug/inspect/pattern.h"
+#include "debug/trace/pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

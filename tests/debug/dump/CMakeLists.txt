@@ -1,0 +1,1 @@
+tstop_add_tests(USES dump THREADED quota_test)
