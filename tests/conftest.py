@@ -20,6 +20,10 @@ PROGRAM = Path(os.environ.get("TRAINSTOP_BIN", ROOT / "build/trainstop")).resolv
 PATIENCE = 90
 SANITIZER_MARKS = ("Sanitizer", "runtime error:")
 
+# A shell's background job ignores SIGINT, and nohup SIGHUP. The programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
 
 def load_specs(folder):
     return {path.stem: json.loads(path.read_text()) for path in (ROOT / "protocol" / folder).glob("*.json")}
