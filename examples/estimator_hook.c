@@ -5,11 +5,13 @@
  * Its cross-entropy takes the log of a softmax, which underflows to 0 within a few steps. Alone, the program
  * names that line and exits with 3. With TRAINSTOP_URL and TRAINSTOP_TOKEN set, it waits for you there. */
 #include <stdio.h>
+#include <string.h>
 
 #include <trainstop/debug.h>
 #include <trainstop/estimator.h>
 #include <trainstop/ops.h>
 #include <trainstop/optimizer.h>
+#include <trainstop/summary.h>
 
 #define DATA "/usr/share/datasets/fashion-mnist/"
 
@@ -40,13 +42,23 @@ static tstop_estimator_spec model_fn(tstop_graph *g, const tstop_model_args *arg
     return (tstop_estimator_spec){.loss = loss, .train_op = tstop_adam(g, loss, .learning_rate = rate)};
 }
 
+/* In the console: run -f dead_layer */
+static bool is_dead_layer(const tstop_datum *datum, const tstop_tensor *tensor, void *state) {
+    (void)state;
+    if (strcmp(datum->op_type, "Relu") != 0) return false;
+    tstop_summary summary = tstop_summarize(tensor);
+    return summary.zero > summary.count / 10 * 9;
+}
+
 int main(void) {
     tstop_error err;
     tstop_estimator *estimator;
     tstop_status status =
         tstop_estimator_new(&(tstop_estimator_options){.model_fn = model_fn}, &estimator, &err);
     if (status == TSTOP_OK) {
-        tstop_hook debugger = tstop_debug_hook(NULL); /* this is all that the debugger needs */
+        tstop_named_filter filter = {.name = "dead_layer", .passes = is_dead_layer};
+        /* This is all that the debugger needs. Without a filter of your own, the options may be NULL. */
+        tstop_hook debugger = tstop_debug_hook(&(tstop_debug_options){.filters = &filter, .filter_count = 1});
         tstop_train_options options = {.hooks = &debugger, .hook_count = 1};
         status = tstop_estimator_train(estimator, input_fn, &options, NULL, &err);
     }
