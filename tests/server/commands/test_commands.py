@@ -169,7 +169,7 @@ def test_the_examples_that_look_work_on_the_example_model(server):
     console = start_job(server, "examples/debug_mnist.json")
     console("run -f has_inf_or_nan")
     for spec in SPECS.values():
-        for example in [] if spec.get("changes_job") else spec["examples"]:
+        for example in [] if spec.get("changes_job") or spec.get("stepper_only") else spec["examples"]:
             assert console(example["line"])["data"].get("tensors") != [], example
 
 
