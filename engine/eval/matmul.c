@@ -44,7 +44,8 @@ static tstop_status multiply_floats(tstop_eval *eval, tstop_dtype dtype, const t
         return tstop_eval_fail(eval, TSTOP_LIMIT, "a matrix may have %d columns at most",
                                TSTOP_BLAS_MAX_DIMENSION);
     size_t size = tstop_dtype_size(dtype);
-    size_t side = tstop_size_min(1 + (size_t)sqrt(TILE_WORK / ((double)whole->depth + 1)), LONGEST_TILE_SIDE);
+    size_t side =
+        tstop_size_min(1 + (size_t)sqrt((double)TILE_WORK / ((double)whole->depth + 1)), LONGEST_TILE_SIDE);
     for (size_t row = 0; row < whole->rows; row += side) {
         for (size_t column = 0; column < whole->columns; column += side) {
             tstop_product tile = *whole;

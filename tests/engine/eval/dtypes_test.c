@@ -5,7 +5,7 @@
 
 static void every_float16_survives_a_round_trip_and_ties_go_to_even(void **state) {
     (void)state;
-    for (uint16_t half = 0; half < TSTOP_HALF_INFINITY - 1; half++) {
+    for (uint16_t half = 0; half < (uint16_t)(TSTOP_HALF_INFINITY - 1); half++) {
         double value = tstop_half_to_double(half), next = tstop_half_to_double(half + 1);
         assert_true(value < next);
         assert_int_equal(tstop_half_from_double(value), half);

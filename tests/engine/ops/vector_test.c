@@ -81,6 +81,11 @@ static void check_map(const tstop_op *op, tstop_dtype dtype, tstop_dtype to) {
     }
 }
 
+static bool is_graph_dtype(tstop_dtype dtype) {
+    tstop_error ignored;
+    return tstop_dtype_size(dtype) != 0 && tstop_dtype_check_for_graph(dtype, &ignored) == TSTOP_OK;
+}
+
 static void every_map_matches_the_plain_one_wherever_it_is_cut(void **state) {
     (void)state;
     size_t count;
@@ -88,7 +93,7 @@ static void every_map_matches_the_plain_one_wherever_it_is_cut(void **state) {
     for (size_t i = 0; i < count; i++)
         for (int dtype = 0; dtype < TSTOP_DTYPE_LIMIT; dtype++)
             for (int to = 0; to < TSTOP_DTYPE_LIMIT && ops[i]->map[dtype]; to++)
-                if (ops[i] == &tstop_op_cast ? tstop_dtype_size((tstop_dtype)to) != 0 : to == dtype)
+                if (ops[i] == &tstop_op_cast ? is_graph_dtype((tstop_dtype)to) : to == dtype)
                     check_map(ops[i], (tstop_dtype)dtype, (tstop_dtype)to);
 }
 
