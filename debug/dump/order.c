@@ -17,7 +17,7 @@ tstop_dump_turn *tstop_dump_order(const tstop_view *view, tstop_arena *arena) {
     if (!turns) return NULL;
     for (size_t i = 0; i < view->tensor_count; i++) {
         const tstop_view_tensor *tensor = &view->tensors[i];
-        size_t bytes = tstop_shape_count(&tensor->type.shape) * tstop_dtype_size(tensor->type.dtype);
+        size_t bytes = tstop_view_tensor_bytes(tensor);
         int urgency = tensor->node->role == TSTOP__ROLE__ROLE_VARIABLE ? VARIABLE : ORDINARY;
         turns[i] = (tstop_dump_turn){i, bytes, bytes <= SMALL_BYTES ? SMALL : urgency};
     }

@@ -51,7 +51,7 @@ static const char *explain_fate(uint32_t fate) {
 static tstop_status find_values(const tstop_dump_file *file, size_t position, uint64_t *offset,
                                 tstop_error *err) {
     const tstop_view_tensor *tensor = &file->view->tensors[position];
-    size_t bytes = tstop_shape_count(&tensor->type.shape) * tstop_dtype_size(tensor->type.dtype);
+    size_t bytes = tstop_view_tensor_bytes(tensor);
     tstop_dump_entry entry;
     uint64_t place = file->table + position * sizeof entry;
     TSTOP_TRY(tstop_context(err, tstop_dump_read_at(file, place, sizeof entry, &entry, err), "dump %s",

@@ -3,13 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "debug/trace/pattern.h"
 #include "debug/inspect/print.h"
 #include "debug/inspect/table.h"
-
-size_t tstop_view_tensor_bytes(const tstop_view_tensor *tensor) {
-    return tstop_shape_count(&tensor->type.shape) * tstop_dtype_size(tensor->type.dtype);
-}
+#include "debug/trace/pattern.h"
 
 typedef struct {
     tstop_pattern *node, *op, *excluded_node;

@@ -36,6 +36,4 @@ TSTOP_MUST_USE tstop_status tstop_listing_make(const tstop_view *view, const tst
 void tstop_listing_print(tstop_page *page, const tstop_listing *listing,
                          const char *const sort_commands[TSTOP_ORDER_COUNT]);
 
-size_t tstop_view_tensor_bytes(const tstop_view_tensor *tensor);
-
 #endif

@@ -106,6 +106,10 @@ tstop_status tstop_view_init(tstop_view *view, const tstop_graph_index *graph, c
     return status;
 }
 
+size_t tstop_view_tensor_bytes(const tstop_view_tensor *tensor) {
+    return tstop_shape_count(&tensor->type.shape) * tstop_dtype_size(tensor->type.dtype);
+}
+
 void tstop_view_release(tstop_view *view) {
     tstop_names_release(&view->by_name);
     tstop_arena_release(&view->arena);

@@ -42,6 +42,8 @@ typedef struct {
     bool in_run, matched, injected; /* as in the Tensor message */
 } tstop_view_tensor;
 
+size_t tstop_view_tensor_bytes(const tstop_view_tensor *tensor);
+
 /* Where the values are: in this process, in a paused job, or in a file. `tensor` is a position in the list,
  * and the slice has been checked. Both may block. */
 typedef struct {

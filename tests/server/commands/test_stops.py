@@ -59,6 +59,8 @@ def test_earlier_stops_outlast_the_job_and_the_server(server):
     assert "dump of stop 4" in console("lt")["text"]
     assert values(console, f"pt {WEIGHTS}") == seen[4]
     assert values(console, f"pt {WEIGHTS}[::-2, 1] --stop 2") == np.array(seen[2])[::-2, 1].tolist()
+    change = values(console, f"eval `{WEIGHTS}`-`{WEIGHTS}@-1`")
+    np.testing.assert_array_equal(np.float32(change), np.float32(seen[4]) - np.float32(seen[3]))
     assert "MatMul" in console(f"ni {WEIGHTS} --stop 2")["text"]
 
 
@@ -139,6 +141,8 @@ def test_an_incident_that_ends_the_job_can_be_examined(server, trainstop, tmp_pa
     (session,) = server.call("session.list")["sessions"]
     console = Console(server, session["id"], state="failed")
     assert console(f"pt {session['incident']['tensor']}")["data"]["summary"]["negative_inf"] > 0
+    server.restart()
+    assert session["incident"]["tensor"] in names(console("lt -f has_inf_or_nan"))
     states = [event["data"].get("state") for event in server.call("events.wait", timeout=0)["events"]]
     assert "failed" in states
     assert "paused" not in states
@@ -147,7 +151,9 @@ def test_an_incident_that_ends_the_job_can_be_examined(server, trainstop, tmp_pa
 def test_a_job_dumps_alone_with_the_same_weights(server, trainstop, tmp_path):
     spec, folder = write_spec(tmp_path, max_steps=7), tmp_path / "dumps"
     flags = ["--dump", folder, "--dump-every", 3, "--dump-nodes", "output/", "--dump-ops", "Variable"]
-    digests = [json.loads(trainstop("train", spec, "--json", *more).stdout)["weights_sha256"] for more in ([], flags)]
+    digests = [
+        json.loads(trainstop("train", spec, "--json", *more).stdout)["weights_sha256"] for more in ([], flags)
+    ]
     assert digests[0] == digests[1]
 
     live = start_job(server, str(spec))
