@@ -19,7 +19,7 @@ static void write_entry(tstop_page *page, const tstop_list_inputs_args *args, co
     if (args->op_type) tstop_page_write(page, TSTOP_STYLE_PLAIN, "[%s] ", node->op);
     tstop_page_link(page, TSTOP_STYLE_NAME, node->name, "ni", node->name);
     if (entry->output > 0) tstop_page_write(page, TSTOP_STYLE_NAME, ":%" PRIu32, entry->output);
-    if (entry->branch != TSTOP_BRANCH_SHOWN) {
+    if (args->recursive && entry->branch != TSTOP_BRANCH_SHOWN) {
         tstop_page_write(page, TSTOP_STYLE_PLAIN, " ");
         tstop_page_link(page, TSTOP_STYLE_DIM,
                         entry->branch == TSTOP_BRANCH_ELSEWHERE ? "(opened elsewhere)" : "...", command,

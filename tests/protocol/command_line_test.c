@@ -96,6 +96,44 @@ static void the_help_flag_asks_for_the_commands_help(void **state) {
     assert_string_equal(line.args.help_args.command, "print_tensor");
 }
 
+static void only_a_bare_greater_than_sign_redirects(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"lt > out.txt", "out.txt"}, {"lt>out.txt", "out.txt"}, {"lt -r >'a b'", "a b"}, {"lp -e >1ms > f", "f"},
+        {"lt -n '>x'", "none"},      {"lt -n (?>x)", "none"},   {"lt -n [>]x", "none"},  {"pt `a > b`", "none"},
+        {"lp -e >100us", "none"},    {"lp -o>=1", "none"},      {"lp --op_time=>1", "none"},
+    };
+    for (size_t i = 0; i < TSTOP_COUNT(cases); i++) {
+        tstop_command_line line;
+        assert_ok(tstop_command_line_parse(cases[i][0], TSTOP_SCREEN_USUAL, &arena, &line, &err));
+        assert_string_equal(line.output_path ? line.output_path : "none", cases[i][1]);
+    }
+}
+
+static void a_name_means_the_command_of_its_screen(void **state) {
+    (void)state;
+    static const struct {
+        const char *line;
+        tstop_screen screen;
+        const char *command;
+    } cases[] = {
+        {"s", TSTOP_SCREEN_USUAL, "invoke_stepper"},  {"s", TSTOP_SCREEN_STEPPER, "step"},
+        {"ps a", TSTOP_SCREEN_USUAL, "print_source"}, {"ps a", TSTOP_SCREEN_PROFILER, "print_costs"},
+        {"cfg show", TSTOP_SCREEN_STEPPER, "config show"},
+    };
+    for (size_t i = 0; i < TSTOP_COUNT(cases); i++) {
+        tstop_command_line line;
+        assert_ok(tstop_command_line_parse(cases[i].line, cases[i].screen, &arena, &line, &err));
+        assert_string_equal(line.command->name, cases[i].command);
+    }
+}
+
+static void the_rest_of_a_line_stays_as_it_was_typed(void **state) {
+    (void)state;
+    assert_string_equal(parse("help -np.inf  * 'a'").help_args.command, "-np.inf  * 'a'");
+    assert_string_equal(parse("help 'a b' > f").help_args.command, "a b");
+}
+
 static void every_example_parses_as_its_own_command(void **state) {
     (void)state;
     for (const tstop_command *command = tstop_commands; command < tstop_commands + TSTOP_COMMAND_COUNT;
@@ -125,6 +163,10 @@ static void a_bad_line_names_its_fault(void **state) {
         {"pt y [0]", TSTOP_INVALID, "did not expect \"[0]\". A slice follows its tensor with no space"},
         {"pt y --all=1", TSTOP_INVALID, "--all takes no value"},
         {"lt --revrse", TSTOP_INVALID, "no flag --revrse. Did you mean \"--reverse\"?"},
+        {"lt >", TSTOP_INVALID, "> needs the name of a file"},
+        {"lt >> f", TSTOP_INVALID, "cannot add to a file"},
+        {"pt y > 2", TSTOP_INVALID, "put the expression in quotes"},
+        {"cfg", TSTOP_INVALID, "needs one of these after it: set, show"},
         {"lt -z", TSTOP_INVALID, "has no flag -z\n"},
         {"lt --", TSTOP_INVALID, "has no flag --\n"},
         {"lt -s size", TSTOP_INVALID, "not \"size\". Did you mean \"dump_size\"?"},
@@ -163,6 +205,9 @@ int main(void) {
         cmocka_unit_test(defaults_fill_what_is_left_out),
         cmocka_unit_test(negative_numbers_and_quoted_words_are_not_flags),
         cmocka_unit_test(the_help_flag_asks_for_the_commands_help),
+        cmocka_unit_test(only_a_bare_greater_than_sign_redirects),
+        cmocka_unit_test(a_name_means_the_command_of_its_screen),
+        cmocka_unit_test(the_rest_of_a_line_stays_as_it_was_typed),
         cmocka_unit_test(every_example_parses_as_its_own_command),
         cmocka_unit_test(a_bad_line_names_its_fault),
         cmocka_unit_test(a_line_may_be_as_long_as_the_limit_and_no_longer),
