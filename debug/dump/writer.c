@@ -105,6 +105,7 @@ static void describe_tensor(tstop_view_tensor *tensor, Tstop__Tensor *out, Tstop
     out->in_run = tensor->in_run;
     out->matched = tensor->matched;
     out->injected = tensor->injected;
+    out->unwatched = tensor->unwatched;
 }
 
 static tstop_status write_summaries(writer *w, tstop_error *err) {

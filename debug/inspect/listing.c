@@ -18,6 +18,7 @@ static tstop_status pick(const tstop_view *view, const tstop_tensor_query *query
     TSTOP_TRY(tstop_pattern_compile(query->excluded_node_pattern, &patterns->excluded_node, err));
     for (size_t i = 0; i < view->tensor_count; i++) {
         const tstop_view_tensor *tensor = &view->tensors[i];
+        if (tensor->unwatched) continue;
         if (view->stop->stepper && !tensor->in_run && !query->node) continue;
         if ((query->node && tensor->node != query->node) || (query->passes && !query->passes[i])) continue;
         bool node_matches = false, op_matches = false, is_excluded = false;

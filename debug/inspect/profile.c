@@ -16,7 +16,7 @@ static void list_nodes(const tstop_view *view, tstop_profile *out) {
     const tstop_view_tensor *previous = NULL;
     for (const tstop_view_tensor *tensor = view->tensors; tensor < view->tensors + view->tensor_count; tensor++) {
         if (!tensor->in_run || (previous && previous->node == tensor->node)) continue;
-        if (previous) {
+        if (previous && !view->stop->narrowed) { /* or else unwatched nodes may lie between */
             tstop_profile_entry *last = &out->entries[out->count - 1];
             last->exec_time = fmax(last->op_time, microseconds(tensor->start - previous->start));
         }

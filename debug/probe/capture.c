@@ -12,11 +12,17 @@ enum { TENSORS_PER_PART = 4096 };
 typedef struct {
     tstop_run_capture *capture;
     const tstop_run *run;
+    const tstop_watchlist *watched;
     bool *is_listed; /* for each node */
     Tstop__Tensor *tensors, **pointers;
     Tstop__Summary *summaries;
     size_t count;
 } listing;
+
+static bool is_always_readable(const tstop_node *node) {
+    return node->kind == TSTOP_NODE_PLACEHOLDER || node->kind == TSTOP_NODE_VARIABLE ||
+           node->kind == TSTOP_NODE_SLOT || node->kind == TSTOP_NODE_HYPERPARAMETER;
+}
 
 static void list_node(listing *list, const tstop_node *node, bool in_run, bool is_timed) {
     if (list->is_listed[node->id]) return;
@@ -25,7 +31,8 @@ static void list_node(listing *list, const tstop_node *node, bool in_run, bool i
     for (size_t output = 0; output < node->output_count; output++) {
         tstop_value named = {node, (int)output};
         const tstop_tensor *found = tstop_run_tensor(list->run, named);
-        if (!found) continue;
+        bool is_watched = tstop_watchlist_has(list->watched, named);
+        if (!found || (!is_watched && !is_always_readable(node))) continue;
         size_t position = list->count++;
         tstop_tensor *value = &list->capture->values[position];
         *value = *found;
@@ -40,6 +47,7 @@ static void list_node(listing *list, const tstop_node *node, bool in_run, bool i
         tensor->n_shape = (size_t)value->type.shape.rank;
         tensor->shape = value->type.shape.dims;
         tensor->summary = &list->summaries[position];
+        tensor->unwatched = !is_watched;
         tensor->start = timing.start;
         tensor->duration = timing.duration;
         tensor->injected = tstop_run_is_injected(list->run, named);
@@ -71,9 +79,7 @@ static tstop_status list_tensors(listing *list, bool is_observed, tstop_error *e
     }
     for (size_t i = 0; i < node_count; i++) {
         const tstop_node *node = tstop_graph_node(g, i);
-        if (node->kind == TSTOP_NODE_PLACEHOLDER || node->kind == TSTOP_NODE_VARIABLE ||
-            node->kind == TSTOP_NODE_SLOT || node->kind == TSTOP_NODE_HYPERPARAMETER)
-            list_node(list, node, false, false);
+        if (is_always_readable(node)) list_node(list, node, false, false);
     }
     return TSTOP_OK;
 }
@@ -108,12 +114,12 @@ static tstop_status summarize_slice(void *state, size_t tensor, const tstop_slic
 }
 
 tstop_status tstop_run_capture_init(tstop_run_capture *capture, const tstop_run *run,
-                                    const tstop_graph_index *graph, const Tstop__Stop *stop, bool is_observed,
+                                    const tstop_graph_index *graph, const Tstop__Stop *stop, const tstop_watchlist *watched, bool is_observed,
                                     tstop_error *err) {
     *capture = (tstop_run_capture){.stop = *stop};
     capture->stop.graph_id = graph->message->id;
     capture->stop.run = &capture->run;
-    listing list = {.capture = capture, .run = run};
+    listing list = {.capture = capture, .run = run, .watched = watched};
     TSTOP_TRY(tstop_describe_engine_run(run, &capture->arena, &capture->run, err));
     TSTOP_TRY(list_tensors(&list, is_observed, err));
     TSTOP_TRY(cut_into_parts(&list, capture, err));

@@ -6,6 +6,7 @@
 
 #include <trainstop/runner.h>
 
+#include "debug/probe/watchlist.h"
 #include "debug/trace/view.h"
 
 /* It points into itself, so do not copy it. */
@@ -20,11 +21,11 @@ typedef struct {
 } tstop_run_capture;
 
 /* Lists and summarises every tensor that the run can give, then the feeds and variables that it did not use.
- * `stop` gives the id, the reason, and whether the run is computed. Release the capture even
- * after a failure. */
+ * `stop` gives the id, the reason, and whether the run is computed. `watched` may be NULL. Release the
+ * capture even after a failure. */
 TSTOP_MUST_USE tstop_status tstop_run_capture_init(tstop_run_capture *capture, const tstop_run *run,
                                                    const tstop_graph_index *graph, const Tstop__Stop *stop,
-                                                   bool is_observed, tstop_error *err);
+                                                   const tstop_watchlist *watched, bool is_observed, tstop_error *err);
 /* Says that a tensor passed the stop's filter. */
 void tstop_run_capture_mark(tstop_run_capture *capture, tstop_value match);
 /* Accepts a zeroed capture. */

@@ -31,7 +31,7 @@ tstop_status tstop_control_resume(tstop_control *control, const Tstop__Resume *r
                                   const Tstop__Stop *stop, tstop_error *err) {
     TSTOP_TRY(check_arguments(resume, err));
     TSTOP_TRY(check_stop(resume->mode, stop, err));
-    *control = (tstop_control){resume->mode, resume->runs};
+    *control = (tstop_control){resume->mode, resume->runs, resume->profile};
     return TSTOP_OK;
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
     Tstop__Resume__Mode mode;
     uint64_t runs; /* that are left, in the modes WATCH and UNWATCHED */
+    bool profiles;
 } tstop_control;
 
 /* Takes the request as the way to leave `stop`, or says why it cannot be. */

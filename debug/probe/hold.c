@@ -88,6 +88,7 @@ static tstop_status serve_filter(const held_job *job, tstop_request request, tst
 static tstop_status accept_resume(const held_job *job, const Tstop__Resume *resume, tstop_error *err) {
     TSTOP_TRY(check_stop(job, resume->stop_id, err));
     tstop_probe *probe = job->probe;
+    TSTOP_TRY(tstop_watchlist_set(&probe->watchlist, resume, err));
     TSTOP_TRY(tstop_stepper_take_order(probe->stepper, resume, err));
     TSTOP_TRY(tstop_control_resume(&probe->control, resume, &job->capture->stop, err));
     TSTOP_TRY(tstop_lookout_resume(&probe->lookout, resume, err));

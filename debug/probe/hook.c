@@ -14,6 +14,7 @@ static const double default_pause_timeout = 30 * 60;
 static void probe_free(tstop_probe *probe) {
     tstop_lookout_release(&probe->lookout);
     tstop_graph_index_release(&probe->graph_index);
+    tstop_watchlist_release(&probe->watchlist);
     tstop_arena_release(&probe->incident_arena);
     tstop_arena_release(&probe->arena);
     free(probe);

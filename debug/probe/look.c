@@ -46,7 +46,12 @@ tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion
     stop.id = probe->stop_count + 1;
     stop.reason = occasion.reason;
     stop.computed = occasion.is_computed;
-    TSTOP_TRY(tstop_run_capture_init(capture, run, &probe->graph_index, &stop, is_observed, err));
+    /* The trace of a bad step needs every tensor, whatever was asked for. */
+    bool is_as_asked = occasion.is_computed && !occasion.damage.node && probe->control.mode == TSTOP__RESUME__MODE__WATCH && probe->control.runs == 0;
+    const tstop_watchlist *watched = is_as_asked ? &probe->watchlist : NULL;
+    stop.narrowed = watched && (watched->ignored_nodes || watched->ignored_dtypes);
+    stop.profiled = is_as_asked && probe->control.profiles;
+    TSTOP_TRY(tstop_run_capture_init(capture, run, &probe->graph_index, &stop, watched, is_observed, err));
     if (!occasion.damage.node) return TSTOP_OK;
     TSTOP_TRY(diagnose(probe, &capture->view, occasion.damage, is_observed ? NULL : &obstacle, err));
     capture->stop.incident = probe->incident;

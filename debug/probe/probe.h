@@ -25,6 +25,7 @@ typedef struct {
     uint64_t stop_count, skipped_steps;
     bool holds_first_run;
     struct timespec started;
+    tstop_watchlist watchlist; /* of the last Resume */
     tstop_stepper *stepper; /* NULL unless a run is open in it */
     tstop_journal journal;
 

@@ -48,6 +48,7 @@ static tstop_status add_tensor(tstop_view *view, const Tstop__Tensor *message, t
         .in_run = message->in_run,
         .matched = message->matched,
         .injected = message->injected,
+        .unwatched = message->unwatched,
     };
     if (!tensor->name) return tstop_fail_no_memory(err);
     TSTOP_TRY(tstop_context(err, read_type(message, &tensor->type, err), "%s", tensor->name));
@@ -144,6 +145,8 @@ static tstop_status explain_absence(const tstop_view *view, const char *name, si
     if (view->stop->stepper)
         return tstop_fail(err, TSTOP_NOT_FOUND, "%s has no value yet. Type cont %s to compute it", name,
                           name);
+    if (view->stop->narrowed)
+        return tstop_fail(err, TSTOP_NOT_FOUND, "%s was not watched in run #%" PRId64 ": lt lists what the patterns of run left in. A plain run watches all", name, run);
     if (!view->stop->computed)
         return tstop_fail(
             err, TSTOP_NOT_FOUND,

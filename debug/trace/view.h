@@ -39,7 +39,7 @@ typedef struct {
     tstop_type type;
     tstop_summary summary;
     double start, duration;
-    bool in_run, matched, injected; /* as in the Tensor message */
+    bool in_run, matched, injected, unwatched; /* as in the Tensor message */
 } tstop_view_tensor;
 
 size_t tstop_view_tensor_bytes(const tstop_view_tensor *tensor);

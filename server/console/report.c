@@ -16,6 +16,7 @@ void tstop_report_header(tstop_console *console) {
     tstop_page_line(&console->page, stop->incident ? TSTOP_STYLE_ERROR : TSTOP_STYLE_HEADING,
                     "--- %s: %s ---",
                     stop->stepper    ? "Node Stepper"
+                    : stop->profiled ? "run-end (profiler mode)"
                     : stop->computed ? "run-end"
                                      : "run-start",
                     tstop_text_string(&run));
@@ -132,8 +133,21 @@ static void write_ending(tstop_page *page, const json_t *session) {
     if (message && message[0]) tstop_page_line(page, TSTOP_STYLE_WARNING, "%s", message);
 }
 
+static tstop_status report_profile(tstop_console *console, tstop_error *err) {
+    tstop_report_header(console);
+    TSTOP_TRY(tstop_cmd_list_profile(console, &(tstop_list_profile_args){0}, err));
+    json_t *profile = console->data;
+    console->data = json_pack("{s:o, s:[], s:O}", "session", tstop_session_json(console->session), "tensors", "profile", json_object_get(profile, "nodes"));
+    json_decref(profile);
+    tstop_page_end_line(&console->page);
+    offer(&console->page, "lp -s op_time -r", "The slowest first.");
+    offer(&console->page, "ls", "The source files, each with the time of its lines.");
+    return TSTOP_OK;
+}
+
 tstop_status tstop_report_whereabouts(tstop_console *console, tstop_error *err) {
     if (tstop_console_is_stepping(console)) return tstop_stepper_report(console, err);
+    if (tstop_console_screen(console) == TSTOP_SCREEN_PROFILER) return report_profile(console, err);
     tstop_listing listing = {0};
     if (console->view) TSTOP_TRY(write_stop(console, &listing, err));
     console->data = json_pack("{s:o, s:o}", "session", tstop_session_json(console->session), "tensors",

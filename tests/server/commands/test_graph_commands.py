@@ -61,8 +61,7 @@ def test_a_shared_sub_tree_is_opened_once(server):
     assert reply["text"].count("(opened elsewhere)") == 60
 
 
-def test_the_depth_setting_limits_trees_and_outlasts_the_server(serve):
-    server = serve()
+def test_the_depth_setting_limits_trees_and_outlasts_the_server(server):
     console = start_job(server, spec_of())
     assert console("config show")["data"] == {"graph_recursion_depth": 20, "mouse_mode": True}
     console("cfg set graph_recursion_depth 2")
@@ -71,16 +70,16 @@ def test_the_depth_setting_limits_trees_and_outlasts_the_server(serve):
     assert "from 1 to 1000" in console.refusal("config set graph_recursion_depth 0", "range")
     assert "true or false" in console.refusal("config set mouse_mode maybe", "invalid")
     assert 'Did you mean "mouse_mode"' in console.refusal("config set mouse_mod on", "invalid")
-    server.stop()
-    console = start_job(serve(), spec_of())
+    server.restart()
+    console = start_job(server, spec_of())
     assert console("config show")["data"] == {"graph_recursion_depth": 2, "mouse_mode": False}
 
 
-def test_each_line_of_the_source_has_the_nodes_that_it_made(serve, tmp_path):
+def test_each_line_of_the_source_has_the_nodes_that_it_made(server, tmp_path):
     path = tmp_path / "my spec.json"
     text = json.dumps(spec_of(), indent=1)
     path.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
-    console = start_job(serve("--allow-dir", tmp_path), str(path))
+    console = start_job(server, str(path))
     path.unlink()
     tensors = names(console("run"))
     listed = console("ls")
@@ -103,11 +102,11 @@ def test_each_line_of_the_source_has_the_nodes_that_it_made(serve, tmp_path):
     assert "no node was made in" in console.refusal(f"ps {tmp_path}/other.txt", "not_found")
 
 
-def test_a_file_that_changed_under_the_job_says_so(serve, tmp_path):
+def test_a_file_that_changed_under_the_job_says_so(server, tmp_path):
     path = tmp_path / "spec.json"
     path.write_text(json.dumps(spec_of()))
     os.utime(path, (0, path.stat().st_mtime + 3600))
-    console = start_job(serve("--allow-dir", tmp_path), str(path))
+    console = start_job(server, str(path))
     assert "has changed since the job started" in console("ps spec.json")["text"]
 
 
