@@ -5,7 +5,8 @@ import os
 
 import numpy as np
 import pytest
-from console_driver import links, names, start_job
+from conftest import wait_until
+from console_driver import Console, links, names, start_job
 
 
 def spec_of(**model):
@@ -108,6 +109,19 @@ def test_a_file_that_changed_under_the_job_says_so(server, tmp_path):
     os.utime(path, (0, path.stat().st_mtime + 3600))
     console = start_job(server, str(path))
     assert "has changed since the job started" in console("ps spec.json")["text"]
+
+
+def test_a_file_that_is_gone_still_has_its_line_numbers(server, tmp_path):
+    path = tmp_path / "spec.json"
+    path.write_text(json.dumps({**spec_of(), "params": {"max_steps": 10**9, "batch_size": 8}}))
+    session = server.call("session.create", spec=str(path))["id"]
+    wait_until(lambda: server.call("session.get", id=session)["state"] == "running")
+    path.unlink()
+    server.call("session.command", id=session, line="pause")
+    shown = Console(server, session)("ps spec.json -m 99")
+    assert "the file is not on the job's machine" in shown["text"]
+    assert [(line["line"], line["text"]) for line in shown["data"]["lines"]] == [(1, "")]
+    assert "output/MatMul" in shown["text"]
 
 
 def test_exit_leaves_the_job_as_it_is_and_says_what_comes_next(server):
