@@ -28,7 +28,9 @@ def c_struct(fields: dict[str, object], indent: str) -> str:
 def c_field(command: Command, parameter: Parameter) -> str:
     if parameter.type != "choice":
         return f"    {C_TYPES[parameter.type]}{parameter.name};\n"
-    constants = [f"TSTOP_{command.identifier}_{parameter.name}_{choice}".upper() for choice in parameter.choices]
+    constants = [
+        f"TSTOP_{command.identifier}_{parameter.name}_{choice}".upper() for choice in parameter.choices
+    ]
     return f"    enum {{ {', '.join(constants)} }} {parameter.name};\n"
 
 
@@ -41,8 +43,12 @@ def c_arguments(command: Command) -> str:
 def c_header() -> str:
     commands = load_commands()
     structs = "\n".join(map(c_arguments, commands))
-    members = "\n".join(f"    tstop_{command.identifier}_args {command.identifier}_args;" for command in commands)
-    entries = " \\\n".join(f"    X({position}, {command.identifier})" for position, command in enumerate(commands))
+    members = "\n".join(
+        f"    tstop_{command.identifier}_args {command.identifier}_args;" for command in commands
+    )
+    entries = " \\\n".join(
+        f"    X({position}, {command.identifier})" for position, command in enumerate(commands)
+    )
     return f"""/* {NOTICE} */
 #ifndef PROTOCOL_COMMAND_TABLE_H
 #define PROTOCOL_COMMAND_TABLE_H
@@ -133,8 +139,8 @@ INTRODUCTION = """\
 Type these in the browser's console, or send them as the `line` of [`session.command`](api.md). Those that
 tfdbg has keep its names and flags.
 
-- Words split at spaces, except inside `[...]`, quotes or backticks. The quotes around a word are dropped, and a
-  backslash is an ordinary character. A line may hold 16,384 bytes.
+- Words split at spaces, except inside `[...]`, quotes or backticks. The quotes around a word are dropped,
+  and a backslash is an ordinary character. A line may hold 16,384 bytes.
 - Flags and arguments come in any order. A long flag may be cut to a unique prefix. `--times=5`, `-t5` and
   `-ad` work, and `COMMAND --help` is `help COMMAND`.
 - A command that pauses or resumes the job answers at the next stop, or when the job ends. With

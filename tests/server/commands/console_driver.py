@@ -10,7 +10,17 @@ def specs_of(line):
     """The specs that a line may mean: inside the stepper some names mean other commands."""
     words = line.replace(">", " >").split()
     for name in [" ".join(words[:2]), words[0]]:
-        found = [spec for spec in SPECS.values() if name in [spec["name"], *spec.get("aliases", []), *spec.get("stepper_aliases", []), *spec.get("profiler_aliases", [])]]
+        found = [
+            spec
+            for spec in SPECS.values()
+            if name
+            in [
+                spec["name"],
+                *spec.get("aliases", []),
+                *spec.get("stepper_aliases", []),
+                *spec.get("profiler_aliases", []),
+            ]
+        ]
         if found:
             return found
     return [SPECS["help"]]

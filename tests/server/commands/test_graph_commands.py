@@ -14,7 +14,10 @@ def spec_of(**model):
         "version": 1,
         "params": {"max_steps": 9, "batch_size": 8},
         "input": {"format": "synthetic", "x": {"shape": [4]}, "label": {"classes": 3}},
-        "model": {**(model or {"output": "dense(x, 3)"}), "loss": "mean(softmax_cross_entropy(output, label))"},
+        "model": {
+            **(model or {"output": "dense(x, 3)"}),
+            "loss": "mean(softmax_cross_entropy(output, label))",
+        },
         "train": {"minimize": "loss", "optimizer": "adam"},
     }
 
@@ -138,7 +141,9 @@ def test_exit_leaves_the_job_as_it_is_and_says_what_comes_next(server):
 
 
 def test_ranges_count_what_numpy_counts(server):
-    console = start_job(server, spec_of(wide="dense(x, 40000)", odd="log(relu(wide))", output="dense(odd, 3)"))
+    console = start_job(
+        server, spec_of(wide="dense(x, 40000)", odd="log(relu(wide))", output="dense(odd, 3)")
+    )
     console("run")
     values = np.array(console("pt -a odd/Log")["data"]["values"], dtype=np.float32)
     exact = repr(float(str(values[values > -np.inf][0])))
@@ -150,7 +155,9 @@ def test_ranges_count_what_numpy_counts(server):
     ]:
         assert console(f"pt odd/Log -r {ranges}")["data"]["in_ranges"] == expected.sum() > 0
     reply = console("pt odd/Log[0, :20] -r [-inf,-100] -n 0")
-    marked = [span["text"].strip() for line in reply["rich"] for span in line if span.get("style") == "warning"]
+    marked = [
+        span["text"].strip() for line in reply["rich"] for span in line if span.get("style") == "warning"
+    ]
     assert marked == ["Highlighted", *["-inf"] * (values[0, :20] == -np.inf).sum()]
     feed = console("ri")["data"]["run"]["feeds"][0]
     assert "(100.00%)" in console(f"pf {feed} -n 7 -r -inf,inf")["text"]
@@ -203,7 +210,9 @@ def test_the_profile_is_filtered_sorted_and_summed_by_line(server):
 
     costs = console("ps spec.json --cost_type op_time -t MatMul")
     products = [node for node in everything if node["op"] == "MatMul"]
-    assert costs["data"]["lines"][line - 1]["time_us"] == pytest.approx(sum(node["op_time_us"] for node in products))
+    assert costs["data"]["lines"][line - 1]["time_us"] == pytest.approx(
+        sum(node["op_time_us"] for node in products)
+    )
     assert console(links(costs)[0])["data"]["nodes"] == products
     console("run")
     assert "names" in console("ps spec.json -t")["data"]["lines"][0]
