@@ -1,12 +1,8 @@
-/* Filters at work, for `run -f` and `lt -f`. */
+/* Filters at work, for `lt -f` and the stop of a `run -f`. */
 #ifndef SERVER_CONSOLE_FILTERS_H
 #define SERVER_CONSOLE_FILTERS_H
 
 #include "server/console/command.h"
-
-/* Resumes the job until the filter matches a tensor that the other flags leave in. */
-TSTOP_MUST_USE tstop_status tstop_console_run_filter(tstop_console *console, const tstop_run_args *args,
-                                                     tstop_error *err);
 
 /* It lives in the console's arena. */
 typedef struct {

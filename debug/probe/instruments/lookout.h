@@ -13,9 +13,7 @@
 /* A `run -f` in progress. */
 typedef struct {
     char *filter; /* NULL while there is none */
-    uint8_t *ignored_nodes;
-    size_t ignored_node_bytes;
-    uint32_t ignored_dtypes;
+    tstop_watchlist tested;
     tstop_arena arena;
 
     tstop_value *matches; /* of the latest run */

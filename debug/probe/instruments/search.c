@@ -7,27 +7,22 @@
 #include "engine/op.h"
 
 tstop_status tstop_search_begin(tstop_search *search, const Tstop__Resume *resume, tstop_error *err) {
-    const ProtobufCBinaryData *nodes = &resume->ignored_nodes;
     search->filter = tstop_arena_strdup(&search->arena, resume->filter);
-    search->ignored_nodes = nodes->len ? tstop_arena_copy(&search->arena, nodes->data, nodes->len, 1) : NULL;
-    search->ignored_node_bytes = nodes->len;
-    search->ignored_dtypes = resume->ignored_dtypes;
-    if (search->filter && (search->ignored_nodes || !nodes->len)) return TSTOP_OK;
+    if (search->filter && tstop_watchlist_set(&search->tested, resume, err) == TSTOP_OK) return TSTOP_OK;
     tstop_search_end(search);
     return tstop_fail_no_memory(err);
 }
 
 void tstop_search_end(tstop_search *search) {
     tstop_arena_release(&search->arena);
+    tstop_watchlist_release(&search->tested);
     free(search->matches);
     *search = (tstop_search){0};
 }
 
 static bool is_searched(const void *state, tstop_value value) {
     const tstop_search *search = state;
-    size_t id = value.node->id;
-    if (id / 8 < search->ignored_node_bytes && search->ignored_nodes[id / 8] >> id % 8 & 1) return false;
-    return !(search->ignored_dtypes >> value.node->outputs[value.output].dtype & 1);
+    return tstop_watchlist_has(&search->tested, value);
 }
 
 /* The scanned plan can tell that this one matches nothing, without keeping any tensor. */

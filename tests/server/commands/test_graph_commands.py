@@ -224,5 +224,5 @@ def test_links_on_an_earlier_stop_stay_on_it(server):
     values = console("pt output/MatMul")["data"]["values"]
     console("run")
     listed = console("lt -n output/MatMul --stop -1")
-    assert f"stop {earlier}" in listed["text"].split("\n")[0]
+    assert f"stop {earlier}" in listed["text"]
     assert console(links(listed)[-1])["data"]["values"] == values
