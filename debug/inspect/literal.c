@@ -8,11 +8,12 @@
 #include <string.h>
 
 #include "debug/inspect/element.h"
+#include "engine/eval/library/library.h"
 
 enum { WRAP_COLUMN = 100 };
 
-/* With the fewest digits that read back as the same number. */
-static void write_real(tstop_page *page, double real) {
+/* With the fewest digits that read back as the same number of `dtype`. */
+static void write_real(tstop_page *page, double real, tstop_dtype dtype) {
     if (!isfinite(real)) {
         tstop_page_write(page, TSTOP_STYLE_NONFINITE, "%s", isnan(real) ? "nan" : real > 0 ? "inf" : "-inf");
         return;
@@ -20,27 +21,22 @@ static void write_real(tstop_page *page, double real) {
     char text[32];
     int decimals = -1;
     do (void)snprintf(text, sizeof text, "%.*e", ++decimals, real);
-    while (decimals < DBL_DECIMAL_DIG && strtod(text, NULL) != real);
+    while (decimals < DBL_DECIMAL_DIG && tstop_eval_rounded(strtod(text, NULL), dtype) != real);
     int exponent = (int)strtol(strchr(text, 'e') + 1, NULL, 10);
     if (exponent < -4 || exponent > DBL_DIG)
         tstop_page_write(page, TSTOP_STYLE_NUMBER, "%s", text);
     else
         tstop_page_write(page, TSTOP_STYLE_NUMBER, "%.*f", decimals > exponent ? decimals - exponent : 1,
-                         real);
+                         strtod(text, NULL));
 }
 
 static void write_scalar(tstop_page *page, const tstop_tensor *scalar) {
-    double real = tstop_tensor_get(scalar, 0);
-    if (scalar->type.dtype == TSTOP_F64 || !isfinite(real)) {
-        write_real(page, real);
+    if (tstop_dtype_is_float(scalar->type.dtype)) {
+        write_real(page, tstop_tensor_get(scalar, 0), scalar->type.dtype);
         return;
     }
     tstop_element_format format = tstop_element_format_choose(scalar);
-    tstop_element_text element = tstop_element_write(&format, 0);
-    if (tstop_dtype_is_float(scalar->type.dtype))
-        write_real(page, strtod(element.text, NULL));
-    else
-        tstop_page_write(page, TSTOP_STYLE_NUMBER, "%s", element.text + strspn(element.text, " "));
+    tstop_page_write(page, TSTOP_STYLE_NUMBER, "%s", tstop_element_write(&format, 0).text);
 }
 
 static void write_value(tstop_page *page, const tstop_eval_value *value);
@@ -63,7 +59,7 @@ static void write_value(tstop_page *page, const tstop_eval_value *value) {
         tstop_page_write(page, TSTOP_STYLE_NUMBER, "%s", value->integer ? "True" : "False");
         break;
     case TSTOP_EVAL_INTEGER: tstop_page_write(page, TSTOP_STYLE_NUMBER, "%" PRId64, value->integer); break;
-    case TSTOP_EVAL_FLOAT: write_real(page, value->real); break;
+    case TSTOP_EVAL_FLOAT: write_real(page, value->real, TSTOP_F64); break;
     case TSTOP_EVAL_ARRAY: write_scalar(page, &value->array); break;
     case TSTOP_EVAL_STRING: tstop_page_write(page, TSTOP_STYLE_PLAIN, "'%s'", value->text); break;
     case TSTOP_EVAL_DTYPE:

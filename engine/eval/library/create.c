@@ -1,6 +1,7 @@
 /* New arrays, and conversions. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "engine/eval/library/library.h"
 
@@ -62,6 +63,10 @@ TSTOP_EVAL_BODY(call_full) {
     if (!how->is_like) TSTOP_TRY(tstop_eval_as_shape(eval, &arguments[0], &type.shape));
     TSTOP_TRY(tstop_eval_optional_dtype(eval, &arguments[has_own_fill ? 1 : 2], &type.dtype));
     TSTOP_TRY(tstop_eval_as_array_of(eval, fill, type.dtype, &array));
+    tstop_shape *own = &array.type.shape;
+    while (own->rank > type.shape.rank &&
+           own->dims[0] == 1) /* as in an assignment, leading axes of size 1 go */
+        memmove(own->dims, own->dims + 1, (size_t)--own->rank * sizeof *own->dims);
     TSTOP_TRY(tstop_eval_broadcast_to(eval, &array, &type.shape, &array));
     *out = tstop_eval_of_array(array);
     return TSTOP_OK;
@@ -114,13 +119,18 @@ TSTOP_EVAL_BODY(call_arange) {
 }
 
 tstop_status tstop_eval_linspace(tstop_eval *eval, double start, double stop, int64_t count,
-                                 bool has_endpoint, tstop_tensor *out) {
+                                 bool has_endpoint, tstop_dtype dtype, tstop_tensor *out) {
     if (count < 0) return tstop_eval_fail(eval, TSTOP_RANGE, "num cannot be negative");
-    TSTOP_TRY(tstop_eval_new(eval, TSTOP_F64, &TSTOP_SHAPE(count), out));
-    double *points = out->data, step = (stop - start) / fmax((double)(count - has_endpoint), 1);
-    for (int64_t i = 0; i < count; i++) points[i] = (double)i * step + start;
-    if (has_endpoint && count > 1) points[count - 1] = stop;
-    return tstop_eval_tick(eval, (size_t)count);
+    TSTOP_TRY(tstop_eval_new(eval, dtype, &TSTOP_SHAPE(count), out));
+    start = tstop_eval_rounded(start, dtype);
+    double span = tstop_eval_rounded(tstop_eval_rounded(stop, dtype) - start, dtype);
+    double step = tstop_eval_rounded(span / fmax((double)(count - has_endpoint), 1), dtype);
+    for (size_t i = 0; i < (size_t)count; i++) {
+        tstop_tensor_set(out, i, tstop_eval_rounded((double)i * step, dtype) + start);
+        TSTOP_TRY(tstop_eval_tick(eval, 1));
+    }
+    if (has_endpoint && count > 1) tstop_tensor_set(out, (size_t)count - 1, stop);
+    return TSTOP_OK;
 }
 
 TSTOP_EVAL_BODY(call_linspace) {
@@ -135,8 +145,10 @@ TSTOP_EVAL_BODY(call_linspace) {
     TSTOP_TRY(tstop_eval_optional_integer(eval, &arguments[2], &count));
     TSTOP_TRY(tstop_eval_optional_flag(eval, &arguments[3], &has_endpoint));
     TSTOP_TRY(tstop_eval_result_type(eval, arguments, 2, &dtype));
-    TSTOP_TRY(tstop_eval_linspace(eval, start, stop, count, has_endpoint, &points));
-    return tstop_eval_give(eval, &points, tstop_eval_inexact(dtype), out);
+    TSTOP_TRY(
+        tstop_eval_linspace(eval, start, stop, count, has_endpoint, tstop_eval_inexact(dtype), &points));
+    *out = tstop_eval_of_array(points);
+    return TSTOP_OK;
 }
 
 #define FILLED(value) .fill = {.kind = TSTOP_EVAL_FLOAT, .real = (value)}

@@ -47,8 +47,13 @@ static tstop_status find_edges(tstop_eval *eval, const tstop_eval_lanes *lanes, 
     if (count < 1 || count == INT64_MAX)
         return tstop_eval_fail(eval, TSTOP_RANGE, "there cannot be %" PRId64 " bins", count);
     TSTOP_TRY(find_range(eval, lanes, range, ends));
-    TSTOP_TRY(tstop_eval_linspace(eval, ends[0], ends[1], count + 1, true, out));
-    return tstop_eval_cast(eval, out, tstop_eval_inexact(lanes->array.type.dtype), out);
+    /* An element on an edge falls as in NumPy only if the edges are rounded as there: in the dtype of their
+     * ends. */
+    tstop_dtype dtype = tstop_eval_inexact(lanes->array.type.dtype);
+    bool has_own_ends = !tstop_eval_is_given(range) && lanes->length > 0;
+    TSTOP_TRY(
+        tstop_eval_linspace(eval, ends[0], ends[1], count + 1, true, has_own_ends ? dtype : TSTOP_F64, out));
+    return tstop_eval_cast(eval, out, dtype, out);
 }
 
 /* A bin holds its lower edge, and the last one its upper edge too. */
@@ -68,13 +73,13 @@ static tstop_status count_into(tstop_eval *eval, const tstop_eval_lanes *lanes, 
     return TSTOP_OK;
 }
 
-static tstop_status turn_into_density(tstop_eval *eval, const double *edges, size_t bins,
+static tstop_status turn_into_density(tstop_eval *eval, const double *edges, tstop_dtype dtype, size_t bins,
                                       tstop_tensor *counts) {
     TSTOP_TRY(tstop_eval_cast(eval, counts, TSTOP_F64, counts));
     double *heights = counts->data, total = 0;
     for (size_t bin = 0; bin < bins; bin++) total += heights[bin];
     for (size_t bin = 0; bin < bins; bin++)
-        heights[bin] = heights[bin] / (edges[bin + 1] - edges[bin]) / total;
+        heights[bin] = heights[bin] / tstop_eval_rounded(edges[bin + 1] - edges[bin], dtype) / total;
     return TSTOP_OK;
 }
 
@@ -97,7 +102,9 @@ TSTOP_EVAL_BODY(call_histogram) {
     TSTOP_TRY(tstop_eval_give_zeros(eval, TSTOP_I64, &TSTOP_SHAPE((int64_t)bins), out));
     parts[COUNTS] = out->array;
     TSTOP_TRY(count_into(eval, &lanes, edges, bins, parts[COUNTS].data));
-    if (is_density) TSTOP_TRY(turn_into_density(eval, edges, bins, &parts[COUNTS]));
+    if (is_density)
+        TSTOP_TRY(turn_into_density(eval, edges, tstop_eval_inexact(parts[EDGES].type.dtype), bins,
+                                    &parts[COUNTS]));
     return tstop_eval_give_all(eval, parts, PARTS, out);
 }
 

@@ -92,6 +92,13 @@ tstop_status tstop_eval_give_all(tstop_eval *eval, const tstop_tensor *arrays, s
     return tstop_eval_tuple(eval, items, count, out);
 }
 
+double tstop_eval_rounded(double value, tstop_dtype dtype) {
+    tstop_eval_number element;
+    tstop_tensor scalar = {{.dtype = dtype}, &element};
+    tstop_tensor_set(&scalar, 0, value);
+    return tstop_tensor_get(&scalar, 0);
+}
+
 tstop_status tstop_eval_combine(tstop_eval *eval, tstop_eval_value a, tstop_operator op, tstop_eval_value b,
                                 tstop_eval_value *out) {
     return tstop_eval_operate(eval, op, (const tstop_eval_value[]){a, b}, out);

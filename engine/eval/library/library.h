@@ -58,6 +58,9 @@ TSTOP_MUST_USE tstop_status tstop_eval_give_zeros(tstop_eval *eval, tstop_dtype 
 TSTOP_MUST_USE tstop_status tstop_eval_give_all(tstop_eval *eval, const tstop_tensor *arrays, size_t count,
                                                 tstop_eval_value *out);
 
+/* The nearest number of the float `dtype`. */
+double tstop_eval_rounded(double value, tstop_dtype dtype);
+
 /* Functions that others are made of. */
 
 TSTOP_MUST_USE tstop_status tstop_eval_combine(tstop_eval *eval, tstop_eval_value a, tstop_operator op,
@@ -72,9 +75,9 @@ TSTOP_MUST_USE tstop_status tstop_eval_round(tstop_eval *eval, const tstop_eval_
 /* Adds axes of size 1, at the places in the result that `axes` names. */
 TSTOP_MUST_USE tstop_status tstop_eval_expand(tstop_eval *eval, const tstop_eval_value *axes,
                                               tstop_shape *shape);
-/* np.linspace, as float64. */
+/* np.linspace, with each operation rounded to the float `dtype`. */
 TSTOP_MUST_USE tstop_status tstop_eval_linspace(tstop_eval *eval, double start, double stop, int64_t count,
-                                                bool has_endpoint, tstop_tensor *out);
+                                                bool has_endpoint, tstop_dtype dtype, tstop_tensor *out);
 /* The diagonal of the first two axes, as the last axis. */
 TSTOP_MUST_USE tstop_status tstop_eval_diagonal(tstop_eval *eval, const tstop_tensor *array, int64_t offset,
                                                 tstop_tensor *out);

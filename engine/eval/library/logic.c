@@ -46,8 +46,11 @@ tstop_status tstop_eval_where(tstop_eval *eval, const tstop_eval_value *conditio
     tstop_shape shape = TSTOP_SCALAR;
     TSTOP_TRY(tstop_eval_result_type(eval, (const tstop_eval_value[]){*yes, *no}, 2, &dtype));
     TSTOP_TRY(tstop_eval_as_array_of(eval, condition, TSTOP_BOOL, &in[CONDITION]));
-    TSTOP_TRY(tstop_eval_as_array_of(eval, yes, dtype, &in[YES]));
-    TSTOP_TRY(tstop_eval_as_array_of(eval, no, dtype, &in[NO]));
+    for (int i = YES; i <= NO;
+         i++) { /* unlike the operators, np.where wraps a Python integer that does not fit */
+        TSTOP_TRY(tstop_eval_as_array(eval, i == YES ? yes : no, &in[i]));
+        TSTOP_TRY(tstop_eval_cast(eval, &in[i], dtype, &in[i]));
+    }
     for (int i = 0; i < INPUTS; i++) TSTOP_TRY(tstop_eval_broadcast(eval, &shape, &in[i].type.shape));
     TSTOP_TRY(tstop_eval_new(eval, dtype, &shape, &result));
     for (int i = 0; i < INPUTS; i++) walks[i] = tstop_strided_broadcast(&in[i].type.shape, &shape);

@@ -10,7 +10,11 @@ TSTOP_EVAL_BODY(call_sort) {
     bool gives_order = *(const bool *)function->detail;
     tstop_eval_lanes lanes, result;
     tstop_eval_sorter sorter;
-    TSTOP_TRY(tstop_eval_lanes_along(eval, &arguments[0], &arguments[1], &lanes));
+    tstop_type type;
+    TSTOP_TRY(tstop_eval_type_of(eval, &arguments[0], &type));
+    tstop_eval_value axis = arguments[1];
+    if (gives_order && type.shape.rank == 0 && axis.kind == TSTOP_EVAL_ABSENT) axis.kind = TSTOP_EVAL_NONE;
+    TSTOP_TRY(tstop_eval_lanes_along(eval, &arguments[0], &axis, &lanes));
     tstop_dtype dtype = lanes.array.type.dtype;
     TSTOP_TRY(tstop_eval_new_lanes(eval, &lanes, gives_order ? TSTOP_I64 : dtype, &result));
     TSTOP_TRY(tstop_eval_sorter_init(eval, &lanes, tstop_eval_wide(dtype), gives_order, &sorter));
@@ -89,6 +93,8 @@ TSTOP_EVAL_BODY(call_quantile) {
     if (lanes.array.type.dtype == TSTOP_BOOL)
         return tstop_eval_fail(eval, TSTOP_INVALID,
                                "nothing lies between False and True. Use .astype(float) first");
+    if (lanes.length == 0 && !kind->skips_nan)
+        return tstop_eval_fail(eval, TSTOP_INVALID, "there are no elements to rank. Test .size first");
     TSTOP_TRY(tstop_eval_as_array(eval, &arguments[1], &q));
     tstop_dtype dtype = tstop_eval_inexact(lanes.array.type.dtype);
     if (!tstop_eval_is_number(&arguments[1]))
