@@ -167,6 +167,7 @@ def test_every_link_that_moves_is_a_command_that_works(job):
 
 def test_the_examples_that_look_work_on_the_example_model(server):
     console = start_job(server, "examples/debug_mnist.json")
+    console("watch hidden/weights/Variable:0")
     console("run -f has_inf_or_nan")
     for spec in SPECS.values():
         for example in [] if spec.get("changes_job") or spec.get("stepper_only") else spec["examples"]:

@@ -2,9 +2,10 @@
 
 import json
 import signal
+import subprocess
 
 import pytest
-from conftest import wait_until
+from conftest import PATIENCE, PROGRAM, wait_until
 from console_driver import Console, names, start_job
 
 FOR_EVER = 10**15
@@ -207,11 +208,15 @@ def test_the_example_model_is_watched_in_whichever_run_makes_the_tensor(server):
     assert (row["step"], row["mean"]) == (0, pytest.approx(accuracy))
 
 
-def test_instruments_change_no_bit_and_filters_outlive_the_job(server, trainstop, tmp_path):
+def test_instruments_change_no_bit_and_filters_outlive_the_job(server, trainstop, tmp_path, request):
     spec = tmp_path / "spec.json"
     spec.write_text(json.dumps(spec_with(max_steps=60)))
     alone = json.loads(trainstop("train", spec, "--json").stdout.splitlines()[-1])["weights_sha256"]
-    console = start_job(server, str(spec))
+    command = [PROGRAM, "train", spec, "--paused", "--json"]
+    job = subprocess.Popen(command, env=server.job_environment(), stdout=subprocess.PIPE, text=True)
+    request.addfinalizer(job.kill)
+    [session] = wait_until(lambda: server.call("session.list")["sessions"])
+    console = Console(server, session["id"])
     tensors = names(console("run"))
     console('filter add tenth "datum.step % 10 == 0 and tensor.size == 12 and tensor.any()"')
     for position, name in enumerate(tensors):
@@ -223,8 +228,7 @@ def test_instruments_change_no_bit_and_filters_outlive_the_job(server, trainstop
     assert place(console("run -f tenth"))[0] == "filter"
     matches = names(console("run -f tenth"))
     console("continue")
-    log = server.call("session.log", id=console.session)["text"]
-    assert alone in log
+    assert json.loads(job.communicate(timeout=PATIENCE)[0].splitlines()[-1])["weights_sha256"] == alone
 
     server.restart()
     assert names(console("lt -f tenth")) == matches
