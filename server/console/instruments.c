@@ -226,6 +226,9 @@ void tstop_report_findings(tstop_console *console) {
     const Tstop__Stop *stop = console->view->stop;
     tstop_page *page = &console->page;
     tstop_report_untested(page, stop->untested);
+    if (stop->untested && stop->untested->count > 0 && stop->reason == TSTOP__STOP__REASON__FILTER)
+        tstop_page_line(page, TSTOP_STYLE_DIM,
+                        "Mend it with filter add, or repeat run -f to go on without them.");
     json_t *hit = tstop_describe_instruments(stop->breakpoints, stop->n_breakpoints);
     page->text.failed |= !hit;
     if (json_array_size(hit) > 0) tstop_page_end_line(page);
