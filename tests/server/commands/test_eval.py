@@ -164,7 +164,7 @@ def test_the_examples_work_on_a_real_job_and_see_earlier_stops(server):
     console = Console(server, job["id"])
     console("run")
     logits, softmax, weights = (
-        saved(console, f"eval -a '`{name}`' -w out.npy")
+        saved(console, f"eval '`{name}`' -w out.npy")
         for name in ["output/Identity:0", "Softmax:0", "hidden/weights/Variable:0"]
     )
     product = console('eval "np.matmul((`output/Identity:0` / `Softmax:0`).T, `Softmax:0`)"')["data"]
