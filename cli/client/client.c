@@ -235,7 +235,7 @@ tstop_status cli_call(cli_client *client, const char *method, json_t *params, js
     *result = NULL;
     cli_request *request;
     TSTOP_TRY(cli_request_call(client, method, params, &request, err));
-    double deadline = tstop_clock_now() + CALL_SECONDS;
+    double deadline = tstop_clock_now() + (double)CALL_SECONDS;
     while (!request->is_done && tstop_clock_now() < deadline) cli_client_poll(client, NULL, 0, 1);
     tstop_status status = request->is_done ? cli_request_outcome(request, result, err)
                                            : tstop_fail(err, TSTOP_TIMEOUT, "%s did not answer within %d s",

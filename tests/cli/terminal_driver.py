@@ -119,7 +119,7 @@ class Terminal:
             assert not is_stuck or condition(), f"gave up waiting for {what}:\n{self.screen.text()}"
 
     def expect(self, wanted, then=None):
-        """Waits for text that is new on the screen, and for the screen to end with `then`. Returns what is new."""
+        """Waits for new text, and for the screen to end with `then`. Returns all that is new."""
 
         def is_shown():
             new = self.screen.text()[self.seen :]

@@ -1,4 +1,4 @@
-"""`trainstop attach` for scripts: finding the session, -c, piped lines, --json, and the files that it writes."""
+"""`trainstop attach` for scripts: finding the session, -c, piped lines, --json, and files."""
 
 import http.server
 import json
