@@ -17,7 +17,6 @@
 #include "debug/trace/convert.h"
 
 enum {
-    CHUNK_BYTES = 256 << 10, /* Someone else who reads from the job waits for one chunk at most. */
     TENSORS_PER_RECORD = 1024,
     SPARE_DISK_BYTES = 256 << 20, /* or a twentieth of a smaller disk, left for checkpoints and logs */
 };
@@ -160,8 +159,8 @@ static tstop_values_fate copy_values(writer *w, tstop_dump_turn turn) {
     tstop_slice all = tstop_slice_all(&tensor->type.shape);
     size_t size = tstop_dtype_size(tensor->type.dtype);
     for (size_t done = 0, length; done < turn.bytes; done += length) {
-        length = tstop_size_min(CHUNK_BYTES, turn.bytes - done);
-        if (options->pace) options->pace(options->state, w->remaining - done);
+        length = options->pace ? options->pace(options->state, w->remaining - done) : TSTOP_WIRE_MAX_CHUNK;
+        length = tstop_size_min(length, turn.bytes - done);
         tstop_error err;
         w->is_gone =
             tstop_view_read(w->view, tensor, &all, done / size, length / size, w->chunk, &err) != TSTOP_OK;
@@ -176,7 +175,7 @@ static tstop_values_fate copy_values(writer *w, tstop_dump_turn turn) {
 
 static tstop_status write_values(writer *w, tstop_error *err) {
     const tstop_dump_turn *turns = tstop_dump_order(w->view, &w->arena);
-    w->chunk = tstop_arena_new(&w->arena, char, CHUNK_BYTES);
+    w->chunk = tstop_arena_new(&w->arena, char, TSTOP_WIRE_MAX_CHUNK);
     if (!turns || !w->chunk) return tstop_fail_no_memory(err);
     for (size_t i = 0; i < w->view->tensor_count; i++) w->remaining += turns[i].bytes;
     uint32_t state = TSTOP_DUMP_COMPLETE;

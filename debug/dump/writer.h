@@ -13,8 +13,9 @@ typedef struct {
     const char *name, *framework; /* of the job */
     tstop_quota *quota;
     const bool *is_wanted; /* for each tensor of the view, or NULL for all */
-    /* Called before each read of the view, with the bytes that remain. It may wait. It may be NULL. */
-    void (*pace)(void *state, uint64_t remaining);
+    /* Called before each read of the view, with the bytes that remain. It may wait, and returns the bytes to
+     * read: a power of two from 1 KiB to TSTOP_WIRE_MAX_CHUNK. It may be NULL. */
+    size_t (*pace)(void *state, uint64_t remaining);
     void *state;
 } tstop_dump_options;
 

@@ -19,25 +19,34 @@ static tstop_status check_stop(const held_job *job, uint64_t id, tstop_error *er
                       job->capture->stop.id, id);
 }
 
-static tstop_status find_slice(const held_job *job, const Tstop__Slice *message,
-                               const tstop_view_tensor **tensor, tstop_slice *slice, tstop_error *err) {
+static tstop_status check_slice(const held_job *job, const Tstop__Slice *message, tstop_slice *slice,
+                                tstop_error *err) {
     const tstop_view *view = &job->capture->view;
-    if (!message) return tstop_fail(err, TSTOP_INVALID, "the request names no slice");
     TSTOP_TRY(check_stop(job, message->stop_id, err));
     if (message->tensor >= view->tensor_count)
         return tstop_fail(err, TSTOP_RANGE, "there is no tensor %u: the stop has %zu", message->tensor,
                           view->tensor_count);
-    *tensor = &view->tensors[message->tensor];
-    return tstop_slice_from_wire(message, &(*tensor)->type.shape, slice, err);
+    return tstop_slice_from_wire(message, &view->tensors[message->tensor].type.shape, slice, err);
+}
+
+/* NULL after a failure. */
+static const tstop_view_tensor *find_slice(const held_job *job, const Tstop__Slice *message,
+                                           tstop_slice *slice, tstop_error *err) {
+    if (message)
+        return check_slice(job, message, slice, err) == TSTOP_OK
+                   ? &job->capture->view.tensors[message->tensor]
+                   : NULL;
+    tstop_error_set(err, TSTOP_INVALID, "the request names no slice");
+    return NULL;
 }
 
 /* Each of the next five answers the request, unless it fails. */
 
 static tstop_status serve_read(const held_job *job, tstop_request request, tstop_error *err) {
     const Tstop__Read *read = request.message->read;
-    const tstop_view_tensor *tensor;
     tstop_slice slice;
-    TSTOP_TRY(find_slice(job, read->slice, &tensor, &slice, err));
+    const tstop_view_tensor *tensor = find_slice(job, read->slice, &slice, err);
+    if (!tensor) return tstop_error_status(err);
     size_t size = tstop_dtype_size(tensor->type.dtype);
     if (read->count > TSTOP_WIRE_MAX_CHUNK / size)
         return tstop_fail(err, TSTOP_LIMIT, "one read takes at most %zu elements of %s, not %" PRIu64,
@@ -55,10 +64,10 @@ static tstop_status serve_read(const held_job *job, tstop_request request, tstop
 }
 
 static tstop_status serve_summary(const held_job *job, tstop_request request, tstop_error *err) {
-    const tstop_view_tensor *tensor;
     tstop_slice slice;
     tstop_summary summary;
-    TSTOP_TRY(find_slice(job, request.message->summarize->slice, &tensor, &slice, err));
+    const tstop_view_tensor *tensor = find_slice(job, request.message->summarize->slice, &slice, err);
+    if (!tensor) return tstop_error_status(err);
     TSTOP_TRY(tstop_view_summarize(&job->capture->view, tensor, &slice, &summary, err));
     Tstop__Summary message = tstop_summary_to_wire(&summary);
     tstop_link_answer(job->probe->link, request, TSTOP_PROBE_MESSAGE(SUMMARY, summary, &message));

@@ -8,10 +8,13 @@
 #include "debug/dump/writer.h"
 #include "server/sessions/internal.h"
 
-enum { HOPELESS_BYTES = 1 << 30 };
+enum {
+    HOPELESS_BYTES = 1 << 30,
+    POLITE_CHUNK_BYTES = 256 << 10, /* A command's first read waits behind one chunk at most. */
+};
 static const double patient_seconds = 3, brief_seconds = 0.5;
 /* The copy stands aside for so long after each of a command's reads, since more of them usually follow. */
-static const double yield_seconds = 0.02;
+static const double yield_seconds = 0.1;
 
 const char *tstop_keeping_folder(const tstop_session *session, tstop_arena *arena) {
     return tstop_arena_format(arena, "%s/sessions/%s/stops", session->registry->data_dir, session->id);
@@ -43,7 +46,7 @@ void tstop_dump_store_close(tstop_dump_store *store) {
     tstop_quota_free(store->quota);
 }
 
-static void pace(void *state, uint64_t remaining) {
+static size_t pace(void *state, uint64_t remaining) {
     tstop_session *session = state;
     tstop_keeping *keeping = &session->keeping;
     tstop_lock(&session->lock);
@@ -52,7 +55,9 @@ static void pace(void *state, uint64_t remaining) {
          !keeping->hurried && keeping->copying == session->ranks[0].capture &&
          (until = tstop_capture_last_read(keeping->copying) + yield_seconds) > tstop_clock_now();)
         tstop_wait(&session->lock, until);
+    size_t chunk = keeping->hurried ? TSTOP_WIRE_MAX_CHUNK : POLITE_CHUNK_BYTES;
     tstop_unlock(&session->lock);
+    return chunk;
 }
 
 static bool holds_all_of(const char *path, const Tstop__Stop *stop) {
