@@ -1,7 +1,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include <trainstop/debug.h>
 #include <trainstop/spec.h>
@@ -10,6 +9,7 @@
 #include "base/checked.h"
 #include "base/log.h"
 #include "cli.h"
+#include "debug/probe/probe.h"
 #include "progress.h"
 #include "server/rpc/json.h"
 
@@ -145,11 +145,6 @@ static int run_job(void *state) {
     return exit_status;
 }
 
-static bool is_debugger_off(void) {
-    const char *switched = getenv("TRAINSTOP");
-    return switched && strcasecmp(switched, "off") == 0;
-}
-
 /* Returns -1 if the job is to run with no prompt at hand. */
 static int run_attended(job attended) {
     train_options *options = &attended.options;
@@ -157,7 +152,8 @@ static int run_attended(job attended) {
     tstop_on_nan action = on_nan_choices[options->on_nan];
     bool holds_incidents =
         action == TSTOP_ON_NAN_PAUSE || (action == TSTOP_ON_NAN_DEFAULT && !options->debug);
-    bool needs_terminal = (options->paused || holds_incidents) && !(server && *server) && !is_debugger_off();
+    bool needs_terminal =
+        (options->paused || holds_incidents) && !(server && *server) && !tstop_is_switched_off();
     if (!options->debug && !(needs_terminal && cli_is_attended())) return -1;
     options->paused |= options->debug;
     options->has_prompt = true;
@@ -171,7 +167,7 @@ static int run_attended(job attended) {
 
 static int run(const void *parsed) {
     job wanted = {.options = *(const train_options *)parsed};
-    if (wanted.options.debug && is_debugger_off()) {
+    if (wanted.options.debug && tstop_is_switched_off()) {
         tstop_log("--debug needs the debugger, which TRAINSTOP=off has turned off. Unset it");
         return CLI_USAGE;
     }

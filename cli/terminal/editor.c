@@ -127,7 +127,7 @@ static int count_characters(const char *bytes, size_t length) {
     return count;
 }
 
-static unsigned char complete(EditLine *line, int key) {
+static unsigned char complete(EditLine *line, wint_t key) {
     (void)key;
     cli_editor *editor = editor_of(line);
     const LineInfo *info = el_line(line);
@@ -165,10 +165,11 @@ static bool configure(cli_editor *editor) {
         {"\033[4~", "ed-move-to-end"},
     };
     EditLine *line = editor->line;
+    /* EL_ADDFN is given wide strings, since libedit leaks its copies of narrow ones. */
     if (el_set(line, EL_CLIENTDATA, editor) != 0 || el_set(line, EL_EDITOR, "emacs") != 0 ||
         el_set(line, EL_PROMPT, give_prompt) != 0 || el_wset(line, EL_GETCFN, read_key) != 0 ||
         el_set(line, EL_HIST, history, editor->history.lines) != 0 ||
-        el_set(line, EL_ADDFN, "complete", "Complete the word", complete) != 0)
+        el_wset(line, EL_ADDFN, L"complete", L"Complete the word", complete) != 0)
         return false;
     for (size_t i = 0; i < sizeof bindings / sizeof *bindings; i++)
         if (el_set(line, EL_BIND, bindings[i][0], bindings[i][1], NULL) != 0) return false;
