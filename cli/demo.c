@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "client/session.h"
 #include "server/rpc/json.h"
 #include "showing.h"
-#include "client/session.h"
 
 typedef struct {
     cli_server_flags server;

@@ -16,7 +16,8 @@ typedef struct {
 
 /* Strings live in `arena`. `COMMAND --help` parses as `help COMMAND`. An error offers the nearest command or
  * flag, and ends with the usage. */
-TSTOP_MUST_USE tstop_status tstop_command_line_parse(const char *line, tstop_screen screen, tstop_arena *arena,
-                                                     tstop_command_line *out, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_command_line_parse(const char *line, tstop_screen screen,
+                                                     tstop_arena *arena, tstop_command_line *out,
+                                                     tstop_error *err);
 
 #endif

@@ -1,4 +1,5 @@
-/* Which command a name means. A sub-command's name has two words. Some names depend on the screen. Commands are those of tstop_commands. */
+/* Which command a name means. A sub-command's name has two words. Some names depend on the screen. Commands
+ * are those of tstop_commands. */
 #ifndef PROTOCOL_COMMAND_NAMES_H
 #define PROTOCOL_COMMAND_NAMES_H
 
@@ -8,8 +9,8 @@
 /* The command that the first one or two words name, or NULL. `used` is how many that took. */
 const tstop_command *tstop_command_match(const tstop_words *words, tstop_screen screen, size_t *used);
 /* Takes a name or an alias. `*out` is NULL after a failure. */
-TSTOP_MUST_USE tstop_status tstop_command_find(const char *name, tstop_screen screen, const tstop_command **out,
-                                               tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_command_find(const char *name, tstop_screen screen,
+                                               const tstop_command **out, tstop_error *err);
 /* Whether `family` is the first of two words that name the command. */
 bool tstop_command_is_under(const tstop_command *command, const char *family);
 /* Fails, and says what to type instead of `name`. */

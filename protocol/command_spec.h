@@ -53,9 +53,9 @@ typedef struct {
 typedef struct {
     const char *name; /* a sub-command's has two words: "filter add" */
     const char *const *aliases;
-    const char *const *stepper_aliases; /* inside the stepper these win over other commands' names */
+    const char *const *stepper_aliases;  /* inside the stepper these win over other commands' names */
     const char *const *profiler_aliases; /* and these do at the stop of a profiled run */
-    size_t group;                       /* a position in tstop_command_groups */
+    size_t group;                        /* a position in tstop_command_groups */
     const char *summary, *usage;
     const char *const *help;   /* in lines */
     const char *const *states; /* of the session, in which it works */

@@ -51,7 +51,8 @@ static void offer_commands(tstop_completion *completion, const char *family, tst
         if (!family && !completion->typed[0]) continue;
         for (const char *const *alias = each->aliases; *alias; alias++)
             offer_part(completion, *alias, family);
-        for (const char *const *alias = each->stepper_aliases; screen == TSTOP_SCREEN_STEPPER && *alias; alias++)
+        for (const char *const *alias = each->stepper_aliases; screen == TSTOP_SCREEN_STEPPER && *alias;
+             alias++)
             offer_part(completion, *alias, family);
     }
 }
@@ -97,8 +98,7 @@ static void offer_flags(tstop_completion *completion, const tstop_command *comma
 
 static void offer_after(tstop_completion *completion, const tstop_words *words, tstop_screen screen) {
     size_t used = 0;
-    if (words->count <= 1)
-        offer_commands(completion, words->count ? words->items[0].text : NULL, screen);
+    if (words->count <= 1) offer_commands(completion, words->count ? words->items[0].text : NULL, screen);
     const tstop_command *command = tstop_command_match(words, screen, &used);
     if (!command) return;
     const tstop_parameter *parameter = awaited_parameter(command, words->items + used, words->count - used);
@@ -116,7 +116,8 @@ static void offer_after(tstop_completion *completion, const tstop_words *words, 
     for (const char *const *choice = parameter->choices; *choice; choice++) offer_word(completion, *choice);
     completion->wanted = parameter->completes;
     if (parameter->completes == TSTOP_COMPLETES_COMMAND)
-        offer_commands(completion, words->count > used ? words->items[used].text : NULL, TSTOP_SCREEN_STEPPER);
+        offer_commands(completion, words->count > used ? words->items[used].text : NULL,
+                       TSTOP_SCREEN_STEPPER);
 }
 
 /* Where the last word begins, though its quote or bracket may still be open. */

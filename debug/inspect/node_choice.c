@@ -3,7 +3,8 @@
 #include "debug/trace/pattern.h"
 
 /* `field` is the offset of a string in a node. */
-static tstop_status narrow(const Tstop__Graph *graph, const char *text, size_t field, bool *chosen, tstop_error *err) {
+static tstop_status narrow(const Tstop__Graph *graph, const char *text, size_t field, bool *chosen,
+                           tstop_error *err) {
     tstop_pattern *pattern = NULL;
     tstop_status status = tstop_pattern_compile(text, &pattern, err);
     for (size_t i = 0; status == TSTOP_OK && i < graph->n_nodes; i++) {
@@ -14,8 +15,8 @@ static tstop_status narrow(const Tstop__Graph *graph, const char *text, size_t f
     return status;
 }
 
-tstop_status tstop_nodes_choose(const Tstop__Graph *graph, const tstop_node_patterns *patterns, tstop_arena *arena,
-                                bool **out, tstop_error *err) {
+tstop_status tstop_nodes_choose(const Tstop__Graph *graph, const tstop_node_patterns *patterns,
+                                tstop_arena *arena, bool **out, tstop_error *err) {
     bool *chosen = *out = tstop_arena_new(arena, bool, graph->n_nodes);
     if (!chosen) return tstop_fail_no_memory(err);
     for (size_t i = 0; i < graph->n_nodes; i++) chosen[i] = true;

@@ -14,23 +14,25 @@ static double microseconds(double seconds) {
 
 static void list_nodes(const tstop_view *view, tstop_profile *out) {
     const tstop_view_tensor *previous = NULL;
-    for (const tstop_view_tensor *tensor = view->tensors; tensor < view->tensors + view->tensor_count; tensor++) {
+    for (const tstop_view_tensor *tensor = view->tensors; tensor < view->tensors + view->tensor_count;
+         tensor++) {
         if (!tensor->in_run || (previous && previous->node == tensor->node)) continue;
         if (previous && !view->stop->narrowed) { /* or else unwatched nodes may lie between */
             tstop_profile_entry *last = &out->entries[out->count - 1];
             last->exec_time = fmax(last->op_time, microseconds(tensor->start - previous->start));
         }
         double duration = microseconds(tensor->duration);
-        out->entries[out->count++] =
-            (tstop_profile_entry){tensor->node, tensor->node_position, microseconds(tensor->start), duration, duration};
+        out->entries[out->count++] = (tstop_profile_entry){tensor->node, tensor->node_position,
+                                                           microseconds(tensor->start), duration, duration};
         previous = tensor;
     }
 }
 
-tstop_status tstop_profile_make(const tstop_view *view, const tstop_node_patterns *patterns, tstop_arena *arena,
-                                tstop_profile *out, tstop_error *err) {
+tstop_status tstop_profile_make(const tstop_view *view, const tstop_node_patterns *patterns,
+                                tstop_arena *arena, tstop_profile *out, tstop_error *err) {
     if (!view->stop->computed)
-        return tstop_fail(err, TSTOP_STATE, "the run has not started, so nothing has been timed. Type run -p");
+        return tstop_fail(err, TSTOP_STATE,
+                          "the run has not started, so nothing has been timed. Type run -p");
     bool *chosen = NULL;
     TSTOP_TRY(tstop_nodes_choose(view->graph->message, patterns, arena, &chosen, err));
     tstop_profile all = {.entries = tstop_arena_new(arena, tstop_profile_entry, view->tensor_count)};
@@ -68,10 +70,12 @@ static int compare(const void *left, const void *right, void *context) {
     const ordering *order = context;
     const tstop_profile_entry *a = left, *b = right;
     int result = strcmp(a->node->device, b->node->device);
-    if (result == 0) result = order->is_reversed ? compare_keys(b, a, order->key) : compare_keys(a, b, order->key);
+    if (result == 0)
+        result = order->is_reversed ? compare_keys(b, a, order->key) : compare_keys(a, b, order->key);
     return result != 0 ? result : (a->position > b->position) - (a->position < b->position);
 }
 
 void tstop_profile_sort(tstop_profile *profile, tstop_profile_key key, bool is_reversed) {
-    qsort_r(profile->entries, profile->count, sizeof *profile->entries, compare, &(ordering){key, is_reversed});
+    qsort_r(profile->entries, profile->count, sizeof *profile->entries, compare,
+            &(ordering){key, is_reversed});
 }

@@ -11,10 +11,12 @@ enum { MOST_LINES = 100000 };
 
 static bool ends_with_path(const char *path, const char *end) {
     size_t length = strlen(path), end_length = strlen(end);
-    return end_length < length && path[length - end_length - 1] == '/' && strcmp(path + length - end_length, end) == 0;
+    return end_length < length && path[length - end_length - 1] == '/' &&
+           strcmp(path + length - end_length, end) == 0;
 }
 
-static tstop_status find_path(const Tstop__Graph *graph, const char *name, const char **out, tstop_error *err) {
+static tstop_status find_path(const Tstop__Graph *graph, const char *name, const char **out,
+                              tstop_error *err) {
     const char *found = NULL, *rival = NULL;
     for (size_t i = 0; i < graph->n_nodes; i++) {
         const char *path = *out = graph->nodes[i]->file;
@@ -25,12 +27,15 @@ static tstop_status find_path(const Tstop__Graph *graph, const char *name, const
         found = path;
     }
     *out = found;
-    if (rival) return tstop_fail(err, TSTOP_INVALID, "%.200s could be %s or %s. Give more of the path", name, rival, found);
+    if (rival)
+        return tstop_fail(err, TSTOP_INVALID, "%.200s could be %s or %s. Give more of the path", name, rival,
+                          found);
     if (found) return TSTOP_OK;
     tstop_nearest nearest = {.typed = name};
     for (size_t i = 0; i < graph->n_nodes; i++)
         if (graph->nodes[i]->file[0]) tstop_nearest_offer(&nearest, graph->nodes[i]->file);
-    tstop_error_set(err, TSTOP_NOT_FOUND, "no node was made in \"%.200s\". Type ls for the files that made some", name);
+    tstop_error_set(err, TSTOP_NOT_FOUND,
+                    "no node was made in \"%.200s\". Type ls for the files that made some", name);
     return tstop_nearest_suggest(&nearest, err);
 }
 
@@ -63,8 +68,8 @@ static const char *take_line(char **text) {
     return line;
 }
 
-static void fill_lines(const Tstop__Graph *graph, char *text, const size_t *nodes, size_t node_count, size_t first_line,
-                       tstop_source_file *file) {
+static void fill_lines(const Tstop__Graph *graph, char *text, const size_t *nodes, size_t node_count,
+                       size_t first_line, tstop_source_file *file) {
     const size_t *end = nodes + node_count;
     for (size_t number = 1; *text || nodes < end; number++) {
         if (!*text) number = graph->nodes[*nodes]->line;
@@ -74,8 +79,8 @@ static void fill_lines(const Tstop__Graph *graph, char *text, const size_t *node
     }
 }
 
-tstop_status tstop_source_open(const Tstop__Graph *graph, const char *name, size_t first_line, tstop_arena *arena,
-                               tstop_source_file *out, tstop_error *err) {
+tstop_status tstop_source_open(const Tstop__Graph *graph, const char *name, size_t first_line,
+                               tstop_arena *arena, tstop_source_file *out, tstop_error *err) {
     *out = (tstop_source_file){0};
     TSTOP_TRY(find_path(graph, name, &out->path, err));
     char *text = tstop_arena_strdup(arena, find_text(graph, out));

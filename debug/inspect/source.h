@@ -21,8 +21,8 @@ typedef struct {
     size_t line_count;
 } tstop_source_file;
 
-/* `name` is a path that the graph records, or the end of only one. The lines start at `first_line`. The result
- * lives in `arena`, and borrows from `graph`. */
+/* `name` is a path that the graph records, or the end of only one. The lines start at `first_line`. The
+ * result lives in `arena`, and borrows from `graph`. */
 TSTOP_MUST_USE tstop_status tstop_source_open(const Tstop__Graph *graph, const char *name, size_t first_line,
                                               tstop_arena *arena, tstop_source_file *out, tstop_error *err);
 /* Writes whole lines: the path, and the problem if there is one. */

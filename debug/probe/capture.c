@@ -114,8 +114,8 @@ static tstop_status summarize_slice(void *state, size_t tensor, const tstop_slic
 }
 
 tstop_status tstop_run_capture_init(tstop_run_capture *capture, const tstop_run *run,
-                                    const tstop_graph_index *graph, const Tstop__Stop *stop, const tstop_watchlist *watched, bool is_observed,
-                                    tstop_error *err) {
+                                    const tstop_graph_index *graph, const Tstop__Stop *stop,
+                                    const tstop_watchlist *watched, bool is_observed, tstop_error *err) {
     *capture = (tstop_run_capture){.stop = *stop};
     capture->stop.graph_id = graph->message->id;
     capture->stop.run = &capture->run;

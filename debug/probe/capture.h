@@ -25,7 +25,8 @@ typedef struct {
  * capture even after a failure. */
 TSTOP_MUST_USE tstop_status tstop_run_capture_init(tstop_run_capture *capture, const tstop_run *run,
                                                    const tstop_graph_index *graph, const Tstop__Stop *stop,
-                                                   const tstop_watchlist *watched, bool is_observed, tstop_error *err);
+                                                   const tstop_watchlist *watched, bool is_observed,
+                                                   tstop_error *err);
 /* Says that a tensor passed the stop's filter. */
 void tstop_run_capture_mark(tstop_run_capture *capture, tstop_value match);
 /* Accepts a zeroed capture. */

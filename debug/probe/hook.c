@@ -173,7 +173,8 @@ static bool copy_filters(tstop_arena *arena, tstop_debug_options *options) {
         tstop_arena_copy(arena, options->filters, options->filter_count, sizeof *filters);
     options->filters = filters;
     bool fits = filters != NULL;
-    for (size_t i = 0; fits && i < options->filter_count; i++) fits = tstop_copy_option(arena, &filters[i].name);
+    for (size_t i = 0; fits && i < options->filter_count; i++)
+        fits = tstop_copy_option(arena, &filters[i].name);
     return fits;
 }
 

@@ -47,7 +47,8 @@ tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion
     stop.reason = occasion.reason;
     stop.computed = occasion.is_computed;
     /* The trace of a bad step needs every tensor, whatever was asked for. */
-    bool is_as_asked = occasion.is_computed && !occasion.damage.node && probe->control.mode == TSTOP__RESUME__MODE__WATCH && probe->control.runs == 0;
+    bool is_as_asked = occasion.is_computed && !occasion.damage.node &&
+                       probe->control.mode == TSTOP__RESUME__MODE__WATCH && probe->control.runs == 0;
     const tstop_watchlist *watched = is_as_asked ? &probe->watchlist : NULL;
     stop.narrowed = watched && (watched->ignored_nodes || watched->ignored_dtypes);
     stop.profiled = is_as_asked && probe->control.profiles;

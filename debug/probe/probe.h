@@ -26,7 +26,7 @@ typedef struct {
     bool holds_first_run;
     struct timespec started;
     tstop_watchlist watchlist; /* of the last Resume */
-    tstop_stepper *stepper; /* NULL unless a run is open in it */
+    tstop_stepper *stepper;    /* NULL unless a run is open in it */
     tstop_journal journal;
 
     /* Described at the first look, since most jobs never need it. */

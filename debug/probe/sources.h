@@ -8,8 +8,9 @@
 #include "base/arena.h"
 #include "protocol/wire.h"
 
-/* Sets the graph's sources, in `arena`. A file that cannot be sent, or that was written after `started`, gets a
- * problem. Fails only when memory runs out. */
-TSTOP_MUST_USE tstop_status tstop_attach_sources(Tstop__Graph *graph, struct timespec started, tstop_arena *arena, tstop_error *err);
+/* Sets the graph's sources, in `arena`. A file that cannot be sent, or that was written after `started`, gets
+ * a problem. Fails only when memory runs out. */
+TSTOP_MUST_USE tstop_status tstop_attach_sources(Tstop__Graph *graph, struct timespec started,
+                                                 tstop_arena *arena, tstop_error *err);
 
 #endif

@@ -13,7 +13,8 @@ typedef struct {
 } tstop_watchlist;
 
 /* Replaces the list with the Resume's. */
-TSTOP_MUST_USE tstop_status tstop_watchlist_set(tstop_watchlist *list, const Tstop__Resume *resume, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_watchlist_set(tstop_watchlist *list, const Tstop__Resume *resume,
+                                                tstop_error *err);
 /* A NULL list has every tensor. */
 bool tstop_watchlist_has(const tstop_watchlist *list, tstop_value value);
 void tstop_watchlist_release(tstop_watchlist *list);

@@ -146,7 +146,10 @@ static tstop_status explain_absence(const tstop_view *view, const char *name, si
         return tstop_fail(err, TSTOP_NOT_FOUND, "%s has no value yet. Type cont %s to compute it", name,
                           name);
     if (view->stop->narrowed)
-        return tstop_fail(err, TSTOP_NOT_FOUND, "%s was not watched in run #%" PRId64 ": lt lists what the patterns of run left in. A plain run watches all", name, run);
+        return tstop_fail(err, TSTOP_NOT_FOUND,
+                          "%s was not watched in run #%" PRId64
+                          ": lt lists what the patterns of run left in. A plain run watches all",
+                          name, run);
     if (!view->stop->computed)
         return tstop_fail(
             err, TSTOP_NOT_FOUND,

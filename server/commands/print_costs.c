@@ -23,7 +23,8 @@ static cost cost_of(const tstop_source_line *line, const cost *of_node) {
 }
 
 /* A link to the line's nodes in list_profile. */
-static void write_nodes(tstop_page *page, const tstop_print_costs_args *args, const char *path, size_t line, size_t count) {
+static void write_nodes(tstop_page *page, const tstop_print_costs_args *args, const char *path, size_t line,
+                        size_t count) {
     tstop_text label = {0}, pattern = {0}, command = {0};
     tstop_text_format(&label, "%zu node(s)", count);
     tstop_text_format(&pattern, "\\Q%s\\E$", path);
@@ -39,7 +40,8 @@ static void write_nodes(tstop_page *page, const tstop_print_costs_args *args, co
     tstop_text_release(&command);
 }
 
-static json_t *show_lines(tstop_page *page, const tstop_print_costs_args *args, const tstop_source_file *file, const cost *of_node) {
+static json_t *show_lines(tstop_page *page, const tstop_print_costs_args *args, const tstop_source_file *file,
+                          const cost *of_node) {
     const tstop_time_unit *unit = &tstop_time_units[args->time_unit];
     double most = 0;
     for (size_t i = 0; i < file->line_count; i++) most = fmax(most, cost_of(&file->lines[i], of_node).time);
@@ -49,21 +51,25 @@ static json_t *show_lines(tstop_page *page, const tstop_print_costs_args *args, 
         if (sum.nodes > 0) {
             int bar = most > 0 ? (int)ceil(sum.time / most * BAR_WIDTH) : 0;
             tstop_page_write(page, TSTOP_STYLE_WARNING, "%-*.*s", BAR_WIDTH, bar, "||||||||||");
-            tstop_page_write(page, TSTOP_STYLE_NUMBER, " %12.*f %s", unit->decimals, sum.time / unit->microseconds, unit->name);
+            tstop_page_write(page, TSTOP_STYLE_NUMBER, " %12.*f %s", unit->decimals,
+                             sum.time / unit->microseconds, unit->name);
             tstop_page_pad(page, NODES_COLUMN);
             write_nodes(page, args, file->path, line->number, sum.nodes);
         }
         tstop_page_pad(page, SOURCE_COLUMN);
         tstop_source_print_line(page, line);
-        lines = tstop_reply_append(lines, json_pack("{s:I, s:o, s:f, s:I}", "line", (json_int_t)line->number, "text",
-                                                    tstop_json_text(line->text), "time_us", sum.time, "nodes", (json_int_t)sum.nodes));
+        lines = tstop_reply_append(lines, json_pack("{s:I, s:o, s:f, s:I}", "line", (json_int_t)line->number,
+                                                    "text", tstop_json_text(line->text), "time_us", sum.time,
+                                                    "nodes", (json_int_t)sum.nodes));
     }
     return lines;
 }
 
-tstop_status tstop_cmd_print_costs(tstop_console *console, const tstop_print_costs_args *args, tstop_error *err) {
+tstop_status tstop_cmd_print_costs(tstop_console *console, const tstop_print_costs_args *args,
+                                   tstop_error *err) {
     const Tstop__Graph *graph = console->view->graph->message;
-    tstop_node_patterns patterns = {.name = args->node_name_filter, .op = args->op_type_filter, .device = args->device_name_filter};
+    tstop_node_patterns patterns = {
+        .name = args->node_name_filter, .op = args->op_type_filter, .device = args->device_name_filter};
     tstop_profile profile;
     tstop_source_file file;
     TSTOP_TRY(tstop_profile_make(console->view, &patterns, &console->arena, &profile, err));
@@ -71,9 +77,11 @@ tstop_status tstop_cmd_print_costs(tstop_console *console, const tstop_print_cos
     cost *of_node = tstop_arena_new(&console->arena, cost, graph->n_nodes);
     if (!of_node) return tstop_fail_no_memory(err);
     for (const tstop_profile_entry *entry = profile.entries; entry < profile.entries + profile.count; entry++)
-        of_node[entry->position] = (cost){args->cost_type == TSTOP_PRINT_COSTS_COST_TYPE_OP_TIME ? entry->op_time : entry->exec_time, 1};
+        of_node[entry->position] = (cost){
+            args->cost_type == TSTOP_PRINT_COSTS_COST_TYPE_OP_TIME ? entry->op_time : entry->exec_time, 1};
     tstop_source_print_heading(&console->page, &file);
-    console->data = json_pack("{s:o, s:o, s:o}", "file", tstop_json_text(file.path), "problem", tstop_json_text(file.problem),
-                              "lines", show_lines(&console->page, args, &file, of_node));
+    console->data =
+        json_pack("{s:o, s:o, s:o}", "file", tstop_json_text(file.path), "problem",
+                  tstop_json_text(file.problem), "lines", show_lines(&console->page, args, &file, of_node));
     return TSTOP_OK;
 }

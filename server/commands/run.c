@@ -35,9 +35,8 @@ static tstop_status ignore_nodes(tstop_console *console, const run_patterns *pat
             bits[i / 8] |= (uint8_t)(1U << i % 8);
     }
     if (left > 0) return TSTOP_OK;
-    return tstop_fail(
-        err, TSTOP_INVALID,
-        "the patterns leave no node to watch. Each matches from the start of a name");
+    return tstop_fail(err, TSTOP_INVALID,
+                      "the patterns leave no node to watch. Each matches from the start of a name");
 }
 
 static tstop_status ignore_dtypes(tstop_pattern *pattern, Tstop__Resume *resume, tstop_error *err) {
@@ -64,7 +63,8 @@ static tstop_status narrow(tstop_console *console, const tstop_run_args *args, r
     return ignore_dtypes(patterns->dtype, resume, err);
 }
 
-static tstop_status ask_for_filter(tstop_console *console, const char *name, Tstop__Resume *resume, tstop_error *err) {
+static tstop_status ask_for_filter(tstop_console *console, const char *name, Tstop__Resume *resume,
+                                   tstop_error *err) {
     TSTOP_TRY(tstop_console_need(console, "filter", "run -f", err));
     json_t *filter;
     TSTOP_TRY(tstop_session_find_instrument(console->session, TSTOP_FILTERS, name, &filter, err));

@@ -148,8 +148,8 @@ static tstop_status call_handler(tstop_console *console, const tstop_command_lin
 
 static tstop_status dispatch(tstop_console *console, const tstop_console_request *request, tstop_error *err) {
     tstop_command_line line;
-    TSTOP_TRY(tstop_command_line_parse(request->line, tstop_console_screen(console), &console->arena,
-                                       &line, err));
+    TSTOP_TRY(
+        tstop_command_line_parse(request->line, tstop_console_screen(console), &console->arena, &line, err));
     TSTOP_TRY(admit(console, request, line.command, err));
     if (line.output_path) TSTOP_TRY(tstop_export_check(line.output_path, err));
     console->output_path = line.output_path;

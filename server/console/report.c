@@ -137,7 +137,8 @@ static tstop_status report_profile(tstop_console *console, tstop_error *err) {
     tstop_report_header(console);
     TSTOP_TRY(tstop_cmd_list_profile(console, &(tstop_list_profile_args){0}, err));
     json_t *profile = console->data;
-    console->data = json_pack("{s:o, s:[], s:O}", "session", tstop_session_json(console->session), "tensors", "profile", json_object_get(profile, "nodes"));
+    console->data = json_pack("{s:o, s:[], s:O}", "session", tstop_session_json(console->session), "tensors",
+                              "profile", json_object_get(profile, "nodes"));
     json_decref(profile);
     tstop_page_end_line(&console->page);
     offer(&console->page, "lp -s op_time -r", "The slowest first.");

@@ -48,7 +48,8 @@ static tstop_status fail_not_kept(tstop_session *session, const tstop_shelf *she
     else if (state == TSTOP_SESSION_RUNNING)
         tstop_error_append(err, ". Type pause first");
     else if (state == TSTOP_SESSION_LOST)
-        tstop_error_append(err, ". The job is out of reach. If it still runs, it will connect again by itself");
+        tstop_error_append(err,
+                           ". The job is out of reach. If it still runs, it will connect again by itself");
     else if (!session->opened_path && state != TSTOP_SESSION_STARTING)
         tstop_error_append(err, ". Start it again, paused, to look inside it");
     return tstop_error_status(err);

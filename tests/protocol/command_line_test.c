@@ -99,9 +99,10 @@ static void the_help_flag_asks_for_the_commands_help(void **state) {
 static void only_a_bare_greater_than_sign_redirects(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"lt > out.txt", "out.txt"}, {"lt>out.txt", "out.txt"}, {"lt -r >'a b'", "a b"}, {"lp -e >1ms > f", "f"},
-        {"lt -n '>x'", "none"},      {"lt -n (?>x)", "none"},   {"lt -n [>]x", "none"},  {"pt `a > b`", "none"},
-        {"lp -e >100us", "none"},    {"lp -o>=1", "none"},      {"lp --op_time=>1", "none"},
+        {"lt > out.txt", "out.txt"}, {"lt>out.txt", "out.txt"},   {"lt -r >'a b'", "a b"},
+        {"lp -e >1ms > f", "f"},     {"lt -n '>x'", "none"},      {"lt -n (?>x)", "none"},
+        {"lt -n [>]x", "none"},      {"pt `a > b`", "none"},      {"lp -e >100us", "none"},
+        {"lp -o>=1", "none"},        {"lp --op_time=>1", "none"},
     };
     for (size_t i = 0; i < TSTOP_COUNT(cases); i++) {
         tstop_command_line line;
@@ -117,8 +118,8 @@ static void a_name_means_the_command_of_its_screen(void **state) {
         tstop_screen screen;
         const char *command;
     } cases[] = {
-        {"s", TSTOP_SCREEN_USUAL, "invoke_stepper"},  {"s", TSTOP_SCREEN_STEPPER, "step"},
-        {"ps a", TSTOP_SCREEN_USUAL, "print_source"}, {"ps a", TSTOP_SCREEN_PROFILER, "print_costs"},
+        {"s", TSTOP_SCREEN_USUAL, "invoke_stepper"},       {"s", TSTOP_SCREEN_STEPPER, "step"},
+        {"ps a", TSTOP_SCREEN_USUAL, "print_source"},      {"ps a", TSTOP_SCREEN_PROFILER, "print_costs"},
         {"cfg show", TSTOP_SCREEN_STEPPER, "config show"},
     };
     for (size_t i = 0; i < TSTOP_COUNT(cases); i++) {
@@ -140,8 +141,9 @@ static void every_example_parses_as_its_own_command(void **state) {
          command++) {
         for (size_t i = 0; i < command->example_count; i++) {
             tstop_command_line line;
-            assert_ok(tstop_command_line_parse(command->examples[i].line, command->is_stepper_only ? TSTOP_SCREEN_STEPPER : TSTOP_SCREEN_USUAL, &arena,
-                                               &line, &err));
+            assert_ok(tstop_command_line_parse(
+                command->examples[i].line,
+                command->is_stepper_only ? TSTOP_SCREEN_STEPPER : TSTOP_SCREEN_USUAL, &arena, &line, &err));
             assert_ptr_equal(line.command, command);
         }
     }
@@ -180,8 +182,8 @@ static void a_bad_line_names_its_fault(void **state) {
     };
     for (size_t i = 0; i < TSTOP_COUNT(cases); i++) {
         tstop_command_line line;
-        assert_fails(tstop_command_line_parse(cases[i].line, TSTOP_SCREEN_USUAL, &arena, &line, &err), cases[i].status,
-                     cases[i].message);
+        assert_fails(tstop_command_line_parse(cases[i].line, TSTOP_SCREEN_USUAL, &arena, &line, &err),
+                     cases[i].status, cases[i].message);
     }
 }
 

@@ -85,9 +85,9 @@ static bool hold(tstop_stepper *stepper) {
     tstop_arena arena = {0};
     tstop_run_capture capture = {0};
     tstop_error err;
-    bool is_captured =
-        tstop_stepper_describe(stepper, &arena, &stop.stepper, &err) == TSTOP_OK &&
-        tstop_run_capture_init(&capture, stepper->run, &probe->graph_index, &stop, NULL, true, &err) == TSTOP_OK;
+    bool is_captured = tstop_stepper_describe(stepper, &arena, &stop.stepper, &err) == TSTOP_OK &&
+                       tstop_run_capture_init(&capture, stepper->run, &probe->graph_index, &stop, NULL, true,
+                                              &err) == TSTOP_OK;
     if (!is_captured) {
         tstop_warn("cannot go on stepping: %s", err.message);
         probe->control = (tstop_control){0};

@@ -60,7 +60,8 @@ static void compare_slice(const tstop_view *view, const sample *s, size_t positi
     static double expected[100000], found[100000];
     const tstop_tensor *original = &s->values[position];
     tstop_slice slice = {.rank = original->type.shape.rank};
-    for (int axis = 0; axis < slice.rank; axis++) slice.axes[axis] = draw_range(seed, original->type.shape.dims[axis]);
+    for (int axis = 0; axis < slice.rank; axis++)
+        slice.axes[axis] = draw_range(seed, original->type.shape.dims[axis]);
     size_t total = tstop_slice_count(&slice), first = (size_t)draw(seed, (int64_t)total / 2 + 1);
     tstop_error err;
     tstop_slice_copy(original, &slice, first, total - first, expected);
@@ -74,9 +75,9 @@ static void compare_slice(const tstop_view *view, const sample *s, size_t positi
 
 static void random_slices_are_those_of_the_original(void **state) {
     (void)state;
-    const tstop_type types[] = {{TSTOP_F32, TSTOP_SHAPE(100000)},     {TSTOP_F64, TSTOP_SHAPE(7, 5, 300)},
-                                {TSTOP_I32, TSTOP_SHAPE(400, 3)},     {TSTOP_BOOL, TSTOP_SHAPE(9, 2)},
-                                {TSTOP_F32, TSTOP_SHAPE(3, 0)},       {TSTOP_I64, {0}}};
+    const tstop_type types[] = {{TSTOP_F32, TSTOP_SHAPE(100000)}, {TSTOP_F64, TSTOP_SHAPE(7, 5, 300)},
+                                {TSTOP_I32, TSTOP_SHAPE(400, 3)}, {TSTOP_BOOL, TSTOP_SHAPE(9, 2)},
+                                {TSTOP_F32, TSTOP_SHAPE(3, 0)},   {TSTOP_I64, {0}}};
     sample s;
     sample_init(&s, types, TSTOP_COUNT(types));
     const char *path = write_first(&s, "slices", UINT64_MAX);
@@ -116,7 +117,8 @@ static void a_small_slice_of_a_large_tensor_reads_few_bytes(void **state) {
     assert_ok(tstop_dump_open(path, &dump, &err));
     const tstop_view *view = tstop_dump_view(dump);
     float column[5];
-    assert_ok(tstop_view_read(view, view->tensors, &(tstop_slice){2, {{0, 100, 5}, {3, 1, 1}}}, 0, 5, column, &err));
+    assert_ok(tstop_view_read(view, view->tensors, &(tstop_slice){2, {{0, 100, 5}, {3, 1, 1}}}, 0, 5, column,
+                              &err));
     assert_close(column[4], 400003, 0);
     assert_in_range(count_bytes_read() - before, sizeof column, 2000);
     tstop_dump_free(dump);
@@ -174,7 +176,8 @@ static void any_damaged_byte_before_the_values_is_found(void **state) {
 static void only_regular_files_are_read(void **state) {
     (void)state;
     tstop_error err;
-    assert_fails(reach(test_write("text", "not a dump, but long enough"), 0, &err), TSTOP_CORRUPT, "does not start as");
+    assert_fails(reach(test_write("text", "not a dump, but long enough"), 0, &err), TSTOP_CORRUPT,
+                 "does not start as");
     assert_int_equal(mkfifo(test_path("pipe"), 0600), 0);
     assert_fails(reach(test_path("pipe"), 0, &err), TSTOP_INVALID, "not a regular file");
     assert_int_equal(symlink(test_path("text"), test_path("link")), 0);
@@ -183,8 +186,10 @@ static void only_regular_files_are_read(void **state) {
 
 static void small_tensors_then_the_chain_then_variables_are_copied_first(void **state) {
     (void)state;
-    const tstop_type types[] = {{TSTOP_F32, TSTOP_SHAPE(20000)}, {TSTOP_F32, TSTOP_SHAPE(30000)},
-                                {TSTOP_F32, TSTOP_SHAPE(40000)}, {TSTOP_F32, TSTOP_SHAPE(10)}};
+    const tstop_type types[] = {{TSTOP_F32, TSTOP_SHAPE(20000)},
+                                {TSTOP_F32, TSTOP_SHAPE(30000)},
+                                {TSTOP_F32, TSTOP_SHAPE(40000)},
+                                {TSTOP_F32, TSTOP_SHAPE(10)}};
     sample s;
     sample_init(&s, types, TSTOP_COUNT(types));
     Tstop__Link origin = TSTOP__LINK__INIT, *chain = &origin;
@@ -214,7 +219,8 @@ static void a_tensor_over_the_quota_keeps_its_summary(void **state) {
     assert_ok(tstop_dump_open(write_first(&s, "over", 2000), &dump, &err));
     const tstop_view *view = tstop_dump_view(dump);
     assert_close(view->tensors[0].summary.max, 4095, 0);
-    assert_fails(read_last_element(view, 0, &err), TSTOP_UNAVAILABLE, "16.0 KiB of values: the quota had no room");
+    assert_fails(read_last_element(view, 0, &err), TSTOP_UNAVAILABLE,
+                 "16.0 KiB of values: the quota had no room");
     assert_ok(read_last_element(view, 1, &err));
     tstop_dump_free(dump);
 

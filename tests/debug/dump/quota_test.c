@@ -26,7 +26,8 @@ static void assert_kept(const char *folder, const char *expected) {
     for (size_t i = 0; i < shelf.count; i++) {
         tstop_dump_label label;
         assert_ok(tstop_dump_peek(shelf.dumps[i].path, &label, &err));
-        tstop_text_format(&ids, "%s%" PRIu64 "%s", i ? " " : "", shelf.dumps[i].id, label.is_complete ? "" : "?");
+        tstop_text_format(&ids, "%s%" PRIu64 "%s", i ? " " : "", shelf.dumps[i].id,
+                          label.is_complete ? "" : "?");
         tstop_dump_label_release(&label);
     }
     assert_string_equal(tstop_text_string(&ids), expected);

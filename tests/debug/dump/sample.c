@@ -3,8 +3,8 @@
 #include "debug/trace/convert.h"
 #include "engine/vector/convert.h"
 
-static tstop_status read_values(void *state, size_t tensor, const tstop_slice *slice, size_t first, size_t count,
-                                void *out, tstop_error *err) {
+static tstop_status read_values(void *state, size_t tensor, const tstop_slice *slice, size_t first,
+                                size_t count, void *out, tstop_error *err) {
     sample *s = state;
     if (s->reads_left == 0) return tstop_fail(err, TSTOP_STATE, "the job is running");
     s->reads_left--;
@@ -24,8 +24,11 @@ static tstop_tensor count_up(tstop_type type, tstop_arena *arena) {
 }
 
 void sample_init(sample *s, const tstop_type *types, size_t count) {
-    *s = (sample){.stop = TSTOP__STOP__INIT, .run = TSTOP__RUN__INIT, .incident = TSTOP__INCIDENT__INIT,
-                  .graph = TSTOP__GRAPH__INIT, .reads_left = SIZE_MAX};
+    *s = (sample){.stop = TSTOP__STOP__INIT,
+                  .run = TSTOP__RUN__INIT,
+                  .incident = TSTOP__INCIDENT__INIT,
+                  .graph = TSTOP__GRAPH__INIT,
+                  .reads_left = SIZE_MAX};
     s->stop.run = &s->run;
     s->run.number = 7;
     s->graph.nodes = s->node_pointers;
@@ -65,7 +68,8 @@ void sample_release(sample *s) {
 
 tstop_status sample_write(sample *s, const char *folder, uint64_t id, tstop_quota *quota, tstop_error *err) {
     s->stop.id = id;
-    tstop_dump_options options = {.folder = test_path(folder), .name = "sample", .framework = "test", .quota = quota};
+    tstop_dump_options options = {
+        .folder = test_path(folder), .name = "sample", .framework = "test", .quota = quota};
     return tstop_dump_write(&s->view, &options, err);
 }
 
