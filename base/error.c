@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/utf8.h"
+
 const char *tstop_status_name(tstop_status status) {
     static const char *const names[] = {
         [TSTOP_OK] = "ok",
@@ -28,7 +30,7 @@ const char *tstop_status_name(tstop_status status) {
 
 static void mark_as_cut(tstop_error *err) {
     size_t end = sizeof err->message - sizeof "...";
-    while (end > 0 && ((unsigned char)err->message[end] & 0xC0) == 0x80) end--;
+    while (end > 0 && tstop_utf8_continues(err->message[end])) end--;
     memcpy(err->message + end, "...", sizeof "...");
 }
 

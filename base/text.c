@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "base/utf8.h"
 
 /* Lengthens the text by `length` bytes and returns where they start, or NULL. */
 static char *extend(tstop_text *text, size_t length) {
@@ -57,7 +58,7 @@ static size_t decode(const unsigned char *bytes, size_t available, unsigned *cod
     if (length == 0 || length > available || bytes[0] > 0xF4) return 0;
     *code = length == 1 ? bytes[0] : bytes[0] & (0x7FU >> length);
     for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80) return 0;
+        if (!tstop_utf8_continues(bytes[i])) return 0;
         *code = *code << 6 | (bytes[i] & 0x3FU);
     }
     bool is_surrogate = *code >= 0xD800 && *code <= 0xDFFF;

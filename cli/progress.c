@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 
-enum { SECONDS_BETWEEN_LINES = 2 };
+static const double seconds_between_lines = 2;
 
 static tstop_status log_if_due(void *state, tstop_run *run, tstop_error *err) {
     (void)err;
@@ -14,7 +14,7 @@ static tstop_status log_if_due(void *state, tstop_run *run, tstop_error *err) {
     double now = tstop_clock_now();
     const tstop_tensor *loss = tstop_run_tensor(run, tstop_run_loss(run));
     if (!loss || now < progress->next_time) return TSTOP_OK;
-    progress->next_time = now + SECONDS_BETWEEN_LINES;
+    progress->next_time = now + seconds_between_lines;
     tstop_log("step %" PRId64 ": loss %.4g", tstop_run_step(run), tstop_tensor_get(loss, 0));
     return TSTOP_OK;
 }

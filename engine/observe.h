@@ -7,8 +7,7 @@
 
 typedef enum {
     TSTOP_PLAN_FAST,     /* reuses buffers and fuses */
-    TSTOP_PLAN_SCANNED,  /* the fast plan, testing each tile of each tensor for NaN and Inf while it is in
-                            cache */
+    TSTOP_PLAN_SCANNED,  /* the fast plan, testing every tile for NaN and Inf while it is in cache */
     TSTOP_PLAN_OBSERVED, /* keeps every tensor, the outputs of update nodes too, and times each node */
 } tstop_plan_kind;
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "base/utf8.h"
 
 enum { MOST_LISTED = 100, GAP = 2 };
 
@@ -21,7 +22,7 @@ static size_t shared_length(const json_t *candidates) {
         while (same < length && other[same] == first[same]) same++;
         length = same;
     }
-    while (length > 0 && (first[length] & 0xC0) == 0x80) length--;
+    while (length > 0 && tstop_utf8_continues(first[length])) length--;
     return length;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "base/utf8.h"
 #include "terminal/completion.h"
 #include "terminal/history.h"
 #include "terminal/signals.h"
@@ -121,12 +122,6 @@ static int read_key(EditLine *line, wchar_t *key) {
     }
 }
 
-static int count_characters(const char *bytes, size_t length) {
-    int count = 0;
-    for (size_t i = 0; i < length; i++) count += (bytes[i] & 0xC0) != 0x80;
-    return count;
-}
-
 static unsigned char complete(EditLine *line, wint_t key) {
     (void)key;
     cli_editor *editor = editor_of(line);
@@ -140,7 +135,7 @@ static unsigned char complete(EditLine *line, wint_t key) {
         cli_completion_choose(answer, typed, cursor, cli_screen_width(&editor->screen));
     bool has_helped = completion.word.length > 0 || completion.list.length > 0;
     if (completion.word.length > 0) {
-        el_deletestr(line, count_characters(typed + completion.start, cursor - completion.start));
+        el_deletestr(line, (int)tstop_utf8_count(typed + completion.start, cursor - completion.start));
         (void)el_insertstr(line, completion.word.bytes);
     }
     if (completion.list.length > 0) pass_line(editor);

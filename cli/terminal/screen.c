@@ -7,6 +7,7 @@
 
 #include "base/checked.h"
 #include "base/log.h"
+#include "base/utf8.h"
 #include "client/client.h"
 #include "server/rpc/json.h"
 #include "terminal/pager.h"
@@ -100,7 +101,7 @@ static bool fits(const tstop_text *text, struct winsize size) {
         } else if (*at == '\n') {
             rows++;
             column = 0;
-        } else if ((*at & 0xC0) != 0x80 && ++column > size.ws_col) {
+        } else if (!tstop_utf8_continues(*at) && ++column > size.ws_col) {
             rows++;
             column = 1;
         }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "base/utf8.h"
 #include "protocol/words.h"
 
 const char *tstop_style_name(tstop_style style) {
@@ -38,7 +39,7 @@ static void add_text(tstop_page *page, tstop_style style, const char *text, cons
     for (size_t i = start; i < page->text.length; i++) {
         char *byte = &page->text.bytes[i];
         if (*byte == '\n' || *byte == '\t') *byte = ' ';
-        if ((*byte & 0xC0) != 0x80) page->column++;
+        if (!tstop_utf8_continues(*byte)) page->column++;
     }
     if (page->text.length > start)
         add_span(page, (tstop_span){start, page->text.length - start, style, command});

@@ -8,8 +8,8 @@ const tstop_time_unit tstop_time_units[3] = {{"us", 1, 1}, {"ms", 1e3, 4}, {"s",
 
 /* To the nanosecond. A probe may send any number, and nonsense counts as no time. */
 static double microseconds(double seconds) {
-    enum { LONGEST_SECONDS = 1000000000 };
-    return seconds > 0 && seconds < LONGEST_SECONDS ? round(seconds * 1e9) / 1e3 : 0;
+    const double longest_seconds = 1e9;
+    return seconds > 0 && seconds < longest_seconds ? round(seconds * 1e9) / 1e3 : 0;
 }
 
 static void list_nodes(const tstop_view *view, tstop_profile *out) {

@@ -20,8 +20,7 @@ typedef struct {
 } listing;
 
 static bool is_always_readable(const tstop_node *node) {
-    return node->kind == TSTOP_NODE_PLACEHOLDER || node->kind == TSTOP_NODE_VARIABLE ||
-           node->kind == TSTOP_NODE_SLOT || node->kind == TSTOP_NODE_HYPERPARAMETER;
+    return node->kind == TSTOP_NODE_PLACEHOLDER || tstop_node_is_stateful(node);
 }
 
 static void list_node(listing *list, const tstop_node *node, bool in_run, bool is_timed) {

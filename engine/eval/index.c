@@ -1,6 +1,7 @@
 /* Indexing any value. */
 #include <string.h>
 
+#include "base/utf8.h"
 #include "engine/eval/interpreter.h"
 #include "engine/eval/slicing.h"
 
@@ -34,7 +35,7 @@ static tstop_status index_string(tstop_eval *eval, const char *text, const tstop
     char *part = starts ? tstop_eval_alloc(eval, bytes + 1, 1) : NULL;
     if (!part) return tstop_error_status(eval->err);
     for (size_t i = 0; i < bytes; i++)
-        if (tstop_eval_starts_character(text[i])) starts[length++] = text + i;
+        if (!tstop_utf8_continues(text[i])) starts[length++] = text + i;
     starts[length] = text + bytes;
     tstop_range range;
     TSTOP_TRY(resolve(eval, length, index, &range));

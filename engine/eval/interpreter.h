@@ -36,11 +36,6 @@ TSTOP_MUST_USE tstop_status tstop_eval_index_array(tstop_eval *eval, const tstop
                                                    const tstop_eval_value *indexes, size_t count,
                                                    tstop_eval_value *out);
 
-/* In UTF-8. */
-static inline bool tstop_eval_starts_character(char byte) {
-    return ((unsigned char)byte & 0xC0) != 0x80;
-}
-
 static inline bool tstop_eval_is_comparison(tstop_operator op) {
     return op >= TSTOP_OPERATOR_LESS && op <= TSTOP_OPERATOR_NOT_EQUAL;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include "engine/eval/interpreter.h"
 
 #define BODY(name)                                                                                          \
@@ -13,7 +14,7 @@ BODY(length) {
     const tstop_eval_value *value = &arguments[0];
     int64_t count = 0;
     if (value->kind == TSTOP_EVAL_STRING)
-        for (const char *at = value->text; *at; at++) count += tstop_eval_starts_character(*at);
+        for (const char *at = value->text; *at; at++) count += !tstop_utf8_continues(*at);
     else if (tstop_eval_is_sequence(value))
         count = (int64_t)value->count;
     else if (value->kind == TSTOP_EVAL_ARRAY && value->array.type.shape.rank > 0)

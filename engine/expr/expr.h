@@ -1,8 +1,8 @@
 /* The one parser of expressions, in NumPy's spelling and with Python's precedence.
  *
  *     size_t at;
- *     if (tstop_expr_parse(text, &arena, &tree, &at, err) != TSTOP_OK) return tstop_expr_point(text, at,
- * err);
+ *     if (tstop_expr_parse(text, &arena, &tree, &at, err) != TSTOP_OK)
+ *         return tstop_expr_point(text, at, err);
  *
  * It only builds a tree: what the names mean is up to the caller. The tree lies in the caller's arena, does
  * not point into the text, and never changes, so any thread may read it. */

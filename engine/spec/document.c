@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/nearest.h"
+#include "base/utf8.h"
 
 enum { MAX_FILE_BYTES = 1 << 20, MAX_DEPTH = 16 };
 
@@ -16,16 +17,12 @@ static bool ends_line(const char *at) {
     return at[0] == '\n' || (at[0] == '\r' && at[1] != '\n');
 }
 
-static bool continues_character(char byte) {
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
 void tstop_document_locate(const tstop_document *document, size_t offset, tstop_error *err) {
     const char *text = tstop_text_string(&document->text);
     int line = 1, column = 1;
     for (size_t i = document->start; i < offset && i < document->text.length; i++) {
         line += ends_line(text + i);
-        column = ends_line(text + i) ? 1 : column + !continues_character(text[i]);
+        column = ends_line(text + i) ? 1 : column + !tstop_utf8_continues(text[i]);
     }
     tstop_error_prefix(err, "%s:%d:%d", document->path, line, column);
 }
@@ -40,7 +37,7 @@ size_t tstop_document_string_offset(const tstop_document *document, const tstop_
         }
         bool is_surrogate_pair = (unsigned char)decoded[i] >= 0xF0;
         at += (is_surrogate_pair ? 2 : 1) * strlen("\\u0000");
-        while (continues_character(decoded[i + 1])) i++;
+        while (tstop_utf8_continues(decoded[i + 1])) i++;
     }
     return at;
 }

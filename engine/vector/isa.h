@@ -1,7 +1,7 @@
 /* One plain loop, compiled for each instruction set and chosen at run time.
  *
- *     TSTOP_VECTORIZED(scale, (float *y, const float *x, float factor, size_t count), (y, x, factor, count))
- * { TSTOP_EACH(i, count) y[i] = x[i] * factor;
+ *     TSTOP_VECTORIZED(scale, (float *y, const float *x, float by, size_t count), (y, x, by, count)) {
+ *         TSTOP_EACH(i, count) y[i] = x[i] * by;
  *     }
  *
  * The compiler neither reorders nor fuses the arithmetic, so every instruction set gives the same bits,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/nearest.h"
+#include "base/utf8.h"
 #include "server/rpc/json.h"
 
 enum { LONGEST_QUOTE = 60 };
@@ -46,15 +47,10 @@ static double bound(const json_t *schema, const char *keyword) {
     return tstop_json_to_number(json_object_get(schema, keyword));
 }
 
-static double count_characters(const char *text) {
-    size_t count = 0;
-    for (; *text; text++) count += (*text & 0xC0) != 0x80;
-    return (double)count;
-}
-
 static bool fits_bounds(const json_t *schema, const json_t *value) {
     if (json_is_string(value))
-        return !(count_characters(json_string_value(value)) > bound(schema, "maxLength"));
+        return !((double)tstop_utf8_count(json_string_value(value), strlen(json_string_value(value))) >
+                 bound(schema, "maxLength"));
     double number = json_number_value(value);
     return !json_is_number(value) ||
            !(number < bound(schema, "minimum") || number > bound(schema, "maximum") ||

@@ -108,7 +108,6 @@ TSTOP_MUST_USE tstop_status tstop_session_grow_locked(tstop_session *session, si
 bool tstop_session_has_ended_locked(const tstop_session *session);
 /* Takes over `value`. If that is NULL, for want of memory, the field keeps what it showed. */
 void tstop_session_show_locked(tstop_session *session, const char *field, json_t *value);
-json_t *tstop_session_json_locked(const tstop_session *session);
 /* Submits `changes` together with the session's record and, unless it is NULL, an event of this type. */
 void tstop_session_save_locked(tstop_session *session, const char *event, tstop_changes *changes);
 /* Every change of state goes through here. It drops rank 0's capture unless the state is paused, saves the

@@ -71,10 +71,6 @@ void tstop_session_release(tstop_session *session) {
     free(session);
 }
 
-const char *tstop_session_id(const tstop_session *session) {
-    return session->id;
-}
-
 const char *tstop_session_data_dir(const tstop_session *session) {
     return session->registry->data_dir;
 }
@@ -112,7 +108,7 @@ void tstop_session_show_locked(tstop_session *session, const char *field, json_t
     (void)json_object_set_new(session->shown, field, value);
 }
 
-json_t *tstop_session_json_locked(const tstop_session *session) {
+static json_t *json_locked(const tstop_session *session) {
     const tstop_capture *capture = session->ranks[0].capture;
     bool has_status = tstop_session_has_ended_locked(session) && session->exit_status != TSTOP_NO_EXIT_STATUS;
     json_t *object = json_pack("{ss ss sI sI sb}", "id", session->id, "state",
@@ -131,7 +127,7 @@ json_t *tstop_session_json_locked(const tstop_session *session) {
 
 json_t *tstop_session_json(tstop_session *session) {
     tstop_lock(&session->lock);
-    json_t *object = tstop_session_json_locked(session);
+    json_t *object = json_locked(session);
     tstop_unlock(&session->lock);
     return object;
 }
@@ -140,7 +136,7 @@ void tstop_session_save_locked(tstop_session *session, const char *event, tstop_
     tstop_changes none = {0};
     if (!changes) changes = &none;
     tstop_changes_put_session(changes, session->id, tstop_session_record_locked(session));
-    if (event) tstop_changes_add_event(changes, session->id, event, tstop_session_json_locked(session));
+    if (event) tstop_changes_add_event(changes, session->id, event, json_locked(session));
     tstop_store_submit(session->registry->store, changes);
 }
 

@@ -36,7 +36,6 @@ const char *tstop_session_state_name(tstop_session_state state);
 tstop_session *tstop_session_retain(tstop_session *session);
 void tstop_session_release(tstop_session *session); /* Accepts NULL. */
 
-const char *tstop_session_id(const tstop_session *session);
 struct tstop_exports *tstop_session_exports(const tstop_session *session); /* the server's, borrowed */
 const char *tstop_session_data_dir(const tstop_session *session);          /* the server's */
 tstop_session_state tstop_session_get_state(tstop_session *session);

@@ -40,9 +40,6 @@ struct tstop_store {
 /* Turns SQLite's latest error into ours. */
 tstop_status tstop_store_fail(const tstop_store *store, const char *verb, tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_store_execute(tstop_store *store, const char *sql, tstop_error *err);
-/* Runs a query that yields one integer. */
-TSTOP_MUST_USE tstop_status tstop_store_integer(tstop_store *store, const char *sql, int64_t *out,
-                                                tstop_error *err);
 
 TSTOP_MUST_USE tstop_status tstop_store_start_writer(tstop_store *store, tstop_error *err);
 void tstop_store_stop_writer(tstop_store *store);

@@ -52,7 +52,7 @@ tstop_status tstop_store_execute(tstop_store *store, const char *sql, tstop_erro
     return tstop_store_fail(store, "write", err);
 }
 
-tstop_status tstop_store_integer(tstop_store *store, const char *sql, int64_t *out, tstop_error *err) {
+static tstop_status query_integer(tstop_store *store, const char *sql, int64_t *out, tstop_error *err) {
     sqlite3_stmt *query = NULL;
     tstop_status status = TSTOP_OK;
     if (sqlite3_prepare_v2(store->database, sql, -1, &query, NULL) == SQLITE_OK &&
@@ -93,7 +93,7 @@ static tstop_status choose_journal(tstop_store *store, tstop_error *err) {
 
 static tstop_status check_version(tstop_store *store, int64_t *version, tstop_error *err) {
     TSTOP_TRY(tstop_store_execute(store, "PRAGMA locking_mode = EXCLUSIVE", err));
-    TSTOP_TRY(tstop_store_integer(store, "PRAGMA user_version", version, err));
+    TSTOP_TRY(query_integer(store, "PRAGMA user_version", version, err));
     if (*version <= TSTOP_STORE_VERSION) return TSTOP_OK;
     sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     return tstop_fail(err, TSTOP_VERSION,
@@ -130,7 +130,7 @@ static tstop_status open_database(tstop_store *store, const char *folder, tstop_
     TSTOP_TRY(check_version(store, &version, err));
     TSTOP_TRY(choose_journal(store, err));
     if (version == 0) TSTOP_TRY(create_tables(store, err));
-    return tstop_store_integer(store, "SELECT max(cursor) FROM events", &store->cursor, err);
+    return query_integer(store, "SELECT max(cursor) FROM events", &store->cursor, err);
 }
 
 tstop_status tstop_store_open(const char *folder, tstop_store_listener *listener, void *state,

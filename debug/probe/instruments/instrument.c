@@ -101,18 +101,24 @@ static tstop_status make(tstop_instrument *instrument, const Tstop__Instrument *
     }
 }
 
+static void instrument_free(tstop_instrument *instrument) {
+    tstop_arena_release(&instrument->arena);
+    free(instrument);
+}
+
 /* Hands the instrument over if `status` is TSTOP_OK, and else frees it. */
 static tstop_status finish(tstop_instrument *instrument, tstop_status status, tstop_instrument **out) {
     *out = status == TSTOP_OK ? instrument : NULL;
-    if (status != TSTOP_OK) tstop_instrument_release(instrument);
+    if (status != TSTOP_OK) instrument_free(instrument);
     return status;
 }
 
 tstop_status tstop_instrument_from_wire(const Tstop__Instrument *message, const tstop_graph *g,
                                         tstop_instrument **out, tstop_error *err) {
+    *out = NULL;
     tstop_instrument *instrument = instrument_new(message->kind);
-    return finish(instrument, instrument ? make(instrument, message, g, err) : tstop_fail_no_memory(err),
-                  out);
+    if (!instrument) return tstop_fail_no_memory(err);
+    return finish(instrument, make(instrument, message, g, err), out);
 }
 
 tstop_status tstop_instrument_from_callback(const tstop_named_filter *callback, tstop_instrument **out,
@@ -134,9 +140,7 @@ tstop_instrument *tstop_instrument_retain(tstop_instrument *instrument) {
 }
 
 void tstop_instrument_release(tstop_instrument *instrument) {
-    if (!instrument || --instrument->references > 0) return;
-    tstop_arena_release(&instrument->arena);
-    free(instrument);
+    if (instrument && --instrument->references == 0) instrument_free(instrument);
 }
 
 bool tstop_instrument_is_like(const tstop_instrument *a, const tstop_instrument *b) {

@@ -1,8 +1,8 @@
 /* <trainstop/dataset.h>: records, served in shuffled batches from a cursor that can be saved.
  *
  *     const tstop_idx_feature features[] = {
- *         {.name = "image", .path = "train-images-idx3-ubyte.gz", .as = {.dtype = TSTOP_F32, .divide_by =
- * 255}},
+ *         {.name = "image", .path = "train-images-idx3-ubyte.gz",
+ *          .as = {.dtype = TSTOP_F32, .divide_by = 255}},
  *         {.name = "label", .path = "train-labels-idx1-ubyte.gz"},
  *     };
  *     TSTOP_TRY(tstop_dataset_idx(features, 2, &(tstop_batching){.batch_size = 100}, &dataset, err));

@@ -199,9 +199,8 @@ typedef struct {
     tstop_initializer weights, biases; /* .weights = {TSTOP_INIT_TRUNCATED_NORMAL, 0.1} */
 } tstop_dense_options;
 
-/* activation(x @ NAME/weights/Variable + NAME/biases/Variable). A linear layer ends in NAME/Identity. The
- * name
- * "" builds it in the current scope. */
+/* activation(x @ NAME/weights/Variable + NAME/biases/Variable). A linear layer ends in NAME/Identity.
+ * An empty name builds it in the current scope. */
 #define tstop_dense(g, x, ...) tstop_dense_at((g), TSTOP_HERE, (x), &(tstop_dense_options){__VA_ARGS__})
 tstop_value tstop_dense_at(tstop_graph *g, tstop_source source, tstop_value x,
                            const tstop_dense_options *options);
