@@ -44,7 +44,7 @@ static tstop_status attribute(tstop_eval *eval, const tstop_expr *tree, tstop_ev
 }
 
 static tstop_status subscript(tstop_eval *eval, const tstop_expr *tree, tstop_eval_value *out) {
-    tstop_eval_value value, indexes;
+    tstop_eval_value value, indexes = {0};
     TSTOP_TRY(operand(eval, tree, 0, &value));
     TSTOP_TRY(tstop_eval_each(eval, tree->items + 1, tree->count - 1, &indexes));
     eval->at = tree->offset;

@@ -3,14 +3,14 @@
 #include "server/console/command.h"
 
 static void write_pause(tstop_page *page, const Tstop__Stop *stop, const json_t *deadline) {
-    enum { MOST_SECONDS_SHOWN = 120 };
+    const double most_seconds_shown = 120;
     if (!json_is_number(deadline)) {
         tstop_page_line(page, TSTOP_STYLE_WARNING,
                         "The job stays paused until somebody resumes it: this pause has no deadline.");
         return;
     }
     double left = json_number_value(deadline) - (double)time(NULL);
-    bool in_seconds = left < MOST_SECONDS_SHOWN;
+    bool in_seconds = left < most_seconds_shown;
     tstop_page_line(page, TSTOP_STYLE_PLAIN, "The job stays paused for %.0f more %s. Left alone, it then %s.",
                     in_seconds ? (left > 0 ? left : 0) : left / 60, in_seconds ? "seconds" : "minutes",
                     stop->incident ? "ends, without committing the bad step" : "trains on");

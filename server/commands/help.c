@@ -3,7 +3,7 @@
 #include "base/checked.h"
 #include "protocol/command_names.h"
 #include "server/console/command.h"
-#include "server/console/reply.h"
+#include "server/rpc/json.h"
 
 enum { INDENT = 2, GAP = 2, SUMMARY_COLUMN = 28 };
 
@@ -11,7 +11,7 @@ static json_t *describe(const tstop_command *command) {
     size_t aliases = 0;
     while (command->aliases[aliases]) aliases++;
     return json_pack("{s:s, s:o, s:s, s:s}", "name", command->name, "aliases",
-                     tstop_reply_strings(command->aliases, aliases), "summary", command->summary, "usage",
+                     tstop_json_texts(command->aliases, aliases), "summary", command->summary, "usage",
                      command->usage);
 }
 
@@ -88,7 +88,7 @@ tstop_status tstop_cmd_help(tstop_console *console, const tstop_help_args *args,
     json_t *described = json_array();
     for (size_t i = 0; i < TSTOP_COMMAND_COUNT; i++)
         if (!args->command || tstop_command_is_under(&tstop_commands[i], args->command))
-            described = tstop_reply_append(described, describe(&tstop_commands[i]));
+            tstop_json_push(&described, describe(&tstop_commands[i]));
     const tstop_command *command = NULL;
     tstop_status status = TSTOP_OK;
     if (args->command)
@@ -102,7 +102,7 @@ tstop_status tstop_cmd_help(tstop_console *console, const tstop_help_args *args,
         write_overview(console, args->command);
         status = TSTOP_OK;
     }
-    if (command) described = tstop_reply_append(described, describe(command));
+    if (command) tstop_json_push(&described, describe(command));
     console->data = json_pack("{s:o}", "commands", described);
     return status;
 }

@@ -3,10 +3,7 @@
 
 #include "debug/trace/convert.h"
 #include "server/console/command.h"
-
-static const char *text_of(const json_t *entry, const char *key) {
-    return json_string_value(json_object_get(entry, key));
-}
+#include "server/rpc/json.h"
 
 static uint64_t count_of(const json_t *summary, const char *key) {
     return (uint64_t)json_integer_value(json_object_get(summary, key));
@@ -44,8 +41,9 @@ static void write_entry(tstop_page *page, const json_t *entry) {
     write_time(page, json_number_value(json_object_get(entry, "time")));
     tstop_page_write(page, TSTOP_STYLE_PLAIN, "step %" JSON_INTEGER_FORMAT "  ",
                      json_integer_value(json_object_get(entry, "step")));
-    const char *action = text_of(entry, "action"), *tensor = text_of(entry, "tensor");
-    const char *expression = text_of(entry, "expression"), *who = text_of(entry, "who");
+    const char *action = tstop_json_get_text(entry, "action"), *tensor = tstop_json_get_text(entry, "tensor");
+    const char *expression = tstop_json_get_text(entry, "expression"),
+               *who = tstop_json_get_text(entry, "who");
     if (action) tstop_page_write(page, TSTOP_STYLE_HEADING, "%s", action);
     if (tensor) tstop_page_write(page, TSTOP_STYLE_NAME, " %s", tensor);
     if (expression) tstop_page_write(page, TSTOP_STYLE_PLAIN, " = %s", expression);

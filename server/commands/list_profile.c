@@ -7,7 +7,7 @@
 #include "debug/inspect/table.h"
 #include "protocol/words.h"
 #include "server/console/command.h"
-#include "server/console/reply.h"
+#include "server/rpc/json.h"
 
 static const struct {
     const char *name;
@@ -151,8 +151,7 @@ tstop_status tstop_cmd_list_profile(tstop_console *console, const tstop_list_pro
         tstop_page_line(&console->page, TSTOP_STYLE_PLAIN,
                         "No node matches. A pattern must match from the start of a name.");
     json_t *nodes = json_array();
-    for (size_t i = 0; i < profile.count; i++)
-        nodes = tstop_reply_append(nodes, describe(&profile.entries[i]));
+    for (size_t i = 0; i < profile.count; i++) tstop_json_push(&nodes, describe(&profile.entries[i]));
     console->data = json_pack("{s:o}", "nodes", nodes);
     return TSTOP_OK;
 }

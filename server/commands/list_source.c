@@ -1,7 +1,7 @@
 #include "debug/inspect/node_choice.h"
 #include "debug/inspect/table.h"
 #include "server/console/command.h"
-#include "server/console/reply.h"
+#include "server/rpc/json.h"
 
 enum { NODES, TENSORS, DUMPS, PATH_COLUMN };
 
@@ -69,11 +69,10 @@ tstop_status tstop_cmd_list_source(tstop_console *console, const tstop_list_sour
                                                      .state = files.rows});
     json_t *described = json_array();
     for (const file_row *file = files.rows; file < files.rows + files.count; file++)
-        described = tstop_reply_append(described,
-                                       json_pack("{s:o, s:I, s:I, s:I}", "file", tstop_json_text(file->path),
-                                                 "nodes", (json_int_t)file->counts[NODES], "tensors",
-                                                 (json_int_t)file->counts[TENSORS], "dumps",
-                                                 (json_int_t)file->counts[DUMPS]));
+        tstop_json_push(&described, json_pack("{s:o, s:I, s:I, s:I}", "file", tstop_json_text(file->path),
+                                              "nodes", (json_int_t)file->counts[NODES], "tensors",
+                                              (json_int_t)file->counts[TENSORS], "dumps",
+                                              (json_int_t)file->counts[DUMPS]));
     console->data = json_pack("{s:o}", "files", described);
     return TSTOP_OK;
 }

@@ -1,6 +1,7 @@
 #include "server/console/filters.h"
 #include "server/console/instruments.h"
 #include "server/console/tensors.h"
+#include "server/rpc/json.h"
 #include "server/sessions/describe.h"
 #include "server/sessions/instruments.h"
 

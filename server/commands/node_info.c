@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "debug/inspect/source.h"
-#include "server/console/reply.h"
 #include "server/console/tensors.h"
+#include "server/rpc/json.h"
 
 /* One kind of edge, while it is written. */
 typedef struct {
@@ -24,7 +24,7 @@ static void add_edge(edge_list *edges, const Tstop__Node *node, const char *name
     tstop_page_write(edges->page, TSTOP_STYLE_DIM, "  [%s] ", node->op);
     tstop_page_link(edges->page, TSTOP_STYLE_NAME, name ? name : "", "ni", node->name);
     tstop_page_end_line(edges->page);
-    edges->names = tstop_reply_append(edges->names, name ? tstop_json_text(name) : NULL);
+    tstop_json_push(&edges->names, name ? tstop_json_text(name) : NULL);
 }
 
 static json_t *show_inputs(tstop_console *console, const Tstop__Node *node) {

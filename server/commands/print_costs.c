@@ -4,7 +4,7 @@
 #include "debug/inspect/source.h"
 #include "protocol/words.h"
 #include "server/console/command.h"
-#include "server/console/reply.h"
+#include "server/rpc/json.h"
 
 enum { BAR_WIDTH = 10, NODES_COLUMN = 28, SOURCE_COLUMN = 40 };
 
@@ -49,7 +49,7 @@ static json_t *show_lines(tstop_page *page, const tstop_print_costs_args *args, 
     for (const tstop_source_line *line = file->lines; line < file->lines + file->line_count; line++) {
         cost sum = cost_of(line, of_node);
         if (sum.nodes > 0) {
-            int bar = most > 0 ? (int)ceil(sum.time / most * BAR_WIDTH) : 0;
+            int bar = most > 0 ? (int)ceil(sum.time / most * (double)BAR_WIDTH) : 0;
             tstop_page_write(page, TSTOP_STYLE_WARNING, "%-*.*s", BAR_WIDTH, bar, "||||||||||");
             tstop_page_write(page, TSTOP_STYLE_NUMBER, " %12.*f %s", unit->decimals,
                              sum.time / unit->microseconds, unit->name);
@@ -58,9 +58,9 @@ static json_t *show_lines(tstop_page *page, const tstop_print_costs_args *args, 
         }
         tstop_page_pad(page, SOURCE_COLUMN);
         tstop_source_print_line(page, line);
-        lines = tstop_reply_append(lines, json_pack("{s:I, s:o, s:f, s:I}", "line", (json_int_t)line->number,
-                                                    "text", tstop_json_text(line->text), "time_us", sum.time,
-                                                    "nodes", (json_int_t)sum.nodes));
+        tstop_json_push(&lines, json_pack("{s:I, s:o, s:f, s:I}", "line", (json_int_t)line->number, "text",
+                                          tstop_json_text(line->text), "time_us", sum.time, "nodes",
+                                          (json_int_t)sum.nodes));
     }
     return lines;
 }

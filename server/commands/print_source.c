@@ -2,7 +2,7 @@
 
 #include "debug/inspect/source.h"
 #include "server/console/command.h"
-#include "server/console/reply.h"
+#include "server/rpc/json.h"
 
 enum { NAME_COLUMN = 10 };
 
@@ -15,7 +15,7 @@ typedef struct {
 
 static void add_name(made_list *made, const char *name, const char *op, tstop_style style,
                      const char *command) {
-    made->names = tstop_reply_append(made->names, tstop_json_text(name));
+    tstop_json_push(&made->names, tstop_json_text(name));
     if (made->count++ >= made->most_shown) return;
     tstop_page_pad(made->page, NAME_COLUMN);
     tstop_page_write(made->page, TSTOP_STYLE_DIM, "|- [%s] ", op);
@@ -65,7 +65,7 @@ tstop_status tstop_cmd_print_source(tstop_console *console, const tstop_print_so
     tstop_source_print_heading(&console->page, &file);
     json_t *lines = json_array();
     for (size_t i = 0; i < file.line_count; i++)
-        lines = tstop_reply_append(lines, show_line(console, args, file.path, &file.lines[i]));
+        tstop_json_push(&lines, show_line(console, args, file.path, &file.lines[i]));
     console->data = json_pack("{s:o, s:o, s:o}", "file", tstop_json_text(file.path), "problem",
                               tstop_json_text(file.problem), "lines", lines);
     return TSTOP_OK;

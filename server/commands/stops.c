@@ -4,13 +4,10 @@
 #include "base/bytes.h"
 #include "debug/inspect/table.h"
 #include "server/console/command.h"
+#include "server/rpc/json.h"
 
 enum { ID, REASON, STEP, SIZE, VALUES, RUN, COLUMN_COUNT };
 static const char *const heads[COLUMN_COUNT] = {"Stop", "Reason", "Step", "Size", "Values", "Run"};
-
-static const char *text_of(const json_t *stop, const char *field) {
-    return json_string_value(json_object_get(stop, field));
-}
 
 static json_int_t integer_of(const json_t *object, const char *field) {
     return json_integer_value(json_object_get(object, field));
@@ -24,7 +21,7 @@ static void print_fact(tstop_page *page, const json_t *stop, int column) {
     if (column == REASON && is_set(stop, "incident"))
         tstop_page_write(page, TSTOP_STYLE_ERROR, "incident");
     else if (column == REASON)
-        tstop_page_write(page, TSTOP_STYLE_PLAIN, "%s", text_of(stop, "reason"));
+        tstop_page_write(page, TSTOP_STYLE_PLAIN, "%s", tstop_json_get_text(stop, "reason"));
     else if (column == STEP)
         tstop_page_write(page, TSTOP_STYLE_NUMBER, "%" JSON_INTEGER_FORMAT,
                          integer_of(json_object_get(stop, "run"), "step"));
@@ -33,12 +30,13 @@ static void print_fact(tstop_page *page, const json_t *stop, int column) {
                          tstop_bytes_format((uint64_t)integer_of(stop, "bytes")).text);
     else
         tstop_page_write(page, TSTOP_STYLE_DIM, "%s%s %s", is_set(stop, "held") ? "held now, " : "",
-                         is_set(stop, "computed") ? "in" : "before", text_of(stop, "description"));
+                         is_set(stop, "computed") ? "in" : "before",
+                         tstop_json_get_text(stop, "description"));
 }
 
 static void print_cell(tstop_page *page, const void *stops, size_t row, int column) {
     const json_t *stop = json_array_get(stops, row);
-    const char *values = text_of(stop, "values"), *problem = text_of(stop, "problem");
+    const char *values = tstop_json_get_text(stop, "values"), *problem = tstop_json_get_text(stop, "problem");
     if (column == ID) {
         char id[24];
         (void)snprintf(id, sizeof id, "%" JSON_INTEGER_FORMAT, integer_of(stop, "id"));

@@ -1,6 +1,6 @@
 #include "debug/inspect/history.h"
 #include "server/console/instruments.h"
-#include "server/sessions/describe.h"
+#include "server/rpc/json.h"
 #include "server/sessions/instruments.h"
 
 static void add_batch(void *history, const Tstop__Metrics *batch, uint64_t total_steps) {
@@ -40,7 +40,7 @@ tstop_status tstop_cmd_watch_show(tstop_console *console, const tstop_watch_show
                                   tstop_error *err) {
     json_t *watch;
     TSTOP_TRY(tstop_session_find_instrument(console->session, TSTOP_WATCHES, args->tensor, &watch, err));
-    const char *tensor = tstop_instrument_text(watch, "name");
+    const char *tensor = tstop_json_get_text(watch, "name");
     tstop_status status = show(console, tensor ? tensor : args->tensor, err);
     json_decref(watch);
     return status;

@@ -5,6 +5,7 @@
 #include "debug/trace/filter.h"
 #include "protocol/wire.h"
 #include "server/console/instruments.h"
+#include "server/rpc/json.h"
 #include "server/sessions/instruments.h"
 
 static tstop_status begin_verdicts(tstop_console *console, tstop_verdicts *out, tstop_error *err) {
@@ -82,7 +83,7 @@ tstop_status tstop_console_apply_filter(tstop_console *console, const char *name
     }
     json_t *filter;
     TSTOP_TRY(tstop_session_find_instrument(console->session, TSTOP_FILTERS, name, &filter, err));
-    tstop_status status = apply(console, name, tstop_instrument_text(filter, "expression"), out, err);
+    tstop_status status = apply(console, name, tstop_json_get_text(filter, "expression"), out, err);
     json_decref(filter);
     return status;
 }

@@ -7,6 +7,7 @@
 #include "base/nearest.h"
 #include "debug/trace/expression.h"
 #include "debug/trace/filter.h"
+#include "server/rpc/json.h"
 #include "server/sessions/instruments.h"
 
 static const struct {
@@ -19,7 +20,7 @@ static const struct {
 };
 
 static bool is_kind(const json_t *instrument, const char *kind) {
-    const char *own = tstop_instrument_text(instrument, "kind");
+    const char *own = tstop_json_get_text(instrument, "kind");
     return own && strcmp(own, kind) == 0;
 }
 
@@ -33,7 +34,7 @@ static int64_t number_of(const json_t *instrument, const char *key) {
 }
 
 static const char *text_of(const json_t *instrument, const char *key) {
-    const char *text = tstop_instrument_text(instrument, key);
+    const char *text = tstop_json_get_text(instrument, key);
     return text ? text : "";
 }
 

@@ -24,11 +24,6 @@ TSTOP_MUST_USE tstop_status tstop_console_remove_instruments(tstop_console *cons
 TSTOP_MUST_USE tstop_status tstop_session_find_instrument(tstop_session *session,
                                                           tstop_instrument_family family, const char *which,
                                                           json_t **out, tstop_error *err);
-/* A string member of an Instrument, or NULL. */
-static inline const char *tstop_instrument_text(const json_t *instrument, const char *key) {
-    return json_string_value(json_object_get(instrument, key));
-}
-
 /* Says which breakpoints the console's stop hit, and what its filter could not test. */
 void tstop_report_findings(tstop_console *console);
 /* Writes nothing if there was no failure. */

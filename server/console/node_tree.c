@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "debug/inspect/tree.h"
-#include "server/console/reply.h"
 #include "server/console/settings.h"
+#include "server/rpc/json.h"
 
 enum { MOST_TEXT_MIB = 16 };
 
@@ -32,10 +32,10 @@ static json_t *describe(const Tstop__Graph *graph, const tstop_tree_query *query
     json_t *nodes = json_array();
     for (const tstop_tree_entry *entry = tree->entries; entry < tree->entries + tree->count; entry++) {
         const Tstop__Node *node = graph->nodes[entry->node];
-        nodes = tstop_reply_append(
-            nodes, json_pack("{s:o, s:o, s:I, s:b, s:s}", "name", tstop_json_text(node->name), "op",
-                             tstop_json_text(node->op), "depth", (json_int_t)entry->depth, "control",
-                             entry->is_control, "branch", branch_names[entry->branch]));
+        tstop_json_push(&nodes,
+                        json_pack("{s:o, s:o, s:I, s:b, s:s}", "name", tstop_json_text(node->name), "op",
+                                  tstop_json_text(node->op), "depth", (json_int_t)entry->depth, "control",
+                                  entry->is_control, "branch", branch_names[entry->branch]));
     }
     return json_pack("{s:o, s:I, s:o}", "name", tstop_json_text(graph->nodes[query->root]->name), "depth",
                      (json_int_t)query->depth, "nodes", nodes);

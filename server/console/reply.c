@@ -4,18 +4,6 @@
 
 #include "server/rpc/json.h"
 
-json_t *tstop_reply_append(json_t *list, json_t *item) {
-    if (json_array_append_new(list, item) == 0) return list;
-    json_decref(list);
-    return NULL;
-}
-
-json_t *tstop_reply_strings(const char *const *strings, size_t count) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++) list = tstop_reply_append(list, tstop_json_text(strings[i]));
-    return list;
-}
-
 static json_t *describe_lines(const tstop_page *page) {
     json_t *lines = json_array();
     const char *text = tstop_text_string(&page->text);
@@ -25,11 +13,11 @@ static json_t *describe_lines(const tstop_page *page) {
         json_t *line = json_array();
         for (; next_span < page->span_count && page->spans[next_span].start < end; next_span++) {
             const tstop_span *span = &page->spans[next_span];
-            line = tstop_reply_append(line, json_pack("{s:s%, s:s*, s:s*}", "text", text + span->start,
-                                                      span->length, "style", tstop_style_name(span->style),
-                                                      "command", span->command));
+            tstop_json_push(&line,
+                            json_pack("{s:s%, s:s*, s:s*}", "text", text + span->start, span->length, "style",
+                                      tstop_style_name(span->style), "command", span->command));
         }
-        lines = tstop_reply_append(lines, line);
+        tstop_json_push(&lines, line);
     }
     return lines;
 }

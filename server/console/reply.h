@@ -12,10 +12,4 @@ TSTOP_MUST_USE tstop_status tstop_reply_make(const tstop_page *page, json_t *dat
 /* A message may quote the job or the user, so it is cleaned as a page's text is. */
 void tstop_reply_clean_error(tstop_error *err);
 
-/* Appends `item` and returns `list`. If either is NULL or memory runs out, it frees both and returns NULL, so
- * that a whole list needs one check. */
-TSTOP_MUST_USE json_t *tstop_reply_append(json_t *list, json_t *item);
-/* A new list of strings, or NULL. */
-json_t *tstop_reply_strings(const char *const *strings, size_t count);
-
 #endif

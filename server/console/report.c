@@ -8,6 +8,7 @@
 #include "server/console/instruments.h"
 #include "server/console/stepper.h"
 #include "server/console/tensors.h"
+#include "server/rpc/json.h"
 
 void tstop_report_header(tstop_console *console) {
     const Tstop__Stop *stop = console->view->stop;
@@ -117,8 +118,8 @@ static tstop_status write_stop(tstop_console *console, tstop_listing *listing, t
 }
 
 static void write_ending(tstop_page *page, const json_t *session) {
-    const char *state = json_string_value(json_object_get(session, "state"));
-    const char *message = json_string_value(json_object_get(session, "message"));
+    const char *state = tstop_json_get_text(session, "state");
+    const char *message = tstop_json_get_text(session, "message");
     const json_t *exit_status = json_object_get(session, "exit_status");
     json_int_t step = json_integer_value(json_object_get(session, "step"));
     bool has_finished = strcmp(state, "finished") == 0,

@@ -6,9 +6,9 @@
 
 #include "base/checked.h"
 #include "server/console/control.h"
-#include "server/console/reply.h"
 #include "server/console/report.h"
 #include "server/console/tensors.h"
+#include "server/rpc/json.h"
 
 enum { NODES_BEFORE = 3, NODES_AFTER = 3, NAMES_SHOWN = 8 };
 
@@ -118,8 +118,7 @@ tstop_status tstop_stepper_list(tstop_console *console, size_t first, size_t end
         uint32_t node = stepper->nodes[place];
         write_node(console, place, statuses[node], place == next);
         if (out)
-            *out = tstop_reply_append(
-                *out, describe_node(node_at(console, node), place, statuses[node], place == next));
+            tstop_json_push(out, describe_node(node_at(console, node), place, statuses[node], place == next));
     }
     return TSTOP_OK;
 }
@@ -179,7 +178,7 @@ static tstop_status complete(tstop_console *console, const tstop_view_tensor *sh
     TSTOP_TRY(tstop_listing_make(console->view, &(tstop_tensor_query){0}, &console->arena, &listing, err));
     json_t *value = shown ? show_value(console, shown) : NULL, *ran = json_array();
     for (size_t i = 0; has_moved && i < stepper->n_ran; i++)
-        ran = tstop_reply_append(ran, tstop_json_text(node_at(console, stepper->ran[i])->name));
+        tstop_json_push(&ran, tstop_json_text(node_at(console, stepper->ran[i])->name));
     const char *problem = has_moved && *stepper->problem ? stepper->problem : NULL;
     if (problem) {
         tstop_page_end_line(&console->page);

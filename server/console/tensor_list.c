@@ -2,14 +2,13 @@
 #include <string.h>
 
 #include "protocol/words.h"
-#include "server/console/reply.h"
 #include "server/console/tensors.h"
+#include "server/rpc/json.h"
 #include "server/sessions/describe.h"
 
 json_t *tstop_describe_shape(const tstop_shape *shape) {
     json_t *list = json_array();
-    for (int axis = 0; axis < shape->rank; axis++)
-        list = tstop_reply_append(list, json_integer(shape->dims[axis]));
+    for (int axis = 0; axis < shape->rank; axis++) tstop_json_push(&list, json_integer(shape->dims[axis]));
     return list;
 }
 
@@ -25,8 +24,7 @@ static json_t *describe_tensor(const tstop_view_tensor *tensor) {
 
 json_t *tstop_describe_listing(const tstop_listing *listing) {
     json_t *list = json_array();
-    for (size_t i = 0; i < listing->count; i++)
-        list = tstop_reply_append(list, describe_tensor(listing->tensors[i]));
+    for (size_t i = 0; i < listing->count; i++) tstop_json_push(&list, describe_tensor(listing->tensors[i]));
     return list;
 }
 

@@ -3,8 +3,8 @@
 #include "base/checked.h"
 #include "debug/inspect/element.h"
 #include "debug/inspect/print.h"
-#include "server/console/reply.h"
 #include "server/console/tensors.h"
+#include "server/rpc/json.h"
 #include "server/sessions/describe.h"
 
 enum { MOST_VALUES_UNASKED = 1000 };
@@ -29,7 +29,7 @@ static json_t *describe_axis(const tstop_tensor *tensor, int axis, size_t *posit
     if (axis == tensor->type.shape.rank) return tstop_describe_element(tensor, (*position)++);
     json_t *list = json_array();
     for (int64_t i = 0; list && i < tensor->type.shape.dims[axis]; i++)
-        list = tstop_reply_append(list, describe_axis(tensor, axis + 1, position));
+        tstop_json_push(&list, describe_axis(tensor, axis + 1, position));
     return list;
 }
 

@@ -7,6 +7,7 @@
 #include "engine/eval/array.h"
 #include "server/console/evaluate.h"
 #include "server/console/tensors.h"
+#include "server/rpc/json.h"
 #include "server/sessions/describe.h"
 
 enum { SECTION_WEIGHT = 100 }; /* a heading and a summary cost about as much as this many elements */

@@ -8,7 +8,7 @@
 #include "engine/npy.h"
 #include "server/export/folder.h"
 #include "server/export/stream.h"
-#include "server/sessions/describe.h"
+#include "server/rpc/json.h"
 
 /* A file is its head, then `bytes` bytes that lie at `data` or else come from the selection. */
 typedef struct {

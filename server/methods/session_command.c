@@ -5,7 +5,7 @@
 #include "base/thread.h"
 #include "server/console/console.h"
 #include "server/methods.h"
-#include "server/sessions/describe.h"
+#include "server/rpc/json.h"
 #include "server/sessions/registry.h"
 #include "server/sessions/retries.h"
 

@@ -2,8 +2,8 @@
 
 #include "protocol/completion.h"
 #include "server/console/command.h"
-#include "server/console/reply.h"
 #include "server/methods.h"
+#include "server/rpc/json.h"
 #include "server/sessions/registry.h"
 
 static void offer_filters(tstop_completion *completion, tstop_session *session) {
@@ -42,7 +42,7 @@ static tstop_status complete(tstop_session *session, const tstop_view *view, con
     if (status == TSTOP_OK)
         tstop_rpc_answer(call,
                          json_pack("{s:I, s:o, s:b}", "start", (json_int_t)completion.start, "candidates",
-                                   tstop_reply_strings(completion.candidates, completion.count), "more",
+                                   tstop_json_texts(completion.candidates, completion.count), "more",
                                    completion.is_cut));
     tstop_completion_release(&completion);
     return status;

@@ -8,6 +8,7 @@
 #include "base/nearest.h"
 #include "server/methods.h"
 #include "server/rpc/exchange.h"
+#include "server/rpc/json.h"
 #include "server/rpc/reply.h"
 #include "server/rpc/validate.h"
 
@@ -39,17 +40,14 @@ const json_t *tstop_rpc_document(const tstop_rpc *rpc) {
     return rpc->document;
 }
 
-static const char *string_at(const json_t *object, const char *key) {
-    return json_string_value(json_object_get(object, key));
-}
-
 static tstop_status find_method(const tstop_rpc *rpc, const char *name, size_t *index, tstop_error *err) {
     size_t count = json_array_size(rpc->methods);
     for (*index = 0; *index < count; ++*index)
-        if (strcmp(string_at(json_array_get(rpc->methods, *index), "name"), name) == 0) return TSTOP_OK;
+        if (strcmp(tstop_json_get_text(json_array_get(rpc->methods, *index), "name"), name) == 0)
+            return TSTOP_OK;
     tstop_nearest nearest = {.typed = name};
     for (size_t i = 0; i < count; i++)
-        tstop_nearest_offer(&nearest, string_at(json_array_get(rpc->methods, i), "name"));
+        tstop_nearest_offer(&nearest, tstop_json_get_text(json_array_get(rpc->methods, i), "name"));
     tstop_error_set(err, TSTOP_NOT_FOUND, "there is no method \"%.100s\"", name);
     if (!nearest.best) tstop_error_append(err, ". rpc.discover lists them");
     return tstop_nearest_suggest(&nearest, err);
@@ -69,9 +67,9 @@ static const char *fault_of(const json_t *request) {
         return "a request is an object, such as {\"jsonrpc\": \"2.0\", \"id\": 1, \"method\": "
                "\"session.list\"}";
     const json_t *id = json_object_get(request, "id"), *params = json_object_get(request, "params");
-    const char *version = string_at(request, "jsonrpc");
+    const char *version = tstop_json_get_text(request, "jsonrpc");
     if (!version || strcmp(version, "2.0") != 0) return "a request needs \"jsonrpc\": \"2.0\"";
-    if (!string_at(request, "method")) return "a request needs \"method\", a string";
+    if (!tstop_json_get_text(request, "method")) return "a request needs \"method\", a string";
     if (id && !is_id(id)) return "\"id\" must be a string, a number or null";
     if (params && !json_is_object(params) && !json_is_array(params) && !json_is_null(params))
         return "\"params\" must be an object";
@@ -103,7 +101,7 @@ static tstop_status create_call(tstop_exchange *exchange, size_t index, json_t *
 static int start_call(tstop_exchange *exchange, json_t *request, tstop_error *err) {
     tstop_server *server = exchange->client->server;
     size_t index;
-    if (find_method(server->rpc, string_at(request, "method"), &index, err) != TSTOP_OK)
+    if (find_method(server->rpc, tstop_json_get_text(request, "method"), &index, err) != TSTOP_OK)
         return TSTOP_RPC_METHOD_NOT_FOUND;
     tstop_rpc_call *call = NULL;
     tstop_status status = create_call(exchange, index, request, &call, err);
@@ -156,7 +154,7 @@ static bool may_run_apart(const tstop_exchange *exchange) {
     tstop_client *client = exchange->client;
     if (!tstop_peer_is_websocket(client->peer) || atomic_load(&client->running) >= WORKERS_PER_CLIENT)
         return false;
-    const char *name = string_at(exchange->message, "method");
+    const char *name = tstop_json_get_text(exchange->message, "method");
     size_t index;
     tstop_error err;
     return !name || (find_method(client->server->rpc, name, &index, &err) == TSTOP_OK &&

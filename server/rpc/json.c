@@ -44,6 +44,32 @@ json_t *tstop_json_text(const char *text) {
     return text ? tstop_json_text_bytes(text, strlen(text)) : json_null();
 }
 
+json_t *tstop_json_text_or_null(const char *text) {
+    return tstop_json_text(*text ? text : NULL);
+}
+
+json_t *tstop_json_texts(const char *const *texts, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) tstop_json_push(&array, tstop_json_text(texts[i]));
+    return array;
+}
+
+const char *tstop_json_get_text(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+void tstop_json_push(json_t **array, json_t *item) {
+    if (json_array_append_new(*array, item) == 0) return;
+    json_decref(*array);
+    *array = NULL;
+}
+
+void tstop_json_put(json_t **object, const char *key, json_t *item) {
+    if (json_object_set_new(*object, key, item) == 0) return;
+    json_decref(*object);
+    *object = NULL;
+}
+
 /* jansson would write 0.1 as 0.10000000000000001, which is why this file has a writer. */
 static void write_real(tstop_text *out, double value) {
     char digits[NUMBER_SIZE];

@@ -11,7 +11,7 @@
 enum { LONGEST_QUOTE = 60 };
 
 static const char *name_of(const json_t *object) {
-    return json_string_value(json_object_get(object, "name"));
+    return tstop_json_get_text(object, "name");
 }
 
 /* "type" is one name or a list of names. Returns NULL past the end. */
@@ -114,7 +114,7 @@ static tstop_status check_param(const json_t *param, json_t *params, tstop_error
         replacement = json_integer((json_int_t)json_real_value(value));
     } else if (json_is_true(json_object_get(param, "required"))) {
         return tstop_fail(err, TSTOP_INVALID, "\"%s\" is missing. %s", name,
-                          json_string_value(json_object_get(param, "description")));
+                          tstop_json_get_text(param, "description"));
     } else if (json_object_get(schema, "default")) {
         replacement = json_deep_copy(json_object_get(schema, "default"));
     } else {

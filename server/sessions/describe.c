@@ -5,24 +5,6 @@
 #include "server/rpc/json.h"
 #include "server/sessions/instruments.h"
 
-void tstop_json_push(json_t **array, json_t *item) {
-    if (json_array_append_new(*array, item) == 0) return;
-    json_decref(*array);
-    *array = NULL;
-}
-
-void tstop_json_put(json_t **object, const char *key, json_t *item) {
-    if (json_object_set_new(*object, key, item) == 0) return;
-    json_decref(*object);
-    *object = NULL;
-}
-
-json_t *tstop_describe_strings(char *const *strings, size_t count) {
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++) tstop_json_push(&array, tstop_json_text(strings[i]));
-    return array;
-}
-
 json_t *tstop_describe_pairs(Tstop__Pair *const *pairs, size_t count) {
     json_t *object = json_object();
     for (size_t i = 0; i < count; i++)
@@ -83,10 +65,6 @@ json_t *tstop_describe_incident(const Tstop__Incident *incident) {
     return object;
 }
 
-static json_t *text_or_null(const char *text) {
-    return tstop_json_text(*text ? text : NULL);
-}
-
 static json_t *summary_or_null(const Tstop__Summary *message) {
     tstop_summary summary = tstop_summary_from_wire(message);
     return message ? tstop_describe_summary(&summary) : json_null();
@@ -96,10 +74,10 @@ json_t *tstop_describe_journal_entry(const Tstop__JournalEntry *entry, uint32_t 
     json_t *object = json_pack("{sI sI sI sf sI}", "version", (json_int_t)entry->version, "number",
                                (json_int_t)entry->number, "rank", (json_int_t)rank, "time", entry->time,
                                "step", (json_int_t)entry->step);
-    tstop_json_put(&object, "who", text_or_null(entry->who));
+    tstop_json_put(&object, "who", tstop_json_text_or_null(entry->who));
     tstop_json_put(&object, "action", tstop_json_text(entry->action));
-    tstop_json_put(&object, "tensor", text_or_null(entry->tensor));
-    tstop_json_put(&object, "expression", text_or_null(entry->expression));
+    tstop_json_put(&object, "tensor", tstop_json_text_or_null(entry->tensor));
+    tstop_json_put(&object, "expression", tstop_json_text_or_null(entry->expression));
     tstop_json_put(&object, "before", summary_or_null(entry->before));
     tstop_json_put(&object, "after", summary_or_null(entry->after));
     return object;
@@ -108,15 +86,15 @@ json_t *tstop_describe_journal_entry(const Tstop__JournalEntry *entry, uint32_t 
 json_t *tstop_describe_run(const Tstop__Run *run) {
     json_t *object = json_pack("{sI sI sb}", "number", (json_int_t)run->number, "step", (json_int_t)run->step,
                                "is_training", run->is_training);
-    tstop_json_put(&object, "fetches", tstop_describe_strings(run->fetches, run->n_fetches));
-    tstop_json_put(&object, "feeds", tstop_describe_strings(run->feeds, run->n_feeds));
+    tstop_json_put(&object, "fetches", tstop_json_texts((const char *const *)run->fetches, run->n_fetches));
+    tstop_json_put(&object, "feeds", tstop_json_texts((const char *const *)run->feeds, run->n_feeds));
     return object;
 }
 
 static json_t *describe_stepper(const Tstop__Stepper *stepper) {
     json_t *object = json_pack("{sI sI}", "position", (json_int_t)stepper->position, "count",
                                (json_int_t)stepper->n_steps);
-    tstop_json_put(&object, "next", text_or_null(stepper->next));
+    tstop_json_put(&object, "next", tstop_json_text_or_null(stepper->next));
     return object;
 }
 

@@ -9,16 +9,10 @@
 json_t *tstop_describe_summary(const tstop_summary *summary);
 json_t *tstop_describe_incident(const Tstop__Incident *incident);
 json_t *tstop_describe_run(const Tstop__Run *run);
-/* `deadline` is in seconds since 1970, or INFINITY. */
 json_t *tstop_describe_journal_entry(const Tstop__JournalEntry *entry, uint32_t rank);
+/* `deadline` is in seconds since 1970, or INFINITY. */
 json_t *tstop_describe_stop(const Tstop__Stop *stop, double deadline);
 json_t *tstop_describe_metrics(const char *session, const Tstop__Metrics *metrics);
-json_t *tstop_describe_strings(char *const *strings, size_t count);
 json_t *tstop_describe_pairs(Tstop__Pair *const *pairs, size_t count);
-
-/* Appends `item`, and takes it over. If memory runs out, it frees `*array` and sets it to NULL, and later
- * calls do nothing, so a loop needs no checks. */
-void tstop_json_push(json_t **array, json_t *item);
-void tstop_json_put(json_t **object, const char *key, json_t *item); /* The same for an object. */
 
 #endif

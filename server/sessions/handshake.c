@@ -50,8 +50,9 @@ static void show_hello(tstop_session *session, const Tstop__Hello *hello) {
     json_decref(session->probe);
     session->probe = json_pack("{sI}", "pid", (json_int_t)hello->pid);
     tstop_json_put(&session->probe, "capabilities",
-                   tstop_describe_strings(hello->capabilities, hello->n_capabilities));
-    tstop_json_put(&session->probe, "filters", tstop_describe_strings(hello->filters, hello->n_filters));
+                   tstop_json_texts((const char *const *)hello->capabilities, hello->n_capabilities));
+    tstop_json_put(&session->probe, "filters",
+                   tstop_json_texts((const char *const *)hello->filters, hello->n_filters));
 }
 
 static tstop_status add_session(tstop_registry *registry, const Tstop__ProbeMessage *message,

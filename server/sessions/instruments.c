@@ -9,10 +9,6 @@
 
 enum { MAX_LIST_BYTES = 1 << 20, MAX_OWN_INSTRUMENTS = 128 };
 
-static json_t *text_or_null(const char *text) {
-    return tstop_json_text(*text ? text : NULL);
-}
-
 static json_t *describe_instrument(const Tstop__Instrument *instrument) {
     static const char *const kinds[] = {
         [TSTOP__INSTRUMENT__KIND__FILTER] = "filter",
@@ -24,11 +20,11 @@ static json_t *describe_instrument(const Tstop__Instrument *instrument) {
     bool has_step = instrument->kind == TSTOP__INSTRUMENT__KIND__BREAK_STEP;
     return json_pack("{so ss so so so sI sI so}", "id",
                      instrument->id ? json_integer((json_int_t)instrument->id) : json_null(), "kind",
-                     kinds[instrument->kind], "name", text_or_null(instrument->name), "step",
+                     kinds[instrument->kind], "name", tstop_json_text_or_null(instrument->name), "step",
                      has_step ? json_integer(instrument->step) : json_null(), "expression",
-                     text_or_null(instrument->expression ? instrument->expression->text : ""), "runs",
-                     (json_int_t)instrument->runs, "hits", (json_int_t)instrument->hits, "failure",
-                     text_or_null(instrument->failure));
+                     tstop_json_text_or_null(instrument->expression ? instrument->expression->text : ""),
+                     "runs", (json_int_t)instrument->runs, "hits", (json_int_t)instrument->hits, "failure",
+                     tstop_json_text_or_null(instrument->failure));
 }
 
 json_t *tstop_describe_instruments(Tstop__Instrument *const *instruments, size_t count) {
@@ -43,9 +39,8 @@ json_t *tstop_describe_untested(const Tstop__Untested *untested) {
 }
 
 static const char *filter_name(const json_t *instrument) {
-    const char *kind = json_string_value(json_object_get(instrument, "kind"));
-    return kind && strcmp(kind, "filter") == 0 ? json_string_value(json_object_get(instrument, "name"))
-                                               : NULL;
+    const char *kind = tstop_json_get_text(instrument, "kind");
+    return kind && strcmp(kind, "filter") == 0 ? tstop_json_get_text(instrument, "name") : NULL;
 }
 
 /* Takes over `list`. If that is NULL, for want of memory, the session keeps the one that it had. */

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "debug/dump/dump.h"
 #include "debug/dump/writer.h"
+#include "server/rpc/json.h"
 #include "server/sessions/internal.h"
 
 enum {
@@ -87,7 +88,7 @@ static tstop_status clear_way(const tstop_dump_options *options, const Tstop__St
 
 static const char *copy_shown(tstop_session *session, const char *field, tstop_arena *arena) {
     tstop_lock(&session->lock);
-    const char *text = json_string_value(json_object_get(session->shown, field));
+    const char *text = tstop_json_get_text(session->shown, field);
     text = tstop_arena_strdup(arena, text ? text : "");
     tstop_unlock(&session->lock);
     return text;

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "server/sessions/describe.h"
+#include "server/rpc/json.h"
 #include "server/sessions/internal.h"
 
 json_t *tstop_session_record_locked(const tstop_session *session) {
@@ -44,7 +44,7 @@ static bool copy_string(char *out, size_t size, const char *text) {
 
 static bool restore_dumps(tstop_session *session, const json_t *record) {
     session->keeping.last_stop = (uint64_t)json_integer_value(json_object_get(record, "last_stop"));
-    const char *path = json_string_value(json_object_get(record, "opened_path"));
+    const char *path = tstop_json_get_text(record, "opened_path");
     if (path) session->opened_path = strdup(path);
     return !path || session->opened_path;
 }
@@ -77,7 +77,7 @@ static bool restore_fields(tstop_session *session, json_t *row) {
 
 tstop_status tstop_session_restore(tstop_registry *registry, json_t *row, tstop_session **out,
                                    tstop_error *err) {
-    const char *job_id = json_string_value(json_object_get(json_object_get(row, "record"), "job_id"));
+    const char *job_id = tstop_json_get_text(json_object_get(row, "record"), "job_id");
     TSTOP_TRY(tstop_session_new(registry, job_id ? job_id : "", "", out, err));
     if (job_id && restore_fields(*out, row)) return TSTOP_OK;
     tstop_session_release(*out);

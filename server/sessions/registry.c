@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/nearest.h"
-#include "server/sessions/describe.h"
+#include "server/rpc/json.h"
 #include "server/sessions/internal.h"
 
 static const double shutdown_seconds = 8; /* past the SIGKILL, for a process that is stuck in the kernel */

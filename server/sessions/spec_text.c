@@ -34,7 +34,7 @@ static void write_value(json_t *value, size_t depth, tstop_text *out) {
 /* What is malformed is left as it is, for the spec's reader to explain. Returns false when memory runs out.
  */
 static bool anchor_input(json_t *input, const char *folder) {
-    const char *format = json_string_value(json_object_get(input, "format"));
+    const char *format = tstop_json_get_text(input, "format");
     if (!format || strcmp(format, "synthetic") == 0) return true;
     const json_t *given = json_object_get(input, "folder");
     if (!given) return json_object_set_new(input, "folder", tstop_json_text(folder)) == 0;

@@ -111,7 +111,7 @@ TSTOP_EVAL_BODY(call_unravel_index) {
         if (place < 0 || (size_t)place >= size)
             return tstop_eval_fail(eval, TSTOP_RANGE, "index %" PRId64 " is outside the shape %s", place,
                                    tstop_shape_format(shape).text);
-        for (int axis = shape->rank - 1; axis >= 0; place /= shape->dims[axis--])
+        for (int axis = shape->rank; axis-- > 0; place /= shape->dims[axis])
             ((int64_t *)indexes[axis].data)[i] = place % shape->dims[axis];
         TSTOP_TRY(tstop_eval_tick(eval, (size_t)shape->rank));
     }
