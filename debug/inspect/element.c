@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/decimal.h"
 #include "engine/vector/half.h"
 
 enum { MOST_DECIMALS = 8 };
@@ -14,12 +15,12 @@ static int larger(int a, int b) {
     return a > b ? a : b;
 }
 
-TSTOP_PRINTF(1, 2) static tstop_element_text print(const char *format, ...) {
-    tstop_element_text out;
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(out.text, sizeof out.text, format, arguments); /* no element has over 21 characters */
-    va_end(arguments);
+/* No element, padded or not, has over 21 characters. */
+static tstop_element_text pad(int before, const char *text, int after) {
+    tstop_element_text out = {0};
+    size_t length = strlen(text);
+    memset(out.text, ' ', (size_t)before + length + (size_t)after);
+    memcpy(out.text + before, text, length);
     return out;
 }
 
@@ -47,15 +48,16 @@ static bool needs_exponents(const tstop_tensor *tensor) {
     return most >= too_large || least < narrow(tensor, 1e-4) || narrow(tensor, most / least) > 1000;
 }
 
-static tstop_element_text with_decimals(const tstop_element_format *format, double value, int decimals) {
-    return print(format->is_scientific ? "%#.*e" : "%#.*f", decimals, value);
+static tstop_decimal with_decimals(const tstop_element_format *format, double value, int decimals) {
+    return format->is_scientific ? tstop_decimal_to_digits(value, decimals + 1)
+                                 : tstop_decimal_to_places(value, decimals);
 }
 
 static bool reads_back(const tstop_element_format *format, double value, int decimals) {
-    tstop_element_text digits = with_decimals(format, value, decimals);
+    tstop_decimal number = with_decimals(format, value, decimals);
     bool is_single = format->tensor->type.dtype == TSTOP_F32;
-    return value == (is_single ? (double)strtof(digits.text, NULL)
-                               : narrow(format->tensor, strtod(digits.text, NULL)));
+    return value == (is_single ? (double)tstop_decimal_as_float(number)
+                               : narrow(format->tensor, tstop_decimal_as_double(number)));
 }
 
 static int decimals_needed(const tstop_element_format *format, double value) {
@@ -68,10 +70,9 @@ static int decimals_needed(const tstop_element_format *format, double value) {
             low = middle + 1;
     }
     if (low < MOST_DECIMALS) return low;
-    tstop_element_text rounded = with_decimals(format, value, low);
-    const char *point = rounded.text + strcspn(rounded.text, ".");
-    while (point[low] == '0') low--;
-    return low;
+    tstop_decimal rounded = with_decimals(format, value, low);
+    int least_places = rounded.places - MOST_DECIMALS;
+    return tstop_decimal_trim(rounded, least_places).places - least_places;
 }
 
 static const char *name_of_nonfinite(double value) {
@@ -89,25 +90,24 @@ static void measure_floats(tstop_element_format *format) {
         }
         if (format->decimals < MOST_DECIMALS)
             format->decimals = larger(format->decimals, decimals_needed(format, value));
-        tstop_element_text digits = with_decimals(format, value, MOST_DECIMALS);
-        const char *exponent = strchr(digits.text, 'e');
-        before_point = larger(before_point, (int)strcspn(digits.text, "."));
-        if (exponent) format->exponent_digits = larger(format->exponent_digits, (int)strlen(exponent + 2));
+        tstop_decimal number = with_decimals(format, value, MOST_DECIMALS);
+        int exponent = tstop_decimal_exponent(number);
+        int whole_digits = format->is_scientific ? 1 : larger(exponent + 1, 1);
+        before_point = larger(before_point, number.is_negative + whole_digits);
+        format->exponent_digits = larger(format->exponent_digits, abs(exponent) < 100 ? 2 : 3);
     }
     int after_point = format->decimals + (format->is_scientific ? 2 + format->exponent_digits : 0);
     format->width = larger(format->width, before_point + 1 + after_point);
 }
 
 static tstop_element_text write_float(const tstop_element_format *format, double value) {
-    if (!isfinite(value)) return print("%s", name_of_nonfinite(value));
-    if (!format->is_scientific) {
-        int decimals = decimals_needed(format, value);
-        return print("%#.*f%*s", decimals, value, format->decimals - decimals, "");
-    }
-    tstop_element_text digits = with_decimals(format, value, format->decimals);
-    int mantissa = (int)strcspn(digits.text, "e");
-    return print("%.*se%+0*ld", mantissa, digits.text, format->exponent_digits + 1,
-                 strtol(digits.text + mantissa + 1, NULL, 10));
+    if (!isfinite(value)) return pad(0, name_of_nonfinite(value), 0);
+    int decimals = format->is_scientific ? format->decimals : decimals_needed(format, value);
+    tstop_decimal number = with_decimals(format, value, decimals);
+    tstop_decimal_text digits = format->is_scientific
+                                    ? tstop_decimal_scientific(number, format->exponent_digits)
+                                    : tstop_decimal_positional(number);
+    return pad(0, digits.text, larger(format->decimals - decimals, 0));
 }
 
 static tstop_element_text write_unpadded(const tstop_element_format *format, size_t position) {
@@ -115,9 +115,13 @@ static tstop_element_text write_unpadded(const tstop_element_format *format, siz
     if (tstop_dtype_is_float(tensor->type.dtype))
         return write_float(format, tstop_tensor_get(tensor, position));
     int64_t value = tstop_element_integer(tensor, position);
-    if (tensor->type.dtype == TSTOP_U64) return print("%" PRIu64, (uint64_t)value);
-    return tensor->type.dtype == TSTOP_BOOL ? print("%s", value ? "True" : "False")
-                                            : print("%" PRId64, value);
+    if (tensor->type.dtype == TSTOP_BOOL) return pad(0, value ? "True" : "False", 0);
+    tstop_element_text out;
+    if (tensor->type.dtype == TSTOP_U64)
+        (void)snprintf(out.text, sizeof out.text, "%" PRIu64, (uint64_t)value);
+    else
+        (void)snprintf(out.text, sizeof out.text, "%" PRId64, value);
+    return out;
 }
 
 tstop_element_format tstop_element_format_choose(const tstop_tensor *tensor) {
@@ -133,5 +137,6 @@ tstop_element_format tstop_element_format_choose(const tstop_tensor *tensor) {
 }
 
 tstop_element_text tstop_element_write(const tstop_element_format *format, size_t position) {
-    return print("%*s", format->width, write_unpadded(format, position).text);
+    tstop_element_text element = write_unpadded(format, position);
+    return pad(larger(format->width - (int)strlen(element.text), 0), element.text, 0);
 }

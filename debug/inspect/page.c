@@ -52,6 +52,10 @@ static void add_formatted(tstop_page *page, tstop_style style, const char *forma
     add_text(page, style, tstop_text_string(&page->scratch), NULL);
 }
 
+void tstop_page_append(tstop_page *page, tstop_style style, const char *text) {
+    add_text(page, style, text, NULL);
+}
+
 void tstop_page_write(tstop_page *page, tstop_style style, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -95,8 +99,10 @@ void tstop_page_link(tstop_page *page, tstop_style style, const char *label, con
 }
 
 void tstop_page_pad(tstop_page *page, size_t column) {
-    if (page->column < column)
-        tstop_page_write(page, TSTOP_STYLE_PLAIN, "%*s", (int)(column - page->column), "");
+    if (page->column >= column) return;
+    size_t start = page->text.length;
+    for (; page->column < column; page->column++) tstop_text_append(&page->text, " ");
+    add_span(page, (tstop_span){start, page->text.length - start, TSTOP_STYLE_PLAIN, NULL});
 }
 
 tstop_status tstop_page_status(const tstop_page *page, tstop_error *err) {

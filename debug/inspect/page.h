@@ -37,7 +37,9 @@ typedef struct {
 /* "dim", or NULL for the plain style. */
 const char *tstop_style_name(tstop_style style);
 
-/* Adds to the last line. Only the next two calls end a line: a newline in the text becomes a space. */
+/* Adds to the last line. Only tstop_page_line and tstop_page_end_line end a line: a newline in the text
+ * becomes a space. */
+void tstop_page_append(tstop_page *page, tstop_style style, const char *text);
 TSTOP_PRINTF(3, 4) void tstop_page_write(tstop_page *page, tstop_style style, const char *format, ...);
 TSTOP_PRINTF(3, 4) void tstop_page_line(tstop_page *page, tstop_style style, const char *format, ...);
 void tstop_page_end_line(tstop_page *page);

@@ -31,11 +31,11 @@ static void start_line(tstop_page *page, int blank_lines, int indent) {
  * last. */
 static void separate(const array_printer *printer, int axis, int width) {
     int rank = printer->excerpt->shape.rank;
-    tstop_page_write(printer->page, TSTOP_STYLE_PLAIN, ",");
+    tstop_page_append(printer->page, TSTOP_STYLE_PLAIN, ",");
     /* NumPy leaves room on each line for every closing bracket. */
     bool fits = (int)printer->page->column + 1 + width + rank + 1 <= LINE_WIDTH;
     if (axis == rank - 1 && fits)
-        tstop_page_write(printer->page, TSTOP_STYLE_PLAIN, " ");
+        tstop_page_append(printer->page, TSTOP_STYLE_PLAIN, " ");
     else
         start_line(printer->page, rank - axis - 2 > 0 ? rank - axis - 2 : 0, MARGIN + axis + 1);
 }
@@ -50,7 +50,7 @@ static void print_element(array_printer *printer) {
     if (style != TSTOP_STYLE_PLAIN && printer->styled++ >= MOST_STYLED) style = TSTOP_STYLE_PLAIN;
     size_t padding = strspn(element.text, " ");
     tstop_page_pad(printer->page, printer->page->column + padding);
-    tstop_page_write(printer->page, style, "%s", element.text + padding);
+    tstop_page_append(printer->page, style, element.text + padding);
 }
 
 static void print_axis(array_printer *printer, int axis) {

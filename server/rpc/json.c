@@ -2,11 +2,9 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { NUMBER_SIZE = 32 };
+#include "base/decimal.h"
 
 json_t *tstop_json_number(double value) {
     if (isfinite(value)) return json_real(value);
@@ -15,10 +13,8 @@ json_t *tstop_json_number(double value) {
 
 json_t *tstop_json_float(float value) {
     if (!isfinite(value)) return tstop_json_number(value);
-    char digits[NUMBER_SIZE];
-    for (int precision = FLT_DIG; precision <= FLT_DECIMAL_DIG; precision++) {
-        (void)snprintf(digits, sizeof digits, "%.*g", precision, (double)value);
-        double shortened = strtod(digits, NULL);
+    for (int count = FLT_DIG; count <= FLT_DECIMAL_DIG; count++) {
+        double shortened = tstop_decimal_as_double(tstop_decimal_to_digits(value, count));
         if ((float)shortened == value) return json_real(shortened);
     }
     return json_real(value);
@@ -72,13 +68,16 @@ void tstop_json_put(json_t **object, const char *key, json_t *item) {
 
 /* jansson would write 0.1 as 0.10000000000000001, which is why this file has a writer. */
 static void write_real(tstop_text *out, double value) {
-    char digits[NUMBER_SIZE];
-    for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
-        (void)snprintf(digits, sizeof digits, "%.*g", precision, value);
-        if (strtod(digits, NULL) == value) break;
-    }
-    tstop_text_append(out, digits);
-    if (!strpbrk(digits, ".e")) tstop_text_append(out, ".0"); /* so that it reads back as a real */
+    int count = DBL_DIG;
+    tstop_decimal number = tstop_decimal_to_digits(value, count);
+    while (count < DBL_DECIMAL_DIG && tstop_decimal_as_double(number) != value)
+        number = tstop_decimal_to_digits(value, ++count);
+    int exponent = tstop_decimal_exponent(number);
+    bool is_positional = exponent >= -4 && number.places > 0;
+    /* One digit stays after the point, as JSON demands, and so that it reads back as a real. */
+    number = tstop_decimal_trim(number, is_positional ? 1 : 1 - exponent);
+    tstop_text_append(
+        out, (is_positional ? tstop_decimal_positional(number) : tstop_decimal_scientific(number, 2)).text);
 }
 
 static void write_string(tstop_text *out, const char *bytes, size_t length) {
