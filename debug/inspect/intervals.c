@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/vector/half.h"
+
 /* Each `take` moves past what it names, and the spaces before it, if that comes next. */
 static bool take(const char **at, const char *token) {
     *at += strspn(*at, " ");
@@ -47,8 +49,10 @@ static tstop_status check_order(const char *text, const tstop_intervals *interva
     return TSTOP_OK;
 }
 
-static double as_float32(double bound) {
-    float rounded = (float)bound;
+static double round_bound(double bound, tstop_dtype dtype) {
+    double rounded = bound;
+    if (dtype == TSTOP_F16) rounded = tstop_half_to_double(tstop_half_from_double(bound));
+    if (dtype == TSTOP_F32) rounded = (float)bound;
     return isinf(rounded) ? bound : rounded;
 }
 
@@ -61,9 +65,9 @@ tstop_status tstop_intervals_parse(const char *text, tstop_dtype dtype, tstop_in
             err, TSTOP_INVALID,
             "\"%.200s\" is not a range. Write one as [-0.1,0.1], or up to %d as [[-inf,-1],[1,inf]]", text,
             TSTOP_MOST_INTERVALS);
-    for (size_t i = 0; dtype == TSTOP_F32 && i < out->count; i++) {
-        out->items[i].low = as_float32(out->items[i].low);
-        out->items[i].high = as_float32(out->items[i].high);
+    for (size_t i = 0; i < out->count; i++) {
+        out->items[i].low = round_bound(out->items[i].low, dtype);
+        out->items[i].high = round_bound(out->items[i].high, dtype);
     }
     return check_order(text, out, err);
 }

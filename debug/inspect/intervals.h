@@ -16,8 +16,8 @@ typedef struct {
     size_t count;
 } tstop_intervals;
 
-/* Takes "0,1e-8", "[-0.1, 0.1]" or "[[-inf, -1], [1, inf]]". As in NumPy, the bounds for a float32 tensor are
- * rounded to that type. */
+/* Takes "0,1e-8", "[-0.1, 0.1]" or "[[-inf, -1], [1, inf]]". As in NumPy, the bounds for a tensor of floats
+ * are rounded to its type. */
 TSTOP_MUST_USE tstop_status tstop_intervals_parse(const char *text, tstop_dtype dtype, tstop_intervals *out,
                                                   tstop_error *err);
 /* Takes ">100us", "<=2ms", "[100us,1s]" or "(1,5)", and gives microseconds. NULL is all times. */

@@ -114,6 +114,13 @@ def test_the_dtypes_that_graphs_lack_print_as_numpy_prints_them(array_console):
         check(console(f"pt t{number}"), case)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_the_bounds_of_a_range_are_rounded_to_the_type_of_the_tensor(array_console, dtype):
+    console = array_console({"x": np.array([0.05, 0.1, 0.3, 0.4, np.inf], dtype)})
+    assert console("pt x -r [0.1,0.3]")["data"]["in_ranges"] == 2
+    assert console("pt x -r [0.4,1e300]")["data"]["in_ranges"] == 1
+
+
 def test_values_come_unasked_up_to_a_thousand_elements(array_console):
     array = np.arange(2500, dtype=np.int32)
     console = array_console({"x": array})
