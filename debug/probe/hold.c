@@ -140,7 +140,7 @@ static void announce(const tstop_probe *probe, const Tstop__Stop *stop) {
         tstop_text_append(&line, ". Waiting for the server");
 
     double timeout = probe->options.pause_timeout;
-    bool ends = stop->incident && probe->options.on_nan != TSTOP_ON_NAN_SKIP;
+    bool ends = stop->incident && !stop->skips_incident;
     if (isinf(timeout))
         tstop_text_append(&line, ". The pause has no deadline.");
     else
@@ -170,6 +170,7 @@ bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
     probe->control = (tstop_control){0};
     tstop_lookout_report(&probe->lookout, capture);
     capture->stop.extension = isinf(timeout) ? 0 : timeout;
+    capture->stop.skips_incident = probe->options.on_nan == TSTOP_ON_NAN_SKIP;
     if (!capture->stop.stepper && !probe->options.quiet) announce(probe, &capture->stop);
     bool is_resumed = attend(probe, capture, tstop_clock_now() + timeout);
     if (tstop_link_wish(probe->link) == TSTOP_WISH_END) {

@@ -127,6 +127,16 @@ def test_a_file_that_is_gone_still_has_its_line_numbers(server, tmp_path):
     assert "output/MatMul" in shown["text"]
 
 
+@pytest.mark.parametrize(
+    ("on_nan", "prospect"), [("pause", "then ends"), ("skip", "then skips the bad step")]
+)
+def test_exit_at_an_incident_says_what_the_deadline_will_do(server, on_nan, prospect):
+    spec = spec_of(output="log(dense(x, 3))")
+    console = Console(server, server.call("session.create", spec=spec, paused=True, on_nan=on_nan)["id"])
+    assert console("run")["data"]["session"]["stop"]["incident"]
+    assert prospect in console("exit")["text"]
+
+
 def test_exit_leaves_the_job_as_it_is_and_says_what_comes_next(server):
     console = start_job(server, spec_of())
     reply = console("quit")
