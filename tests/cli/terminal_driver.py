@@ -90,6 +90,9 @@ class Terminal:
         self.master, self.slave = pty.openpty()
         fcntl.ioctl(self.slave, termios.TIOCSWINSZ, struct.pack("4H", rows, width, 0, 0))
         self.modes = termios.tcgetattr(self.slave)
+        # After Ctrl-C the kernel drops pending output, which can include a quick program's answer to it.
+        self.modes[3] |= termios.NOFLSH
+        termios.tcsetattr(self.slave, termios.TCSANOW, self.modes)
         self.process = subprocess.Popen(
             [PROGRAM, *map(str, arguments)],
             cwd=ROOT,

@@ -74,9 +74,9 @@ def test_tab_completes_commands_flags_and_tensors_and_lists_the_choices(attach):
 def test_ctrl_c_clears_the_line_of_a_paused_job_and_pauses_one_that_runs(attach, server, session):
     console = attach()
     console.type("stop")
-    console.expect("stop")
+    console.expect("> stop")
     console.type(CTRL_C)
-    console.expect("stop", PROMPT)
+    console.expect("> stop", PROMPT)
 
     for line in ("continue", "run -t 1000000000"):
         console.type(line + "\r")

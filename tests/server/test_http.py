@@ -135,7 +135,8 @@ def test_fragments_are_reassembled_around_a_ping(server):
 
 
 def test_a_reply_of_many_megabytes_arrives_whole(server):
-    padded = [request("rpc.discover", f"{i:<1000}") for i in range(1000)]
+    count = (10 << 20) // len(server.post(request("rpc.discover").encode()).body) + 1
+    padded = [request("rpc.discover", f"{i:<1000}") for i in range(count)]
     batch = f"[{','.join(padded)}]"
     connection = server.websocket()
     connection.send(batch)

@@ -40,6 +40,10 @@ tstop_status tstop_lookout_find_filter(const tstop_lookout *lookout, const char 
         tstop_nearest_offer(&nearest, (*out)->name);
     }
     tstop_error_set(err, TSTOP_NOT_FOUND, "the job has no filter \"%.100s\"", name);
+    for (size_t i = 0, listed = 0; !nearest.best && i < lookout->list.count; i++) {
+        if (lookout->list.items[i]->kind != TSTOP__INSTRUMENT__KIND__FILTER) continue;
+        tstop_error_append(err, "%s%s", listed++ ? ", " : ". It has ", lookout->list.items[i]->name);
+    }
     return tstop_nearest_suggest(&nearest, err);
 }
 
