@@ -243,6 +243,14 @@ static tstop_status ask_for_help(const tstop_words *words, tstop_screen screen, 
     return tstop_command_find("help", screen, &out->command, err);
 }
 
+/* With the sub-commands, for one of which the words may have been meant. */
+static void append_usage(const tstop_command *command, tstop_error *err) {
+    tstop_error_append(err, "\nUsage: %s", command->usage);
+    for (size_t i = 0; i < TSTOP_COMMAND_COUNT; i++)
+        if (tstop_command_is_under(&tstop_commands[i], command->name))
+            tstop_error_append(err, "\n       %s", tstop_commands[i].usage);
+}
+
 tstop_status tstop_command_line_parse(const char *line, tstop_screen screen, tstop_arena *arena,
                                       tstop_command_line *out, tstop_error *err) {
     memset(out, 0, sizeof *out); /* an initialiser would clear only the union's first member */
@@ -261,7 +269,7 @@ tstop_status tstop_command_line_parse(const char *line, tstop_screen screen, tst
                           .arena = arena,
                           .err = err};
     tstop_status status = parse_parameters(&parser);
-    if (status != TSTOP_OK) tstop_error_append(err, "\nUsage: %s", command->usage);
+    if (status != TSTOP_OK) append_usage(command, err);
     out->output_path = parser.output_path;
     if (command->reads_stop)
         memcpy(&out->stop, parser.fields + command->parameters[command->parameter_count - 1].offset,

@@ -161,6 +161,7 @@ static void a_bad_line_names_its_fault(void **state) {
         {"LT", TSTOP_NOT_FOUND, "Did you mean \"lt\"?"},
         {"pt y[1, 2", TSTOP_INVALID, "the [ at column 5 is never closed"},
         {"pt 'y", TSTOP_INVALID, "the ' at column 4 is never closed"},
+        {"break", TSTOP_INVALID, "Usage: break NODE\n       break "},
         {"pt", TSTOP_INVALID, "needs TENSOR[SLICE]\nUsage: print_tensor TENSOR[SLICE] [-a]"},
         {"pt y [0]", TSTOP_INVALID, "did not expect \"[0]\". A slice follows its tensor with no space"},
         {"pt y --all=1", TSTOP_INVALID, "--all takes no value"},
