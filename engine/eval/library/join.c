@@ -100,8 +100,32 @@ TSTOP_EVAL_BODY(call_stack) {
     return join(eval, &all, axis, out);
 }
 
+/* Puts axes of size 1 before those of each part, until it has `rank`. */
+static tstop_status raise_rank(tstop_eval *eval, const parts *all, int rank) {
+    for (size_t i = 0; i < all->count; i++)
+        while (all->arrays[i].type.shape.rank < rank)
+            TSTOP_TRY(tstop_eval_expand(eval, &first_axis, &all->arrays[i].type.shape));
+    return TSTOP_OK;
+}
+
+TSTOP_EVAL_BODY(call_vstack) {
+    parts all;
+    TSTOP_TRY(read_parts(eval, &arguments[0], &all));
+    TSTOP_TRY(raise_rank(eval, &all, 2));
+    return join(eval, &all, &first_axis, out);
+}
+
+TSTOP_EVAL_BODY(call_hstack) {
+    parts all;
+    TSTOP_TRY(read_parts(eval, &arguments[0], &all));
+    TSTOP_TRY(raise_rank(eval, &all, 1));
+    return join(eval, &all, &TSTOP_EVAL_OF(INTEGER, .integer = all.arrays[0].type.shape.rank > 1), out);
+}
+
 const tstop_eval_function tstop_eval_join_functions[] = {
     {"concatenate", TSTOP_CALL_NUMPY, 1, {"arrays", "axis"}, call_concatenate, NULL},
     {"stack", TSTOP_CALL_NUMPY, 1, {"arrays", "axis"}, call_stack, NULL},
+    {"vstack", TSTOP_CALL_NUMPY, 1, {"tup"}, call_vstack, NULL},
+    {"hstack", TSTOP_CALL_NUMPY, 1, {"tup"}, call_hstack, NULL},
     {0},
 };

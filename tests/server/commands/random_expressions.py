@@ -72,6 +72,13 @@ EXACT = {
     **forms("broadcast_to", "{x}, {shape}"),
     **forms("concatenate", "[{x}, {y}]", "({x}, {x}, {y}), axis={axis}", "{x}"),
     **forms("stack", "[{x}, {y}]", "({x}, {x}, {x}), axis={small}"),
+    **forms("vstack hstack", "[{x}, {y}]", "({x}, {x})"),
+    **forms("take", "{x}, {small}", "{x}, [{small}, 0], axis={axis}", "{x}, [[0], [{small}]], {axis}"),
+    **forms(
+        "take_along_axis",
+        "{x}, np.argsort({x}, kind='stable'), -1",
+        "{x}, np.argmax({x}, 0, keepdims=True), axis={axis}",
+    ),
     **forms("diag", "{x}", "{x}, {small}"),
     **forms("astype", "{finite}, {dtype}"),
     **forms("unravel_index", "{count}, {shape}", "np.argmax({x}), {x}.shape", "[0, 2], {shape}"),
@@ -196,6 +203,8 @@ def is_comparable(function, subject, expected):
     """Leaves out what docs/expressions.md lists as a difference, and what is too large to be quick."""
     if isinstance(expected, AttributeError) or (isinstance(expected, int) and expected >= 2**63):
         return False
+    if isinstance(expected, TypeError) and str(expected).startswith("argument of type 'numpy."):
+        return False  # `in` takes an array without axes, and so a NumPy scalar too.
     if str(function).endswith(("percentile", "quantile")) and subject.size == 0:
         return False  # NumPy forgets the axis of q, or trips over its own reshape.
     return getattr(expected, "size", 0) <= MOST_ELEMENTS
