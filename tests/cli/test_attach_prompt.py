@@ -97,8 +97,10 @@ def test_what_others_do_appears_above_a_line_that_is_being_typed(attach, server,
     console.type(begun + LEFT)
     console.expect("", begun)
     server.call("session.command", id=session, line="run", client="ada@browser")
-    shown = console.expect("at the end of run #1", PROMPT + begun)
-    assert shown.startswith("[ada@browser] run\n")
+    # The stop and the command's outcome are two events, which come in either order.
+    news = ("at the end of run #1", "[ada@browser] run\n")
+    console.wait_for(lambda: all(part in console.screen.text() for part in news), "both pieces of news")
+    console.expect("", PROMPT + begun)
     assert console.screen.text().count(PROMPT) == 1
     console.run("!", f'no command "{begun[:-1]}!n"')
     assert "@terminal" not in console.screen.text()
