@@ -75,6 +75,12 @@ static bool list_sub_commands(const char *family, tstop_error *err) {
     return count > 0;
 }
 
+bool tstop_command_works_in(const tstop_command *command, const char *state) {
+    for (const char *const *name = command->states; *name; name++)
+        if (strcmp(*name, state) == 0) return true;
+    return false;
+}
+
 tstop_status tstop_command_fail_unknown(const char *name, tstop_error *err) {
     const char *instead = instead_of_screen_key(name);
     if (instead)

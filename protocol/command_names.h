@@ -13,6 +13,8 @@ TSTOP_MUST_USE tstop_status tstop_command_find(const char *name, tstop_screen sc
                                                const tstop_command **out, tstop_error *err);
 /* Whether `family` is the first of two words that name the command. */
 bool tstop_command_is_under(const tstop_command *command, const char *family);
+/* `state` is a session's, such as "running". */
+bool tstop_command_works_in(const tstop_command *command, const char *state);
 /* Fails, and says what to type instead of `name`. */
 TSTOP_MUST_USE tstop_status tstop_command_fail_unknown(const char *name, tstop_error *err);
 

@@ -6,8 +6,8 @@
 #include <stddef.h>
 
 typedef struct {
-    const char *path; /* with no leading slash: "index.html". Those under "assets/" have a hash of their bytes
-                         in their name */
+    /* With no leading slash: "index.html". Those under "assets/" have a hash of their bytes in the name. */
+    const char *path;
     const char *content_type;
     const unsigned char *bytes;
     size_t size;

@@ -22,8 +22,8 @@ typedef tstop_status tstop_eval_body(tstop_eval *eval, const tstop_eval_function
                                      const tstop_eval_value *arguments, tstop_eval_value *out);
 
 struct tstop_eval_function {
-    const char *name; /* without "np.": "sum", "linalg.norm". Entries that are called in different ways may
-                         share one */
+    /* Without "np.": "sum", "linalg.norm". Entries that are called in different ways may share one. */
+    const char *name;
     unsigned ways;
     int required; /* how many of the first parameters */
     /* "*name" takes the remaining positional arguments, as a tuple. A lone "*" ends the positional ones. */

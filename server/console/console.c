@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "protocol/command_line.h"
+#include "protocol/command_names.h"
 #include "server/console/reply.h"
 #include "server/console/report.h"
 #include "server/console/stop_choice.h"
@@ -86,12 +87,6 @@ tstop_screen tstop_console_screen(const tstop_console *console) {
     return console->view && console->view->stop->profiled ? TSTOP_SCREEN_PROFILER : TSTOP_SCREEN_USUAL;
 }
 
-static bool works_in(const tstop_command *command, tstop_session_state state) {
-    for (const char *const *name = command->states; *name; name++)
-        if (strcmp(*name, tstop_session_state_name(state)) == 0) return true;
-    return false;
-}
-
 static tstop_status wrong_state(const tstop_command *command, tstop_session_state state, tstop_error *err) {
     static const char *const explanations[] = {
         [TSTOP_SESSION_STARTING] = "is still starting. Try again in a moment",
@@ -126,7 +121,8 @@ static tstop_status admit(const tstop_console *console, const tstop_console_requ
         console->view ? TSTOP_SESSION_PAUSED : tstop_session_get_state(console->session);
     /* It was running when we asked for its stop, and every check must see the same moment. */
     if (!console->view && state == TSTOP_SESSION_PAUSED) state = TSTOP_SESSION_RUNNING;
-    if (!works_in(command, state)) return wrong_state(command, state, err);
+    if (!tstop_command_works_in(command, tstop_session_state_name(state)))
+        return wrong_state(command, state, err);
     if (command->is_stepper_only && !tstop_console_is_stepping(console))
         return tstop_fail(err, TSTOP_STATE, "%s works only inside the stepper. Type invoke_stepper first",
                           command->name);
@@ -191,7 +187,7 @@ static bool needs_started_job(const char *text) {
     tstop_command_line line;
     tstop_error err;
     bool needs = tstop_command_line_parse(text, TSTOP_SCREEN_USUAL, &arena, &line, &err) == TSTOP_OK &&
-                 !works_in(line.command, TSTOP_SESSION_STARTING);
+                 !tstop_command_works_in(line.command, tstop_session_state_name(TSTOP_SESSION_STARTING));
     tstop_arena_release(&arena);
     return needs;
 }

@@ -3,13 +3,14 @@
 
 #include "engine/eval/library/library.h"
 
-#define EACH_OF_ONE(X)                                                                                    \
-    X(exp, exp)                                                                                           \
-    X(exp2, exp2)                                                                                         \
-    X(expm1, expm1)                                                                                       \
-    X(log, log) X(log2, log2) X(log10, log10) X(log1p, log1p) X(sqrt, sqrt) X(cbrt, cbrt) X(fabs, fabs)   \
-        X(sin, sin) X(cos, cos) X(tan, tan) X(arcsin, asin) X(arccos, acos) X(arctan, atan) X(sinh, sinh) \
-            X(cosh, cosh) X(tanh, tanh) X(arcsinh, asinh) X(arccosh, acosh) X(arctanh, atanh)
+/* clang-format off */
+#define EACH_OF_ONE(X)                                                                     \
+    X(exp, exp) X(exp2, exp2) X(expm1, expm1)                                              \
+    X(log, log) X(log2, log2) X(log10, log10) X(log1p, log1p)                              \
+    X(sqrt, sqrt) X(cbrt, cbrt) X(fabs, fabs)                                              \
+    X(sin, sin) X(cos, cos) X(tan, tan) X(arcsin, asin) X(arccos, acos) X(arctan, atan)    \
+    X(sinh, sinh) X(cosh, cosh) X(tanh, tanh) X(arcsinh, asinh) X(arccosh, acosh) X(arctanh, atanh)
+/* clang-format on */
 #define EACH_OF_TWO(X) X(arctan2, atan2) X(hypot, hypot) X(logaddexp, log_add_exp)
 
 static double log_add_exp(double x, double y) {
