@@ -2,11 +2,20 @@
 #ifndef BASE_LOG_H
 #define BASE_LOG_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 #include <trainstop/error.h>
+
+enum { TSTOP_LOG_TAIL_BYTES = 4096 };
 
 /* "trainstop: TEXT" */
 TSTOP_PRINTF(1, 2) void tstop_log(const char *format, ...);
 /* "trainstop: warning: TEXT" */
 TSTOP_PRINTF(1, 2) void tstop_warn(const char *format, ...);
+
+/* If the process has logged more than `*seen` lines, copies the latest that fit, updates `*seen` and returns
+ * true. The copy is valid UTF-8, and ends with a NUL. Of a line too long to fit it has the start. */
+bool tstop_log_tail(uint64_t *seen, char out[static TSTOP_LOG_TAIL_BYTES + 1]);
 
 #endif

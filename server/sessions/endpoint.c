@@ -61,6 +61,8 @@ static tstop_status check_envelope(const tstop_connection *connection, const Tst
 
 /* Takes over `message`. */
 static tstop_status handle(tstop_connection *connection, Tstop__ProbeMessage *message, tstop_error *err) {
+    if (connection->session && connection->rank == 0)
+        tstop_session_keep_log(connection->session, message->log);
     tstop_status status = TSTOP_OK;
     switch (message->body_case) {
     case TSTOP__PROBE_MESSAGE__BODY_GRAPH: return tstop_capture_add_graph(&connection->parts, message, err);

@@ -26,6 +26,27 @@ void tstop_session_folder(const tstop_session *session, tstop_text *out) {
     tstop_text_format(out, "%s/sessions/%s", session->registry->data_dir, session->id);
 }
 
+/* Appends output as printable text. If its start was cut off, that is from its first whole line. */
+static void append_lines(tstop_text *out, const char *bytes, size_t length, bool is_cut) {
+    const char *cut = is_cut ? memchr(bytes, '\n', length - 1) : NULL;
+    const char *start = cut ? cut + 1 : bytes;
+    tstop_text_append_printable(out, start, (size_t)(bytes + length - start));
+}
+
+void tstop_session_keep_log(tstop_session *session, const char *lines) {
+    size_t size = strlen(lines), wanted = tstop_size_min(size, OUTPUT_BYTES);
+    if (session->hosted || size == 0) return;
+    tstop_text text = {0};
+    append_lines(&text, lines + size - wanted, wanted, wanted < size);
+    json_t *kept = text.failed ? NULL : tstop_json_text(tstop_text_string(&text));
+    tstop_text_release(&text);
+    if (!kept) return;
+    tstop_lock(&session->lock);
+    json_decref(session->log);
+    session->log = kept;
+    tstop_unlock(&session->lock);
+}
+
 static tstop_status read_tail(int fd, const char *path, size_t limit, tstop_text *out, tstop_error *err) {
     struct stat info;
     if (fstat(fd, &info) != 0) return tstop_fail_errno(err, errno, "cannot read %s", path);
@@ -35,22 +56,15 @@ static tstop_status read_tail(int fd, const char *path, size_t limit, tstop_text
     ssize_t length = pread(fd, bytes, wanted, (off_t)(size - wanted));
     tstop_status status = length < 0 ? tstop_fail_errno(err, errno, "cannot read %s", path) : TSTOP_OK;
     if (length > 0) {
-        const char *cut = wanted < size ? memchr(bytes, '\n', (size_t)length - 1) : NULL;
-        const char *start = cut ? cut + 1 : bytes; /* of the first whole line */
-        tstop_text_append_printable(out, start, (size_t)(bytes + length - start));
+        append_lines(out, bytes, (size_t)length, wanted < size);
         status = tstop_text_status(out, err);
     }
     free(bytes);
     return status;
 }
 
-tstop_status tstop_session_log(const tstop_session *session, size_t limit, tstop_text *out,
-                               tstop_error *err) {
-    if (!session->hosted)
-        return tstop_fail(
-            err, TSTOP_UNSUPPORTED,
-            "this server did not start the job of session %s, so its output is where it was started",
-            session->id);
+static tstop_status read_log_file(const tstop_session *session, size_t limit, tstop_text *out,
+                                  tstop_error *err) {
     tstop_text path = {0};
     tstop_session_folder(session, &path);
     tstop_text_append(&path, LOG_FILE);
@@ -65,11 +79,24 @@ tstop_status tstop_session_log(const tstop_session *session, size_t limit, tstop
     return status;
 }
 
+tstop_status tstop_session_log(tstop_session *session, size_t limit, tstop_text *out, tstop_error *err) {
+    if (session->hosted) return read_log_file(session, limit, out, err);
+    tstop_lock(&session->lock);
+    bool has_log = session->log != NULL;
+    if (has_log) tstop_text_append(out, json_string_value(session->log));
+    tstop_unlock(&session->lock);
+    if (has_log) return tstop_text_status(out, err);
+    return tstop_fail(err, TSTOP_UNSUPPORTED,
+                      "this server did not start the job of session %s, which has sent no output. Look where "
+                      "it was started",
+                      session->id);
+}
+
 /* The last lines of output, or why they cannot be read. */
 static json_t *read_output(const tstop_session *session) {
     tstop_text text = {0};
     tstop_error err;
-    tstop_status status = tstop_session_log(session, OUTPUT_BYTES, &text, &err);
+    tstop_status status = read_log_file(session, OUTPUT_BYTES, &text, &err);
     json_t *output = tstop_json_text(status == TSTOP_OK ? tstop_text_string(&text) : err.message);
     tstop_text_release(&text);
     return output;

@@ -70,6 +70,7 @@ struct tstop_session {
      * is copied before it leaves the lock. */
     json_t *shown;
     json_t *probe; /* {"capabilities", "filters", "pid"}, from rank 0's Hello, and later "instruments" */
+    json_t *log;   /* the latest lines that a job which is not hosted has sent, as a string, or NULL */
     int64_t step;
     int exit_status; /* from the Goodbye or the process */
     tstop_rank *ranks;
@@ -152,6 +153,8 @@ void tstop_hosting_disconnected_locked(tstop_session *session);
 void tstop_hosting_end_locked(tstop_session *session, double delay);
 /* Blocks until the process has been reaped, or until the deadline, and stops watching it. */
 void tstop_hosting_finish(tstop_session *session, double deadline);
+/* Keeps the end of a ProbeMessage.log. It reaches the disk with the next change to the session. */
+void tstop_session_keep_log(tstop_session *session, const char *lines);
 /* Appends the path of the session's folder. */
 void tstop_session_folder(const tstop_session *session, tstop_text *out);
 

@@ -18,6 +18,7 @@ json_t *tstop_session_record_locked(const tstop_session *session) {
                    json_integer(json_integer_value(json_object_get(session->probe, "pid"))));
     tstop_json_put(&record, "instruments", tstop_session_instruments_locked(session));
     tstop_json_put(&record, "last_stop", json_integer((json_int_t)session->keeping.last_stop));
+    if (session->log) tstop_json_put(&record, "log", json_copy(session->log));
     if (session->opened_path) tstop_json_put(&record, "opened_path", json_string(session->opened_path));
     return record;
 }
@@ -66,6 +67,8 @@ static bool restore_fields(tstop_session *session, json_t *row) {
     session->probe = json_pack("{s[] s[] sI}", "capabilities", "filters", "pid", probe_pid);
     tstop_session_restore_instruments(session,
                                       json_object_get(json_object_get(row, "record"), "instruments"));
+    const char *lines = tstop_json_get_text(json_object_get(row, "record"), "log");
+    if (lines) session->log = json_string(lines);
     tstop_error err;
     return copy_string(session->id, sizeof session->id, id) &&
            copy_string(identity->birth, sizeof identity->birth, birth) && restore_state(session, state) &&

@@ -64,6 +64,7 @@ void tstop_session_release(tstop_session *session) {
     tstop_retries_free(session->retries);
     json_decref(session->shown);
     json_decref(session->probe);
+    json_decref(session->log);
     tstop_monitor_destroy(&session->lock);
     free(session->ranks);
     free(session->job_id);
@@ -146,6 +147,8 @@ void tstop_session_enter_locked(tstop_session *session, tstop_session_state stat
         tstop_capture_release(session->ranks[0].capture);
         session->ranks[0].capture = NULL;
     }
+    if (session->log && (state == TSTOP_SESSION_LOST || tstop_session_has_ended_locked(session)))
+        tstop_session_show_locked(session, "output", json_copy(session->log));
     tstop_session_save_locked(session, "session.state", changes);
     tstop_session_wake_locked(session);
 }

@@ -87,8 +87,9 @@ TSTOP_MUST_USE tstop_status tstop_session_history(tstop_session *session, int li
 /* Yields an array of the last `limit` entries of its journal, oldest first. It reads the disk. */
 TSTOP_MUST_USE tstop_status tstop_session_journal(tstop_session *session, int limit, json_t **out,
                                                   tstop_error *err);
-/* Appends the last `limit` bytes or fewer of a hosted job's output, as printable text. It reads the disk. */
-TSTOP_MUST_USE tstop_status tstop_session_log(const tstop_session *session, size_t limit, tstop_text *out,
+/* Appends the last `limit` bytes or fewer of a hosted job's output, or the few lines that another job last
+ * sent, as printable text. It reads the disk. */
+TSTOP_MUST_USE tstop_status tstop_session_log(tstop_session *session, size_t limit, tstop_text *out,
                                               tstop_error *err);
 /* Yields the API's Metrics, thinned to about `max_points` steps. It reads the disk. */
 TSTOP_MUST_USE tstop_status tstop_session_metrics(tstop_session *session, size_t max_points, json_t **out,

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/checked.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/names.h"
 #include "base/nearest.h"
 #include "support/test.h"
@@ -137,6 +138,21 @@ static void the_comparison_of_floats_lets_no_nan_through(void **state) {
     assert_true(test_is_close(1 + 1e-12, 1, 1e-11));
 }
 
+static void the_tail_of_the_log_holds_whole_lines_and_whole_characters(void **state) {
+    (void)state;
+    char tail[TSTOP_LOG_TAIL_BYTES + 1];
+    uint64_t seen = 0;
+    int filling = TSTOP_LOG_TAIL_BYTES - (int)strlen("trainstop: \n");
+    tstop_log("%*s\xE2\x82\xAC", filling - 2, "");
+    assert_true(tstop_log_tail(&seen, tail));
+    assert_int_equal(strlen(tail), TSTOP_LOG_TAIL_BYTES - 2);
+    assert_false(tstop_log_tail(&seen, tail));
+    tstop_log("one");
+    tstop_warn("two\xFF");
+    assert_true(tstop_log_tail(&seen, tail));
+    assert_string_equal(tail, "trainstop: one\ntrainstop: warning: two\xEF\xBF\xBD\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(context_goes_before_the_cause),
@@ -147,6 +163,7 @@ int main(void) {
         cmocka_unit_test(names_are_found_after_the_table_has_grown),
         cmocka_unit_test(a_file_is_replaced_with_its_mode_and_read_under_a_limit),
         cmocka_unit_test(a_missing_file_or_folder_is_offered_its_likely_name_but_not_a_sibling),
+        cmocka_unit_test(the_tail_of_the_log_holds_whole_lines_and_whole_characters),
         cmocka_unit_test(the_comparison_of_floats_lets_no_nan_through),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from conftest import PROGRAM, ROOT, RpcError, wait_until
+from fake_probe import FakeProbe
 from session_helpers import FOR_EVER, children, create, events, is_alive, reach, tiny_spec
 
 BAD_LOSS = "mean(log(output * 0))"
@@ -220,14 +221,25 @@ def test_a_job_started_by_hand_outlasts_a_shutdown_and_can_be_stopped(server, by
     reach(server, session_id, "paused")
     server.restart()
     reach(server, session_id, "paused")
-    with pytest.raises(RpcError, match="did not start"):
-        server.call("session.log", id=session_id)
+    assert "Paused before run #1" in server.call("session.log", id=session_id)["text"]
     assert server.call("session.stop", id=session_id)["state"] == "finished"
     assert process.wait(60) == 0
 
 
-def test_a_job_started_by_hand_that_is_killed_is_lost(server, by_hand):
+def test_a_job_started_by_hand_that_is_killed_is_lost_with_its_last_output(server, by_hand):
     process, session_id = by_hand(tiny_spec(max_steps=FOR_EVER))
-    reach(server, session_id, "running")
+    wait_until(lambda: server.call("session.get", id=session_id)["step"])
+    assert server.call("session.command", id=session_id, line="pause")["data"]["session"]["output"] is None
     process.kill()
-    assert server.call("session.wait", id=session_id)["state"] == "lost"
+    output = reach(server, session_id, "lost")["output"]
+    assert output.splitlines()[-1].startswith("trainstop: Paused ")
+    server.restart(signal.SIGKILL)
+    assert server.call("session.log", id=session_id)["text"] == output
+
+
+def test_only_the_end_of_what_a_probe_logs_is_kept_and_as_printable_text(server):
+    probe = FakeProbe(server)
+    with pytest.raises(RpcError, match="has sent no output"):
+        server.call("session.log", id=probe.session_id)
+    probe.send(log="early\n" + "é" * 5000 + "\na clue \x1b[0m\n", goodbye={"exit_status": 1})
+    assert reach(server, probe.session_id, "failed")["output"] == "a clue \ufffd[0m\n"

@@ -153,6 +153,16 @@ static void on_opened(void *state) {
     tstop_unlock(&link->monitor);
 }
 
+/* New lines ride on whatever is sent next. Packed after a message, they read as a field of it. */
+static void append_log(tstop_link *link, tstop_text *out) {
+    char lines[TSTOP_LOG_TAIL_BYTES + 1];
+    if (!tstop_log_tail(&link->sent_lines, lines)) return;
+    Tstop__ProbeMessage rider = TSTOP__PROBE_MESSAGE__INIT;
+    rider.log = lines;
+    tstop_error err;
+    if (tstop_wire_pack(&rider.base, TSTOP_WIRE_MAX_PROBE_MESSAGE, out, &err) != TSTOP_OK) out->failed = true;
+}
+
 static bool on_next(void *state, tstop_text *out) {
     tstop_link *link = state;
     tstop_lock(&link->monitor);
@@ -166,6 +176,7 @@ static bool on_next(void *state, tstop_text *out) {
         link->owes_hello = false;
     } else if (link->state == TSTOP_LINK_ATTACHED) {
         has_next = tstop_outbox_take(&link->outbox, link->job_id, out);
+        if (has_next) append_log(link, out);
     }
     tstop_unlock(&link->monitor);
     return has_next;
@@ -188,6 +199,7 @@ static void on_closed(void *state, const tstop_error *failure) {
     else
         link->failed_dials++;
     link->connection++;
+    link->sent_lines = 0;
     tstop_outbox_disconnect(&link->outbox);
     if (failure && failure->status == TSTOP_DENIED)
         note_refusal(link, failure->message, ". Set TRAINSTOP_TOKEN to the token that trainstop link shows");

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
+
 typedef struct tstop_letter {
     TAILQ_ENTRY(tstop_letter) entry;
     bool is_kept, is_answer;
@@ -35,7 +37,7 @@ void tstop_outbox_release(tstop_outbox *outbox) {
 }
 
 tstop_status tstop_outbox_add(tstop_outbox *outbox, const Tstop__ProbeMessage *message, tstop_error *err) {
-    enum { ENVELOPE_ROOM = 1024 };
+    enum { ENVELOPE_ROOM = 1024 + TSTOP_LOG_TAIL_BYTES };
     size_t length = tstop__probe_message__get_packed_size(message);
     if (length > TSTOP_WIRE_MAX_PROBE_MESSAGE - ENVELOPE_ROOM)
         return tstop_fail(err, TSTOP_LIMIT, "a message of %zu bytes is over the protocol's limit of %d",
