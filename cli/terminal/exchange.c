@@ -143,7 +143,7 @@ static bool is_refused_as_lost(exchange *x, tstop_status status) {
     return is_lost;
 }
 
-/* request_id covers a broken connection. A restarted server has forgotten it, and there if_stop does. */
+/* request_id keeps a retry from being applied twice. If the job has left if_stop, it is followed instead. */
 static tstop_status converse(exchange *x, json_t **result, tstop_error *err) {
     enum { MOST_TRIES = 5 };
     for (int tries = 1;; tries++) {

@@ -11,6 +11,8 @@
 #include "server/console/report.h"
 #include "server/console/stop_choice.h"
 #include "server/export/export.h"
+#include "server/rpc/json.h"
+#include "server/sessions/retries.h"
 
 enum { START_SECONDS = 60 }; /* that a command waits for a job that is starting */
 
@@ -149,6 +151,7 @@ static tstop_status dispatch(tstop_console *console, const tstop_console_request
     TSTOP_TRY(admit(console, request, line.command, err));
     if (line.output_path) TSTOP_TRY(tstop_export_check(line.output_path, err));
     console->output_path = line.output_path;
+    if (request->retry && line.command->changes_job) tstop_retry_record(request->retry);
     if (!line.command->reads_stop) return call_handler(console, &line, err);
     TSTOP_TRY(tstop_console_choose_stop(console, line.stop, err));
     tstop_report_header(console);
@@ -213,4 +216,18 @@ void tstop_console_run(tstop_session *session, const tstop_console_request *requ
                        void *state) {
     const caller to = {done, state};
     if (!postpone(session, request, &to)) run_now(session, request, &to);
+}
+
+void tstop_console_answer_retry(tstop_session *session, tstop_console_done *done, void *state) {
+    tstop_error err;
+    tstop_console console = {.session = session};
+    if (tstop_session_capture(session, &console.capture, &err) == TSTOP_OK)
+        console.view = tstop_capture_view(console.capture);
+    tstop_page_line(&console.page, TSTOP_STYLE_WARNING,
+                    "This command came before the server restarted, so it was not run again.");
+    tstop_status status = tstop_report_whereabouts(&console, &err);
+    if (status == TSTOP_OK) tstop_json_put(&console.data, "repeated", json_true());
+    answer(&(caller){done, state}, &console, status, &err);
+    release(&console);
+    tstop_capture_release(console.capture);
 }

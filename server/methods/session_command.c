@@ -74,12 +74,15 @@ static void answer(void *call, json_t *result, const tstop_error *err) {
         tstop_rpc_fail(call, err);
 }
 
-static void run(tstop_session *session, const tstop_rpc_call *call, tstop_console_done *done, void *state) {
+static void run(tstop_session *session, tstop_rpc_call *call, tstop_retry *retry) {
+    tstop_console_done *done = retry ? tstop_retry_done : answer;
+    void *state = retry ? (void *)retry : call;
     tstop_console_request request = {
         .line = tstop_rpc_string(call, "line"),
         .wait = tstop_rpc_boolean(call, "wait"),
         .passive = tstop_rpc_boolean(call, "passive"),
         .if_stop = (uint64_t)tstop_rpc_integer(call, "if_stop"),
+        .retry = retry,
     };
     const char *client = tstop_rpc_string(call, "client");
     (void)snprintf(request.client, sizeof request.client, "%s", client ? client : "");
@@ -97,9 +100,12 @@ tstop_status tstop_method_session_command(tstop_server *server, tstop_rpc_call *
     if (request_id) {
         tstop_retry *first;
         status = tstop_retry_begin(session, request_id, tstop_rpc_string(call, "line"), call, &first, err);
-        if (first) run(session, call, tstop_retry_done, first);
+        if (first && tstop_retry_was_recorded(first))
+            tstop_console_answer_retry(session, tstop_retry_done, first);
+        else if (first)
+            run(session, call, first);
     } else {
-        run(session, call, answer, call);
+        run(session, call, NULL);
     }
     tstop_session_release(session);
     return status;

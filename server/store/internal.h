@@ -14,6 +14,7 @@ typedef enum {
     TSTOP_CHANGE_JOURNAL,
     TSTOP_CHANGE_METRICS,
     TSTOP_CHANGE_EVENT,
+    TSTOP_CHANGE_REQUEST,
     TSTOP_CHANGE_RECEIPT, /* writes nothing, so it also counts the kinds that do */
 } tstop_change_kind;
 

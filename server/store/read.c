@@ -9,18 +9,26 @@ enum { METRICS_PAGE = 128 };
     "SELECT json_object('cursor', cursor, 'time', time, 'session', session, 'type', type, 'data', " \
     "json(data))"
 
-/* Runs `sql`, with `number`, `limit` and `session` as ?1, ?2 and ?3 if it has them. Its rows hold one JSON
- * text each. */
-static tstop_status read_json_rows(tstop_store *store, const char *sql, int64_t number, int limit,
-                                   const char *session, json_t **out, tstop_error *err) {
+/* The parameters ?1 to ?4 of a query, for those that it has. */
+typedef struct {
+    int64_t number;
+    int limit;
+    const char *session, *id;
+} parameters;
+
+/* Runs `sql`, whose rows hold one JSON text each. */
+static tstop_status read_json_rows(tstop_store *store, const char *sql, parameters given, json_t **out,
+                                   tstop_error *err) {
     json_t *rows = json_array();
     tstop_status status = rows ? TSTOP_OK : tstop_fail_no_memory(err);
     sqlite3_stmt *query = NULL;
     tstop_lock(&store->database_lock);
     int result = sqlite3_prepare_v2(store->database, sql, -1, &query, NULL);
     if (result == SQLITE_OK && sqlite3_bind_parameter_count(query) > 0)
-        result = sqlite3_bind_int64(query, 1, number) | sqlite3_bind_int(query, 2, limit);
-    if (result == SQLITE_OK && session) result = sqlite3_bind_text(query, 3, session, -1, SQLITE_STATIC);
+        result = sqlite3_bind_int64(query, 1, given.number) | sqlite3_bind_int(query, 2, given.limit);
+    if (result == SQLITE_OK && given.session)
+        result = sqlite3_bind_text(query, 3, given.session, -1, SQLITE_STATIC);
+    if (result == SQLITE_OK && given.id) result = sqlite3_bind_text(query, 4, given.id, -1, SQLITE_STATIC);
     if (result == SQLITE_OK) result = sqlite3_step(query);
     for (; result == SQLITE_ROW && status == TSTOP_OK; result = sqlite3_step(query)) {
         json_error_t cause;
@@ -45,13 +53,13 @@ tstop_status tstop_store_sessions(tstop_store *store, json_t **out, tstop_error 
         "  'sequences', json((SELECT json_group_array(json_array(rank, sequence)) FROM sequences"
         "                     WHERE session = id)))"
         " FROM sessions ORDER BY position";
-    return read_json_rows(store, sql, 0, 0, NULL, out, err);
+    return read_json_rows(store, sql, (parameters){0}, out, err);
 }
 
 tstop_status tstop_store_events(tstop_store *store, int64_t after, int limit, json_t **out,
                                 tstop_error *err) {
     static const char sql[] = SELECT_EVENT " FROM events WHERE cursor > ?1 ORDER BY cursor LIMIT ?2";
-    return read_json_rows(store, sql, after, limit, NULL, out, err);
+    return read_json_rows(store, sql, (parameters){.number = after, .limit = limit}, out, err);
 }
 
 tstop_status tstop_store_commands(tstop_store *store, const char *session, int limit, json_t **out,
@@ -59,14 +67,20 @@ tstop_status tstop_store_commands(tstop_store *store, const char *session, int l
     static const char sql[] =
         SELECT_EVENT " FROM (SELECT * FROM events WHERE session = ?3 AND type = 'command'"
                      " ORDER BY cursor DESC LIMIT ?2) ORDER BY cursor";
-    return read_json_rows(store, sql, 0, limit, session, out, err);
+    return read_json_rows(store, sql, (parameters){.limit = limit, .session = session}, out, err);
 }
 
 tstop_status tstop_store_journal(tstop_store *store, const char *session, int limit, json_t **out,
                                  tstop_error *err) {
     static const char sql[] = "SELECT entry FROM (SELECT * FROM journal WHERE session = ?3"
                               " ORDER BY position DESC LIMIT ?2) ORDER BY position";
-    return read_json_rows(store, sql, 0, limit, session, out, err);
+    return read_json_rows(store, sql, (parameters){.limit = limit, .session = session}, out, err);
+}
+
+tstop_status tstop_store_request(tstop_store *store, const char *session, const char *id, json_t **out,
+                                 tstop_error *err) {
+    static const char sql[] = "SELECT record FROM requests WHERE session = ?3 AND id = ?4";
+    return read_json_rows(store, sql, (parameters){.session = session, .id = id}, out, err);
 }
 
 /* A walk over the batches that one rank had when it began. */

@@ -29,6 +29,12 @@ static const char schema[] =
     "  session TEXT NOT NULL, type TEXT NOT NULL, data TEXT NOT NULL);"
     "CREATE TRIGGER forget_old_events AFTER INSERT ON events BEGIN"
     "  DELETE FROM events WHERE cursor <= NEW.cursor - %d; END;"
+    "CREATE TABLE requests (position INTEGER PRIMARY KEY, session TEXT NOT NULL, id TEXT NOT NULL,"
+    "  record TEXT NOT NULL, UNIQUE (session, id));"
+    "CREATE INDEX requests_of_session ON requests (session);"
+    "CREATE TRIGGER forget_old_requests AFTER INSERT ON requests BEGIN"
+    "  DELETE FROM requests WHERE session = NEW.session AND position <= (SELECT position FROM requests"
+    "    WHERE session = NEW.session ORDER BY position DESC LIMIT 1 OFFSET %d); END;"
     "PRAGMA user_version = %d;"
     "COMMIT;";
 
@@ -103,7 +109,8 @@ static tstop_status check_version(tstop_store *store, int64_t *version, tstop_er
 }
 
 static tstop_status create_tables(tstop_store *store, tstop_error *err) {
-    char *sql = sqlite3_mprintf(schema, TSTOP_STORE_KEPT_EVENTS, TSTOP_STORE_VERSION);
+    char *sql =
+        sqlite3_mprintf(schema, TSTOP_STORE_KEPT_EVENTS, TSTOP_STORE_KEPT_REQUESTS, TSTOP_STORE_VERSION);
     tstop_status status = sql ? tstop_store_execute(store, sql, err) : tstop_fail_no_memory(err);
     sqlite3_free(sql);
     return status;

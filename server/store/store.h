@@ -15,7 +15,7 @@
 
 #define TSTOP_STORE_FILE "trainstop.db"
 
-enum { TSTOP_STORE_VERSION = 1, TSTOP_STORE_KEPT_EVENTS = 100000 };
+enum { TSTOP_STORE_VERSION = 1, TSTOP_STORE_KEPT_EVENTS = 100000, TSTOP_STORE_KEPT_REQUESTS = 1024 };
 
 typedef struct tstop_store tstop_store;
 
@@ -48,6 +48,8 @@ void tstop_changes_add_journal_entry(tstop_changes *changes, const char *session
 void tstop_changes_add_metrics(tstop_changes *changes, const char *session, uint32_t rank,
                                const Tstop__Metrics *metrics);
 void tstop_changes_add_event(tstop_changes *changes, const char *session, const char *type, json_t *data);
+/* Replaces any record under that id. A session keeps its latest TSTOP_STORE_KEPT_REQUESTS. */
+void tstop_changes_put_request(tstop_changes *changes, const char *session, const char *id, json_t *record);
 
 /* Called once, on the store's thread. `stored` is false if the store closed while the disk refused. */
 typedef void tstop_store_receipt(void *state, bool stored);
@@ -76,6 +78,10 @@ TSTOP_MUST_USE tstop_status tstop_store_commands(tstop_store *store, const char 
 
 /* Yields an array of the session's last `limit` JournalEntry records, oldest first. */
 TSTOP_MUST_USE tstop_status tstop_store_journal(tstop_store *store, const char *session, int limit,
+                                                json_t **out, tstop_error *err);
+
+/* Yields an array of the record under that request id, or an empty one. */
+TSTOP_MUST_USE tstop_status tstop_store_request(tstop_store *store, const char *session, const char *id,
                                                 json_t **out, tstop_error *err);
 
 /* Is given each batch in order, with the number of steps that all of them hold. */

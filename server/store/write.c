@@ -19,7 +19,7 @@ typedef struct tstop_change {
     uint32_t rank;
     int64_t number;
     double time;
-    char *type;
+    char *type; /* of an event, or a request's id */
     void *payload;
     size_t payload_size;
     tstop_store_receipt *receipt;
@@ -34,6 +34,7 @@ static const char *const statements[TSTOP_CHANGE_RECEIPT] = {
     [TSTOP_CHANGE_JOURNAL] = "INSERT INTO journal VALUES (NULL, ?1, ?4, CAST(?6 AS TEXT))",
     [TSTOP_CHANGE_METRICS] = "INSERT INTO metrics VALUES (NULL, ?1, ?2, ?3, ?6)",
     [TSTOP_CHANGE_EVENT] = "INSERT INTO events VALUES (NULL, ?4, ?1, ?5, CAST(?6 AS TEXT))",
+    [TSTOP_CHANGE_REQUEST] = "INSERT OR REPLACE INTO requests VALUES (NULL, ?1, ?5, CAST(?6 AS TEXT))",
 };
 
 static void free_changes(tstop_change *change) {
@@ -115,6 +116,12 @@ void tstop_changes_add_event(tstop_changes *changes, const char *session, const 
     tstop_change fields = {.kind = TSTOP_CHANGE_EVENT, .type = strdup(type)};
     if (!fields.type) changes->failed = true;
     add_json(changes, session, fields, data);
+}
+
+void tstop_changes_put_request(tstop_changes *changes, const char *session, const char *id, json_t *record) {
+    tstop_change fields = {.kind = TSTOP_CHANGE_REQUEST, .type = strdup(id)};
+    if (!fields.type) changes->failed = true;
+    add_json(changes, session, fields, record);
 }
 
 void tstop_changes_add_receipt(tstop_changes *changes, tstop_store_receipt *receipt, void *state) {

@@ -6,7 +6,7 @@ import time
 import pytest
 from conftest import RpcError, wait_until
 from fake_probe import FakeProbe
-from session_helpers import events, reach
+from session_helpers import create, events, reach
 
 
 @pytest.fixture
@@ -62,6 +62,39 @@ def test_a_retry_is_applied_once_whenever_it_comes(server, probe):
     assert len(events(server, "command")) == 1
     with pytest.raises(RpcError, match='was used for "run"'):
         server.call("session.command", **{**command, "line": "lt"})
+
+
+def test_a_retry_after_a_crash_is_not_applied_again(server):
+    session_id = create(server, paused=True, pause_timeout=120)["id"]
+    run = {"id": session_id, "line": "run", "request_id": "r1"}
+    bad = {"id": session_id, "line": "break no_such_node", "request_id": "r2"}
+    look = {"id": session_id, "line": "lt", "request_id": "r3"}
+    stop = server.call("session.command", **run)["data"]["session"]["stop"]["id"]
+    with pytest.raises(RpcError, match="no_such_node"):
+        server.call("session.command", **bad)
+    server.call("session.command", **look)
+    server.restart(signal.SIGKILL)
+    reach(server, session_id, "paused")
+
+    with pytest.raises(RpcError, match='was used for "run"'):
+        server.call("session.command", **{**run, "line": "continue"})
+    again = server.call("session.command", **run)
+    assert (again["data"]["repeated"], again["data"]["session"]["stop"]["id"]) == (True, stop)
+    assert "not run again" in again["text"]
+    with pytest.raises(RpcError, match="no_such_node"):
+        server.call("session.command", **bad)
+    assert "repeated" not in server.call("session.command", **look)["data"]
+    fresh = server.call("session.command", **{**run, "request_id": "r4"})
+    assert fresh["data"]["session"]["stop"]["id"] == stop + 1
+
+
+def test_a_request_id_is_on_the_disk_before_the_job_is_told(server, probe):
+    command = {"id": probe.session_id, "line": "run", "request_id": 7}
+    server.client().send("session.command", **command)
+    probe.expect("resume")
+    server.restart(signal.SIGKILL)
+    data = server.call("session.command", **command)["data"]
+    assert (data["repeated"], data["session"]["state"]) == (True, "lost")
 
 
 def send_to_starting_job(server, probe, line):

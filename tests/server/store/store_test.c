@@ -3,6 +3,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -82,6 +83,34 @@ static void cursors_go_on_after_a_restart_and_old_events_are_forgotten(void **st
     assert_int_equal(json_array_size(events), 1);
     assert_int_equal(json_integer_value(json_object_get(json_array_get(events, 0), "cursor")), 3);
     json_decref(events);
+    tstop_store_close(store);
+}
+
+static void assert_request(tstop_store *store, const char *session, const char *id, const char *expected) {
+    tstop_error err;
+    json_t *records;
+    assert_ok(tstop_store_request(store, session, id, &records, &err));
+    assert_json(records, expected);
+}
+
+static void each_session_keeps_its_latest_requests(void **state) {
+    (void)state;
+    tstop_error err;
+    tstop_store *store = open_store(make_folder("requests"));
+    tstop_changes changes = {0};
+    tstop_changes_put_request(&changes, "quiet", "0", json_pack("{si}", "v", -1));
+    for (int i = 0; i <= TSTOP_STORE_KEPT_REQUESTS; i++) {
+        char id[16];
+        (void)snprintf(id, sizeof id, "%d", i);
+        tstop_changes_put_request(&changes, "busy", id, json_pack("{si}", "v", i));
+    }
+    tstop_changes_put_request(&changes, "busy", "2", json_object());
+    assert_true(tstop_store_submit(store, &changes));
+    assert_ok(tstop_store_flush(store, &err));
+    assert_request(store, "busy", "0", "[]");
+    assert_request(store, "busy", "1", "[{\"v\":1}]");
+    assert_request(store, "busy", "2", "[{}]");
+    assert_request(store, "quiet", "0", "[{\"v\":-1}]");
     tstop_store_close(store);
 }
 
@@ -206,6 +235,7 @@ static void network_disks_get_no_write_ahead_log(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sessions_come_back_in_order_with_their_latest_incident),
+        cmocka_unit_test(each_session_keeps_its_latest_requests),
         cmocka_unit_test(cursors_go_on_after_a_restart_and_old_events_are_forgotten),
         cmocka_unit_test(metrics_keep_their_order_their_rank_and_nan),
         cmocka_unit_test(a_full_disk_delays_the_receipt_and_loses_nothing),
