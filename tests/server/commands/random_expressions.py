@@ -27,6 +27,7 @@ SHAPES = [
 ]
 LONGEST_TERM = 120
 MOST_ELEMENTS = 2000
+ATTEMPTS = 12
 
 
 def forms(names, *arguments):
@@ -201,7 +202,7 @@ class Case:
 
 def is_comparable(function, subject, expected):
     """Leaves out what docs/expressions.md lists as a difference, and what is too large to be quick."""
-    if isinstance(expected, AttributeError) or (isinstance(expected, int) and expected >= 2**63):
+    if isinstance(expected, AttributeError) or (isinstance(expected, int) and abs(expected) >= 2**63):
         return False
     if isinstance(expected, TypeError) and str(expected).startswith("argument of type 'numpy."):
         return False  # `in` takes an array without axes, and so a NumPy scalar too.
@@ -334,8 +335,16 @@ class Generator:
             self.terms.append((f"({text})", expected))
         return Case(text, f"{value.dtype}{list(value.shape)}", function, is_exact, expected)
 
+    def cases(self, *plan):
+        """Until one has a value, so that no form is tested by its errors alone."""
+        for _ in range(ATTEMPTS):
+            if case := self.case(*plan):
+                yield case
+                if not isinstance(case.expected, Exception):
+                    return
+
     def round(self):
-        """One case of every form."""
+        """Cases of every form."""
         plans = [(template, None, template in EXACT_SYNTAX) for template in EXACT_SYNTAX + ROUNDED_SYNTAX]
         plans += [
             (f"np.{name}({{x}}.dtype){part}", name, True)
@@ -345,4 +354,4 @@ class Generator:
         for name, all_arguments in {**EXACT, **ROUNDED}.items():
             plans += [(self.call(name, arguments), name, name in EXACT) for arguments in all_arguments]
         self.random.shuffle(plans)
-        return [case for plan in plans if (case := self.case(*plan))]
+        return [case for plan in plans for case in self.cases(*plan)]
