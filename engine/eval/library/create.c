@@ -93,10 +93,13 @@ static tstop_status range_of_integers(tstop_eval *eval, const tstop_eval_value *
 static tstop_status range_of_reals(tstop_eval *eval, const tstop_eval_value *bounds, tstop_tensor *out) {
     double at[BOUNDS];
     for (int i = 0; i < BOUNDS; i++) TSTOP_TRY(tstop_eval_as_real(eval, &bounds[i], &at[i]));
-    TSTOP_TRY(new_range(eval, TSTOP_F64, ceil((at[STOP] - at[START]) / at[STEP]), out));
+    double span = at[STOP] - at[START], steps = span / at[STEP];
+    /* A step so large that the quotient vanishes still leaves the start. */
+    bool is_start_alone = steps == 0 && span != 0 && !signbit(steps);
+    TSTOP_TRY(new_range(eval, TSTOP_F64, is_start_alone ? 1 : ceil(steps), out));
     double step = (at[START] + at[STEP]) - at[START]; /* rounded as NumPy's is */
     for (int64_t i = 0; i < out->type.shape.dims[0]; i++)
-        ((double *)out->data)[i] = at[START] + (double)i * step;
+        ((double *)out->data)[i] = i == 0 ? at[START] : at[START] + (double)i * step;
     return TSTOP_OK;
 }
 

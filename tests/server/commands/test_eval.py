@@ -63,6 +63,11 @@ def test_an_array_gets_its_summary_and_other_values_read_as_in_python(console):
     assert console("eval np.arange(1001) -a")["data"]["values"] == list(range(1001))
 
 
+def test_a_range_with_an_endless_step_holds_its_start(console):
+    assert console("eval np.arange(1, 3, np.inf)")["data"]["values"] == [1]
+    assert console("eval np.arange(1, 3, -np.inf)")["data"]["values"] == []
+
+
 def test_quotes_are_optional_and_tfdbgs_long_names_work(console):
     assert console("eval -`layer/x`[1, 0] - 1 -a")["data"]["values"] == -4
     assert console("eval `layer/x`[1].astype('int8') * 2")["data"]["values"] == [6, 0, 8]
