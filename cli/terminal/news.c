@@ -1,6 +1,7 @@
 #include "terminal/news.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "terminal/editor.h"
@@ -84,6 +85,12 @@ void cli_news_show_moves(cli_terminal *terminal) {
     if (!terminal->news.has_moved) return;
     terminal->news.has_moved = false;
     if (cli_terminal_get_session(terminal, &now, &ignored) != TSTOP_OK) return;
+    /* Keys that came meanwhile were typed at the stop that is on the screen, so they go first. */
+    if (cli_terminal_wait(terminal, STDIN_FILENO, 0)) {
+        terminal->news.has_moved = true;
+        json_decref(now);
+        return;
+    }
     tstop_text text = {0};
     if (cli_session_stop_id(now) != cli_session_stop_id(terminal->session) ||
         !cli_field_is(now, "state", cli_field(terminal->session, "state")))

@@ -1,17 +1,19 @@
 """Runs the program in a real pseudo-terminal, and keeps the screen that a person would see."""
 
 import codecs
+import contextlib
 import fcntl
 import os
 import pty
 import re
 import select
+import signal
 import struct
 import subprocess
 import termios
 import time
 
-from conftest import PATIENCE, PROGRAM, ROOT, SANITIZER_MARKS, clean_environment
+from conftest import PATIENCE, PROGRAM, ROOT, SANITIZER_MARKS, clean_environment, wait_until
 
 PROMPT = "trainstop> "
 CTRL_C, CTRL_D, UP, LEFT, BACKSPACE = "\x03", "\x04", "\x1b[A", "\x1b[D", "\x7f"
@@ -137,6 +139,17 @@ class Terminal:
 
     def type(self, keys):
         os.write(self.master, keys.encode())
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """The program sees what happens meanwhile all at once, and a line that is typed is there for it."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+        try:
+            yield
+            wait_until(lambda: select.select([self.slave], [], [], 0)[0], "the keys to arrive")
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def run(self, line, wanted, then=PROMPT):
         self.type(line + "\r")

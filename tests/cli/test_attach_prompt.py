@@ -111,10 +111,9 @@ def test_what_others_do_appears_above_a_line_that_is_being_typed(attach, server,
 
 def test_of_two_who_resume_one_stop_the_later_is_refused(attach, server, session):
     console = attach()
-    console.process.send_signal(signal.SIGSTOP)
-    stop = server.call("session.command", id=session, line="run")["data"]["session"]["stop"]["id"]
-    console.type("run\r")
-    console.process.send_signal(signal.SIGCONT)
+    with console.frozen():
+        stop = server.call("session.command", id=session, line="run")["data"]["session"]["stop"]["id"]
+        console.type("run\r")
     console.expect("was not run", PROMPT)
     assert server.call("session.get", id=session)["stop"]["id"] == stop
 
