@@ -79,22 +79,24 @@ void cli_news_read(cli_terminal *terminal) {
 }
 
 /* An event may be older than the answer that was last shown, so this asks afresh. */
-void cli_news_show_moves(cli_terminal *terminal) {
+bool cli_news_show_moves(cli_terminal *terminal) {
     json_t *now;
     tstop_error ignored;
-    if (!terminal->news.has_moved) return;
+    if (!terminal->news.has_moved) return true;
     terminal->news.has_moved = false;
-    if (cli_terminal_get_session(terminal, &now, &ignored) != TSTOP_OK) return;
+    tstop_status status = cli_terminal_get_session(terminal, &now, &ignored);
     /* Keys that came meanwhile were typed at the stop that is on the screen, so they go first. */
-    if (cli_terminal_wait(terminal, STDIN_FILENO, 0)) {
+    if (status == TSTOP_CANCELLED || cli_terminal_wait(terminal, STDIN_FILENO, 0)) {
         terminal->news.has_moved = true;
         json_decref(now);
-        return;
+        return status != TSTOP_CANCELLED;
     }
+    if (status != TSTOP_OK) return true;
     tstop_text text = {0};
     if (cli_session_stop_id(now) != cli_session_stop_id(terminal->session) ||
         !cli_field_is(now, "state", cli_field(terminal->session, "state")))
         cli_session_describe(now, cli_editor_screen(terminal->editor), &text);
     cli_terminal_show_aside(terminal, &text);
     cli_terminal_set_session(terminal, now);
+    return true;
 }

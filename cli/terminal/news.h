@@ -13,7 +13,8 @@ double cli_news_ask(cli_terminal *terminal);
 /* Shows the commands of others, if any have come. */
 void cli_news_read(cli_terminal *terminal);
 /* Says where the job is, if that is not where it was last shown. Not for use while a command waits, since
- * the command's own answer says so. */
-void cli_news_show_moves(cli_terminal *terminal);
+ * the command's own answer says so. Returns false if a signal cut it short, which the caller must then act
+ * on. */
+bool cli_news_show_moves(cli_terminal *terminal);
 
 #endif

@@ -28,8 +28,8 @@ static cli_input wait_for_key(void *state) {
     /* Keys come before moves: a line that was typed before a stop was shown is not meant for that stop. */
     if (cli_terminal_wait(terminal, STDIN_FILENO, terminal->news.has_moved ? 0 : INFINITY))
         return CLI_INPUT_READY;
-    cli_news_show_moves(terminal);
-    return CLI_INPUT_NOT_YET;
+    if (cli_news_show_moves(terminal) || is_over(terminal)) return CLI_INPUT_NOT_YET;
+    return CLI_INPUT_INTERRUPTED;
 }
 
 static json_t *ask_for_candidates(void *state, const char *line, size_t cursor) {
