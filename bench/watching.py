@@ -8,7 +8,7 @@ import time
 
 from bench.harness import Server, machine, ms_per_step, print_table, ratio, serve, start_job, take_turns
 
-ROUNDS, STEPS, THREADS = 7, 600, 2
+ROUNDS, STEPS, THREADS = 15, 600, 2
 OFF = "debugger off (`TRAINSTOP=off`)"
 
 
