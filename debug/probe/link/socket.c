@@ -217,8 +217,9 @@ static tstop_status create_context(tstop_socket *socket, tstop_error *err) {
         .port = CONTEXT_PORT_NO_LISTEN,
         .protocols = protocols,
         .user = socket,
-        .gid = -1,
-        .uid = -1,
+        /* Keep the group and the user. Their types differ between the library's releases. */
+        .gid = (__typeof__(info.gid))-1,
+        .uid = (__typeof__(info.uid))-1,
         .options = socket->address->is_secure ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
         .http_proxy_address = socket->address->proxy,
         .http_proxy_port = *socket->address->proxy ? DEFAULT_PROXY_PORT : 0,

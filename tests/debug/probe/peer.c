@@ -72,8 +72,9 @@ void peer_reopen(test_peer *peer) {
         .options = LWS_SERVER_OPTION_DISABLE_IPV6 | LWS_SERVER_OPTION_FAIL_UPON_UNABLE_TO_BIND,
         .protocols = protocols,
         .user = peer,
-        .gid = -1,
-        .uid = -1,
+        /* Keep the group and the user. Their types differ between the library's releases. */
+        .gid = (__typeof__(info.gid))-1,
+        .uid = (__typeof__(info.uid))-1,
         .fd_limit_per_thread = 64,
     };
     peer->context = lws_create_context(&info);
