@@ -24,6 +24,12 @@ SANITIZER_MARKS = ("Sanitizer", "runtime error:")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
+needs_pipelining = pytest.mark.xfail(
+    subprocess.run(["pkg-config", "--atleast-version=4.3", "libwebsockets"]).returncode == 0,
+    reason="libwebsockets 4.3 stalls a connection that pipelines requests, and answers none of them",
+    run=False,
+)
+
 
 def load_specs(folder):
     return {path.stem: json.loads(path.read_text()) for path in (ROOT / "protocol" / folder).glob("*.json")}

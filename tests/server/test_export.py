@@ -12,7 +12,7 @@ from urllib.parse import urljoin
 
 import numpy as np
 import pytest
-from conftest import PATIENCE, RpcError, wait_until
+from conftest import PATIENCE, RpcError, needs_pipelining, wait_until
 from fake_probe import DTYPES, FakeProbe
 
 MIB = 1 << 20
@@ -203,6 +203,7 @@ def test_a_download_that_is_not_read_holds_up_nobody_and_its_end_frees_the_file(
     wait_until(lambda: not open_exports(server), "the file to be closed")
 
 
+@needs_pipelining
 def test_a_second_request_on_a_download_s_connection_does_not_spoil_the_first(server):
     export = Job(server, a=np.arange(100_000)).save("pt a -w a.npy")
     with open_download(

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 import websocket
-from conftest import PATIENCE, wait_until
+from conftest import PATIENCE, needs_pipelining, wait_until
 from websocket import ABNF
 
 MESSAGE_LIMIT = 4 << 20
@@ -146,6 +146,7 @@ def test_a_reply_of_many_megabytes_arrives_whole(server):
     assert server.post(batch.encode()).body == over_websocket + b"\n"
 
 
+@needs_pipelining
 def test_of_pipelined_posts_the_first_is_answered_or_told_why_not(server):
     def first_reply(first):
         sent = post_bytes(server, first) + post_bytes(server, request(number=2))
