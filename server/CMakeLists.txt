@@ -15,12 +15,6 @@ foreach(table methods.h methods.c)
   list(APPEND tables ${generated}/server/${table})
 endforeach()
 
-set(layers protocol engine trace dump inspect webui)
-foreach(layer ${layers})
-  if(NOT TARGET tstop_${layer})
-    list(REMOVE_ITEM layers ${layer})
-  endif()
-endforeach()
-tstop_add_layer(server USES ${layers} SOURCES ${tables}
+tstop_add_layer(server USES protocol engine trace dump inspect webui SOURCES ${tables}
   LIBRARIES PkgConfig::jansson PkgConfig::websockets PkgConfig::crypto PkgConfig::sqlite)
 target_include_directories(tstop_server PUBLIC ${generated})
