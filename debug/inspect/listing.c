@@ -5,7 +5,7 @@
 
 #include "debug/inspect/print.h"
 #include "debug/inspect/table.h"
-#include "debug/trace/pattern.h"
+#include "engine/pattern.h"
 
 typedef struct {
     tstop_pattern *node, *op, *excluded_node;

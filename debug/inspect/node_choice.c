@@ -1,6 +1,6 @@
 #include "debug/inspect/node_choice.h"
 
-#include "debug/trace/pattern.h"
+#include "engine/pattern.h"
 
 /* `field` is the offset of a string in a node. */
 static tstop_status narrow(const Tstop__Graph *graph, const char *text, size_t field, bool *chosen,

@@ -9,8 +9,8 @@
 #include "debug/dump/writer.h"
 #include "debug/probe/describe.h"
 #include "debug/probe/probe.h"
-#include "debug/trace/pattern.h"
 #include "engine/observe.h"
+#include "engine/pattern.h"
 
 #define DEFAULT_LIMIT (UINT64_C(4) << 30)
 

@@ -1,4 +1,4 @@
-#include "debug/trace/pattern.h"
+#include "engine/pattern.h"
 #include "protocol/wire.h"
 #include "server/console/control.h"
 #include "server/console/instruments.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "debug/inspect/print.h"
-#include "debug/trace/pattern.h"
+#include "engine/pattern.h"
 #include "support/test.h"
 
 static tstop_error err;

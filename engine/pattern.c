@@ -1,4 +1,4 @@
-#include "debug/trace/pattern.h"
+#include "engine/pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

@@ -1,7 +1,7 @@
 /* A regular expression from a user. As in tfdbg, it must match at the start of a name, and need not reach its
  * end. Matching has limits, so that no pattern can hold a thread. One thread at a time. */
-#ifndef DEBUG_TRACE_PATTERN_H
-#define DEBUG_TRACE_PATTERN_H
+#ifndef ENGINE_PATTERN_H
+#define ENGINE_PATTERN_H
 
 #include <stdbool.h>
 
