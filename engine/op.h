@@ -6,6 +6,7 @@
 #include "engine/node.h"
 
 enum { TSTOP_MAX_ELEMENTWISE_INPUTS = 4 };
+#define TSTOP_ALL_BUT_THE_FIRST SIZE_MAX
 
 /* One use of an op. A shape rule sees only the inputs' types. While the graph is built those may hold
  * TSTOP_ANY; the rule runs again with the real ones before any kernel does. */
@@ -39,7 +40,8 @@ typedef struct {
 struct tstop_op {
     const char *name;
     size_t min_inputs, max_inputs, outputs;
-    /* The last inputs are read only for their shapes. They carry no gradient and no fault. */
+    /* So many of the last inputs, or TSTOP_ALL_BUT_THE_FIRST, are read only for their shapes. They carry no
+     * gradient and no fault. */
     size_t shape_inputs;
     /* The output holds the first input's bytes, unmoved, so it needs no kernel: Identity, Reshape. */
     bool is_view;

@@ -6,6 +6,22 @@
 
 enum { SUMMARY_BLOCK = 2048 };
 
+/* As in Python, a bound counts from the end if it is negative, and is then clipped. */
+static int64_t place_bound(int64_t bound, int64_t lowest, int64_t size) {
+    if (bound < 0) bound += size;
+    return bound < lowest ? lowest : bound > lowest + size ? lowest + size : bound;
+}
+
+tstop_range tstop_range_between(int64_t start, int64_t stop, int64_t step, int64_t size) {
+    if (step == INT64_MIN) step++; /* it has no absolute value */
+    int64_t lowest = step > 0 ? 0 : -1;
+    start = start != INT64_MIN ? place_bound(start, lowest, size) : step > 0 ? 0 : size - 1;
+    stop = stop != INT64_MIN ? place_bound(stop, lowest, size) : step > 0 ? size : -1;
+    int64_t span = step > 0 ? stop - start : start - stop;
+    int64_t count = span > 0 ? (span - 1) / imaxabs(step) + 1 : 0;
+    return (tstop_range){count > 0 ? start : 0, count > 1 ? step : 1, count};
+}
+
 tstop_slice tstop_slice_all(const tstop_shape *shape) {
     tstop_slice slice = {.rank = shape->rank};
     for (int i = 0; i < shape->rank; i++) slice.axes[i] = (tstop_range){.step = 1, .count = shape->dims[i]};

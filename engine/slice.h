@@ -12,6 +12,9 @@ typedef struct {
     int64_t start, step, count;
 } tstop_range;
 
+/* Python's start:stop:step along an axis of `size`. A bound of INT64_MIN is left out. `step` is not 0. */
+tstop_range tstop_range_between(int64_t start, int64_t stop, int64_t step, int64_t size);
+
 /* One range for each axis of the tensor. Its elements are numbered in row-major order. */
 typedef struct {
     int rank;

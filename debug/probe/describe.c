@@ -66,7 +66,7 @@ static bool describe_edges(const tstop_node *node, tstop_arena *arena, Tstop__No
         tstop__input__init(&inputs[i]);
         inputs[i].node = (uint32_t)node->inputs[i].node->id;
         inputs[i].output = (uint32_t)node->inputs[i].output;
-        inputs[i].shape_only = i + node->op->shape_inputs >= node->input_count;
+        inputs[i].shape_only = i >= tstop_node_data_inputs(node);
         out->inputs[out->n_inputs++] = &inputs[i];
     }
     for (size_t i = 0; i < node->control_count; i++)

@@ -43,29 +43,17 @@ static tstop_status apply_number(slicer *cut, const tstop_eval_value *value) {
     return TSTOP_OK;
 }
 
-/* As in Python, a bound counts from the end if it is negative, and is then clipped. None leaves `*bound`. */
-static tstop_status read_bound(slicer *cut, const tstop_eval_value *value, int64_t lowest, int64_t *bound) {
-    if (!tstop_eval_is_given(value)) return TSTOP_OK;
-    int64_t size = cut->shape->dims[cut->axis];
-    TSTOP_TRY(read_integer(cut, value, bound));
-    if (*bound < 0) *bound += size;
-    if (*bound < lowest) *bound = lowest;
-    if (*bound > lowest + size) *bound = lowest + size;
-    return TSTOP_OK;
-}
-
 static tstop_status apply_range(slicer *cut, const tstop_eval_value *parts) {
-    int64_t step = 1, size = cut->shape->dims[cut->axis];
-    if (tstop_eval_is_given(&parts[2])) TSTOP_TRY(read_integer(cut, &parts[2], &step));
-    if (step == 0) return tstop_eval_fail(cut->eval, TSTOP_INVALID, "a step cannot be 0");
-    if (step == INT64_MIN) step++; /* it has no absolute value */
-    int64_t lowest = step > 0 ? 0 : -1, start = step > 0 ? 0 : size - 1, stop = step > 0 ? size : -1;
-    TSTOP_TRY(read_bound(cut, &parts[0], lowest, &start));
-    TSTOP_TRY(read_bound(cut, &parts[1], lowest, &stop));
-    int64_t span = step > 0 ? stop - start : start - stop;
-    int64_t count = span > 0 ? (span - 1) / imaxabs(step) + 1 : 0;
-    cut->out->slice.axes[cut->axis++] = (tstop_range){count > 0 ? start : 0, count > 1 ? step : 1, count};
-    return tstop_eval_add_axis(cut->eval, &cut->out->shape, count);
+    int64_t numbers[] = {INT64_MIN, INT64_MIN, 1};
+    for (size_t i = 0; i < 3; i++) {
+        if (!tstop_eval_is_given(&parts[i])) continue;
+        TSTOP_TRY(read_integer(cut, &parts[i], &numbers[i]));
+        if (numbers[i] == INT64_MIN) numbers[i]++; /* clipped alike, and not taken for one left out */
+    }
+    if (numbers[2] == 0) return tstop_eval_fail(cut->eval, TSTOP_INVALID, "a step cannot be 0");
+    tstop_range range = tstop_range_between(numbers[0], numbers[1], numbers[2], cut->shape->dims[cut->axis]);
+    cut->out->slice.axes[cut->axis++] = range;
+    return tstop_eval_add_axis(cut->eval, &cut->out->shape, range.count);
 }
 
 /* Finds how many axes no index names. */

@@ -12,7 +12,8 @@ const tstop_attr *tstop_node_attr(const tstop_node *node, const char *name) {
 }
 
 size_t tstop_node_data_inputs(const tstop_node *node) {
-    return node->input_count - node->op->shape_inputs;
+    size_t shape_inputs = node->op->shape_inputs;
+    return shape_inputs == TSTOP_ALL_BUT_THE_FIRST ? 1 : node->input_count - shape_inputs;
 }
 
 tstop_status tstop_node_blame(const tstop_node *node, tstop_error *err) {

@@ -1,5 +1,5 @@
-/* The views, which give the same elements another shape: Identity, Reshape, ReshapeLike and Unsqueeze.
- * Reshape takes a 0 as a size, as ONNX's does under allowzero. */
+/* The views, which give the same elements another shape: Identity, Reshape, ReshapeLike, Unsqueeze and
+ * Squeeze. Reshape takes a 0 as a size, as ONNX's does under allowzero. */
 #include <inttypes.h>
 
 #include "engine/ops/support.h"
@@ -117,5 +117,32 @@ const tstop_op tstop_op_unsqueeze = {TSTOP_SIGNATURE("Unsqueeze", 1), .is_view =
 
 tstop_value tstop_unsqueeze_at(tstop_graph *g, tstop_source source, tstop_value x, tstop_axes axes) {
     return tstop_add_op(g, source, &tstop_op_unsqueeze, TSTOP_INPUTS(x),
+                        TSTOP_ATTRS(tstop_axes_attr("axes", &axes)));
+}
+
+static tstop_status squeeze_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
+    const tstop_shape *shape = &call->inputs[0].type.shape;
+    tstop_axes axes;
+    bool dropped[TSTOP_MAX_RANK];
+    TSTOP_TRY(tstop_node_axes(call->node, "axes", &axes, err));
+    if (axes.count == 0)
+        return tstop_fail(err, TSTOP_INVALID, "needs the axes to drop, as a batch may be of 1 too");
+    TSTOP_TRY(tstop_resolve_axes(&axes, shape->rank, dropped, err));
+    outputs[0] = (tstop_type){.dtype = call->inputs[0].type.dtype};
+    for (int i = 0; i < shape->rank; i++) {
+        if (!dropped[i])
+            outputs[0].shape.dims[outputs[0].shape.rank++] = shape->dims[i];
+        else if (!tstop_dimensions_agree(shape->dims[i], 1))
+            return tstop_fail(err, TSTOP_INVALID, "cannot drop axis %d of %s, whose size is not 1", i,
+                              tstop_shape_format(shape).text);
+    }
+    return TSTOP_OK;
+}
+
+const tstop_op tstop_op_squeeze = {TSTOP_SIGNATURE("Squeeze", 1), .is_view = true, .shape = squeeze_shape,
+                                   .gradient = reshape_gradient};
+
+tstop_value tstop_squeeze_at(tstop_graph *g, tstop_source source, tstop_value x, tstop_axes axes) {
+    return tstop_add_op(g, source, &tstop_op_squeeze, TSTOP_INPUTS(x),
                         TSTOP_ATTRS(tstop_axes_attr("axes", &axes)));
 }

@@ -88,6 +88,14 @@ tstop_status tstop_require_same_dtype(tstop_dtype a, tstop_dtype b, tstop_error 
                       tstop_dtype_name(b));
 }
 
+tstop_status tstop_require_same_shape(const tstop_shape *a, const tstop_shape *b, tstop_error *err) {
+    bool agree = a->rank == b->rank;
+    for (int i = 0; agree && i < a->rank; i++) agree = tstop_dimensions_agree(a->dims[i], b->dims[i]);
+    if (agree) return TSTOP_OK;
+    return tstop_fail(err, TSTOP_INVALID, "needs equal shapes, and was given %s and %s",
+                      tstop_shape_format(a).text, tstop_shape_format(b).text);
+}
+
 tstop_status tstop_resolve_axis(int64_t axis, int rank, int *out, tstop_error *err) {
     if (rank == 0)
         return tstop_fail(err, TSTOP_INVALID, "cannot use axis %" PRId64 " of a scalar, which has no axes",

@@ -56,6 +56,8 @@ TSTOP_MUST_USE tstop_status tstop_node_dtype(const tstop_node *node, const char 
 TSTOP_MUST_USE tstop_status tstop_require_float(tstop_dtype dtype, tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_require_number(tstop_dtype dtype, tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_require_same_dtype(tstop_dtype a, tstop_dtype b, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_require_same_shape(const tstop_shape *a, const tstop_shape *b,
+                                                     tstop_error *err);
 /* Makes a negative axis count from the last. */
 TSTOP_MUST_USE tstop_status tstop_resolve_axis(int64_t axis, int rank, int *out, tstop_error *err);
 /* Marks each axis that is listed, in `chosen`, which has TSTOP_MAX_RANK flags. An empty list marks all. */

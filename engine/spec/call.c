@@ -95,6 +95,13 @@ static bool take_condition(const tstop_operand *value, tstop_argument *out) {
            tstop_common_dtype(&value, 1, TSTOP_TAKES_TENSOR, TSTOP_F32) == TSTOP_BOOL;
 }
 
+static bool take_tensors(const tstop_operand *value, tstop_argument *out) {
+    bool fits = value->kind == TSTOP_OPERAND_LIST && value->count > 0 && value->count <= TSTOP_MAX_CONCAT;
+    for (size_t i = 0; fits && i < value->count; i++) fits = value->items[i].kind == TSTOP_OPERAND_TENSOR;
+    out->list = value;
+    return fits;
+}
+
 static bool take_number(const tstop_operand *value, tstop_argument *out) {
     out->number = value->number;
     return value->kind == TSTOP_OPERAND_INTEGER || value->kind == TSTOP_OPERAND_FLOAT;
@@ -161,6 +168,7 @@ static const struct {
     [TSTOP_TAKES_FLOATS] = ANY_TENSOR,
     [TSTOP_TAKES_TENSOR] = ANY_TENSOR,
     [TSTOP_TAKES_CONDITION] = {take_condition, "a tensor of bool, such as x > 0"},
+    [TSTOP_TAKES_TENSORS] = {take_tensors, "a list of 1 to 256 tensors"},
     [TSTOP_TAKES_NUMBER] = {take_number, "a plain number"},
     [TSTOP_TAKES_INTEGER] = {take_integer, "a whole number"},
     [TSTOP_TAKES_FLAG] = {take_flag, "True or False"},

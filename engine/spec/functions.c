@@ -98,6 +98,16 @@ static tstop_value build_transpose(const tstop_call_site *site, const tstop_argu
     return tstop_transpose_at(site->g, site->source, arguments[0].tensor, arguments[1].integers);
 }
 
+static tstop_value build_concatenate(const tstop_call_site *site, const tstop_argument *arguments) {
+    const tstop_operand *list = arguments[0].list, *operands[TSTOP_MAX_CONCAT];
+    for (size_t i = 0; i < list->count; i++) operands[i] = &list->items[i];
+    tstop_dtype dtype =
+        tstop_common_dtype(operands, list->count, TSTOP_TAKES_VALUES, tstop_graph_float_type(site->g));
+    tstop_value parts[TSTOP_MAX_CONCAT];
+    for (size_t i = 0; i < list->count; i++) parts[i] = as_dtype(site, list->items[i].tensor, dtype);
+    return tstop_concat_at(site->g, site->source, parts, list->count, arguments[1].integer);
+}
+
 static tstop_value build_one_hot(const tstop_call_site *site, const tstop_argument *arguments) {
     return tstop_one_hot_at(site->g, site->source, arguments[0].tensor, arguments[1].integer,
                             dtype_or_float(site, &arguments[2]));
@@ -234,6 +244,7 @@ const tstop_function tstop_spec_functions[] = {
     FUNCTION("astype", build_astype, NEEDS("x", TENSOR), NEEDS("dtype", DTYPE)),
     FUNCTION("reshape", build_reshape, NEEDS("x", VALUES), NEEDS("shape", INTEGERS)),
     FUNCTION("transpose", build_transpose, NEEDS("x", VALUES), MAY_HAVE("axes", INTEGERS)),
+    FUNCTION("concatenate", build_concatenate, NEEDS("tensors", TENSORS), MAY_HAVE("axis", INTEGER)),
     FUNCTION("one_hot", build_one_hot, NEEDS("indices", TENSOR), NEEDS("depth", INTEGER),
              MAY_HAVE("dtype", DTYPE)),
     FUNCTION("full", build_full, NEEDS("shape", INTEGERS), NEEDS("fill_value", NUMBER),

@@ -14,6 +14,7 @@ typedef enum {
     TSTOP_TAKES_FLOATS,
     TSTOP_TAKES_TENSOR,    /* as it is */
     TSTOP_TAKES_CONDITION, /* a tensor of bool */
+    TSTOP_TAKES_TENSORS,   /* a list of tensors, which the builder finds in `list` */
     TSTOP_TAKES_NUMBER,
     TSTOP_TAKES_INTEGER,
     TSTOP_TAKES_FLAG,
@@ -33,6 +34,7 @@ typedef struct {
 typedef struct {
     bool is_given;
     tstop_value tensor;
+    const tstop_operand *list;
     double number;
     int64_t integer; /* also a flag, a dtype or an activation */
     tstop_axes integers;

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#define fail_on(lowering, tree, err, ...) \
-    ((lowering)->error_offset = (tree)->offset, tstop_fail((err), __VA_ARGS__))
-
 static const tstop_operand unknown = {.kind = TSTOP_OPERAND_UNKNOWN};
 
 static tstop_status call(tstop_lowering *l, const tstop_function *function, const tstop_expr *tree,
@@ -53,8 +50,8 @@ static tstop_status lower_call(tstop_lowering *l, const tstop_expr *tree, tstop_
                                tstop_error *err) {
     const tstop_expr *callee = tree->items[0];
     if (callee->kind != TSTOP_EXPR_NAME && callee->kind != TSTOP_EXPR_ATTRIBUTE)
-        return fail_on(l, callee, err, TSTOP_INVALID,
-                       "this is not a function. Is an operator missing after it?");
+        return tstop_fail_on(l, callee, err, TSTOP_INVALID,
+                             "this is not a function. Is an operator missing after it?");
     bool is_method = callee->kind == TSTOP_EXPR_ATTRIBUTE && !tstop_spec_is_numpy(l->spec, callee->items[0]);
     tstop_operand owner;
     if (is_method) TSTOP_TRY(tstop_lower(l, callee->items[0], &owner, err));
@@ -65,8 +62,8 @@ tstop_status tstop_lower_optimizer(tstop_lowering *lowering, const tstop_expr *t
                                    const tstop_operand *loss, tstop_operand *out, tstop_error *err) {
     const tstop_expr *callee = tree->kind == TSTOP_EXPR_CALL ? tree->items[0] : tree;
     if (callee->kind != TSTOP_EXPR_NAME)
-        return fail_on(lowering, tree, err, TSTOP_INVALID,
-                       "write the optimizer as adam, or as adam(beta1=0.8)");
+        return tstop_fail_on(lowering, tree, err, TSTOP_INVALID,
+                             "write the optimizer as adam, or as adam(beta1=0.8)");
     return call_by_name(lowering, tstop_spec_optimizers, callee, loss, tree, out, err);
 }
 
@@ -79,7 +76,8 @@ static tstop_status lower_name(tstop_lowering *l, const tstop_expr *tree, tstop_
     }
     if (tstop_spec_constant(tree->text, out)) return TSTOP_OK;
     if (tree->kind == TSTOP_EXPR_NAME)
-        return fail_on(l, tree, err, TSTOP_INVALID, "%s needs a name after it, as in np.log(x)", tree->text);
+        return tstop_fail_on(l, tree, err, TSTOP_INVALID, "%s needs a name after it, as in np.log(x)",
+                             tree->text);
     l->error_offset = tree->offset;
     *out = tstop_operand_of_tensor((tstop_value){0});
     if (tstop_graph_find(l->site.g, tree->text, &out->tensor, err) == TSTOP_OK) return TSTOP_OK;
@@ -104,19 +102,19 @@ static tstop_status lower_attribute(tstop_lowering *l, const tstop_expr *tree, t
         if (tstop_spec_constant(tree->text, out)) return TSTOP_OK;
         tstop_nearest nearest = {.typed = tree->text};
         tstop_spec_offer_constants(&nearest);
-        (void)fail_on(l, tree, err, TSTOP_NOT_FOUND, "np has no constant \"%s\"", tree->text);
+        (void)tstop_fail_on(l, tree, err, TSTOP_NOT_FOUND, "np has no constant \"%s\"", tree->text);
         return tstop_nearest_suggest(&nearest, err);
     }
     bool is_shape = strcmp(tree->text, "shape") == 0, is_dtype = strcmp(tree->text, "dtype") == 0;
     if (!is_shape && !is_dtype && strcmp(tree->text, "T") != 0)
-        return fail_on(l, tree, err, TSTOP_NOT_FOUND,
-                       "a tensor has .T, .shape and .dtype, but no .%s. A method needs parentheses",
-                       tree->text);
+        return tstop_fail_on(l, tree, err, TSTOP_NOT_FOUND,
+                             "a tensor has .T, .shape and .dtype, but no .%s. A method needs parentheses",
+                             tree->text);
     TSTOP_TRY(tstop_lower(l, tree->items[0], out, err));
     if (out->kind == TSTOP_OPERAND_UNKNOWN) return TSTOP_OK;
     if (out->kind != TSTOP_OPERAND_TENSOR)
-        return fail_on(l, tree, err, TSTOP_INVALID, "%s has no .%s", tstop_operand_describe(out).text,
-                       tree->text);
+        return tstop_fail_on(l, tree, err, TSTOP_INVALID, "%s has no .%s", tstop_operand_describe(out).text,
+                             tree->text);
     const tstop_type *type = tstop_value_type(out->tensor);
     if (is_shape) return shape_as_list(l, &type->shape, out, err);
     l->error_offset = tree->offset;
@@ -136,33 +134,12 @@ static tstop_status lower_list(tstop_lowering *l, const tstop_expr *tree, tstop_
     return TSTOP_OK;
 }
 
-static tstop_status lower_subscript(tstop_lowering *l, const tstop_expr *tree, tstop_operand *out,
-                                    tstop_error *err) {
-    tstop_operand list = {0}, index = {0};
-    TSTOP_TRY(tstop_lower(l, tree->items[0], &list, err));
-    if (tree->count == 2 && tree->items[1]->kind != TSTOP_EXPR_SLICE)
-        TSTOP_TRY(tstop_lower(l, tree->items[1], &index, err));
-    *out = unknown;
-    if (index.kind == TSTOP_OPERAND_UNKNOWN) return TSTOP_OK;
-    if (index.kind == TSTOP_OPERAND_INTEGER && list.kind == TSTOP_OPERAND_UNKNOWN) return TSTOP_OK;
-    if (index.kind != TSTOP_OPERAND_INTEGER || list.kind != TSTOP_OPERAND_LIST)
-        return fail_on(
-            l, tree, err, TSTOP_UNSUPPORTED,
-            "a spec can only take one item of a list, as in x.shape[1]. To pick from a tensor, multiply "
-            "it by a mask");
-    double position = index.number < 0 ? index.number + (double)list.count : index.number;
-    if (position < 0 || position >= (double)list.count)
-        return fail_on(l, tree, err, TSTOP_RANGE, "a list of %zu has no item %g", list.count, index.number);
-    *out = list.items[(size_t)position];
-    return TSTOP_OK;
-}
-
 /* Lowers a value that decides which nodes are built. It comes out as a number, or unknown. */
 static tstop_status lower_choice(tstop_lowering *l, const tstop_expr *tree, tstop_operand *out,
                                  tstop_error *err) {
     TSTOP_TRY(tstop_lower(l, tree, out, err));
     if (tstop_operand_is_number(out) || out->kind == TSTOP_OPERAND_UNKNOWN) return TSTOP_OK;
-    return fail_on(
+    return tstop_fail_on(
         l, tree, err, TSTOP_INVALID,
         "if, and, or and not need True, False or a number, not %s. On tensors, use where, &, | and ~",
         tstop_operand_describe(out).text);
@@ -215,18 +192,18 @@ tstop_status tstop_lower(tstop_lowering *lowering, const tstop_expr *tree, tstop
     case TSTOP_EXPR_TENSOR: return lower_name(lowering, tree, out, err);
     case TSTOP_EXPR_ATTRIBUTE: return lower_attribute(lowering, tree, out, err);
     case TSTOP_EXPR_CALL: return lower_call(lowering, tree, out, err);
-    case TSTOP_EXPR_SUBSCRIPT: return lower_subscript(lowering, tree, out, err);
+    case TSTOP_EXPR_SUBSCRIPT: return tstop_lower_subscript(lowering, tree, out, err);
     case TSTOP_EXPR_TUPLE:
     case TSTOP_EXPR_LIST: return lower_list(lowering, tree, out, err);
     case TSTOP_EXPR_UNARY:
     case TSTOP_EXPR_BINARY: return lower_operator(lowering, tree, out, err);
     case TSTOP_EXPR_CONDITIONAL: return lower_conditional(lowering, tree, out, err);
     case TSTOP_EXPR_CHAIN:
-        return fail_on(
+        return tstop_fail_on(
             lowering, tree, err, TSTOP_UNSUPPORTED,
             "a spec cannot chain comparisons. Write (a < b) & (b < c), or use `and` on plain numbers");
     default:
         if (tstop_operand_of_literal(tree, out)) return TSTOP_OK;
-        return fail_on(lowering, tree, err, TSTOP_UNSUPPORTED, "this has no meaning in a spec");
+        return tstop_fail_on(lowering, tree, err, TSTOP_UNSUPPORTED, "this has no meaning in a spec");
     }
 }

@@ -14,9 +14,14 @@ typedef struct {
     tstop_arena arena;     /* for lists and arguments; whoever made the lowering releases it */
 } tstop_lowering;
 
+#define tstop_fail_on(lowering, tree, err, ...) \
+    ((lowering)->error_offset = (tree)->offset, tstop_fail((err), __VA_ARGS__))
+
 /* A message does not say where the formula stands, unless it is the graph's own. */
 TSTOP_MUST_USE tstop_status tstop_lower(tstop_lowering *lowering, const tstop_expr *tree, tstop_operand *out,
                                         tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_lower_subscript(tstop_lowering *lowering, const tstop_expr *tree,
+                                                  tstop_operand *out, tstop_error *err);
 /* The tree is "adam" or "adam(...)". */
 TSTOP_MUST_USE tstop_status tstop_lower_optimizer(tstop_lowering *lowering, const tstop_expr *tree,
                                                   const tstop_operand *loss, tstop_operand *out,

@@ -103,6 +103,25 @@ typedef struct {
 #define tstop_unsqueeze(g, x, axes) tstop_unsqueeze_at((g), TSTOP_HERE, (x), (axes))
 tstop_value tstop_unsqueeze_at(tstop_graph *g, tstop_source source, tstop_value x, tstop_axes axes);
 
+/* Drops these axes, whose sizes must be 1. */
+#define tstop_squeeze(g, x, axes) tstop_squeeze_at((g), TSTOP_HERE, (x), (axes))
+tstop_value tstop_squeeze_at(tstop_graph *g, tstop_source source, tstop_value x, tstop_axes axes);
+
+/* Python's start:stop:step along one axis. TSTOP_OMITTED stands for a bound that is left out. */
+#define TSTOP_OMITTED INT64_MIN
+#define tstop_slice_axis(g, x, axis, start, stop, step) \
+    tstop_slice_axis_at((g), TSTOP_HERE, (x), (axis), (start), (stop), (step))
+tstop_value tstop_slice_axis_at(tstop_graph *g, tstop_source source, tstop_value x, int64_t axis,
+                                int64_t start, int64_t stop, int64_t step);
+
+/* tstop_concat(g, -1, a, b, c) joins them along the last axis. */
+enum { TSTOP_MAX_CONCAT = 256 };
+#define tstop_concat(g, axis, ...)                                 \
+    tstop_concat_at((g), TSTOP_HERE, (tstop_value[]){__VA_ARGS__}, \
+                    sizeof((tstop_value[]){__VA_ARGS__}) / sizeof(tstop_value), (axis))
+tstop_value tstop_concat_at(tstop_graph *g, tstop_source source, const tstop_value *parts, size_t count,
+                            int64_t axis);
+
 /* Axis i of the result is axis order[i] of `x`. TSTOP_ALL_AXES reverses them. */
 #define tstop_transpose(g, x, order) tstop_transpose_at((g), TSTOP_HERE, (x), (order))
 tstop_value tstop_transpose_at(tstop_graph *g, tstop_source source, tstop_value x, tstop_axes order);

@@ -35,6 +35,11 @@ CASE(through_float32, tstop_cast(g, tstop_cast(g, a, TSTOP_F32), TSTOP_F64))
 CASE(second_order_relu, gradient_of(g, tstop_tanh(g, tstop_relu(g, a)), a))
 CASE(reshape, tstop_reshape(g, a, TSTOP_SHAPE(TSTOP_ANY, 2)))
 CASE(unsqueeze, tstop_unsqueeze(g, a, TSTOP_AXES(0, -1)))
+CASE(squeeze, tstop_squeeze(g, tstop_slice_axis(g, a, 1, 1, 2, 1), TSTOP_AXES(1)))
+CASE(slice_backwards, tstop_slice_axis(g, a, -1, TSTOP_OMITTED, 0, -2))
+CASE(slice_of_batch, tstop_slice_axis(g, a, 0, -1, TSTOP_OMITTED, 1))
+CASE(concat_batches, tstop_concat(g, 0, a, b, a))
+CASE(concat_middle, tstop_concat(g, 1, tstop_slice_axis(g, b, 1, 0, 2, 1), a))
 CASE(reversed_axes, tstop_transpose(g, a, TSTOP_ALL_AXES))
 CASE(rotated_axes, tstop_transpose(g, a, TSTOP_AXES(1, -1, 0)))
 CASE(swap_left, transposed_product(g, a, true, b, false))
@@ -85,6 +90,11 @@ static const gradient_case cases[] = {
     OF_STACK(second_order_relu),
     OF_STACK(reshape),
     OF_STACK(unsqueeze),
+    OF_STACK(squeeze),
+    OF_STACK(slice_backwards),
+    OF_STACK(slice_of_batch),
+    OF_STACK(concat_batches),
+    OF_STACK(concat_middle),
     OF_STACK(reversed_axes),
     OF_STACK(rotated_axes),
     OF_STACK(sum_all),

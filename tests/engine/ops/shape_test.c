@@ -159,8 +159,25 @@ static void each_op_is_found_by_its_own_name(void **state) {
     assert_fails(tstop_op_find("Sofmax", &found, &err), TSTOP_NOT_FOUND, "Did you mean \"Softmax\"?");
 }
 
+static void slices_of_many_tiles_join_up_to_the_whole(void **state) {
+    (void)state;
+    tstop_graph *g = model_new();
+    tstop_value x = feed_random(TSTOP_F32, TSTOP_SHAPE(7, 101, 53), 1, 2), gradient;
+    size_t bytes = tstop_shape_count(&fed(x)->type.shape) * sizeof(float);
+    for (int axis = 0; axis < 3; axis++) {
+        tstop_value head = tstop_slice_axis(g, x, axis, TSTOP_OMITTED, 3, 1);
+        tstop_value nothing = tstop_slice_axis(g, x, axis, 3, 3, 1);
+        tstop_value joined = tstop_concat(g, axis, head, nothing, tstop_slice_axis(g, x, axis, 3, 1000, 1));
+        assert_memory_equal(compute(joined)->data, fed(x)->data, bytes);
+        tstop_gradients(g, tstop_mul(g, tstop_mul(g, joined, joined), tstop_number(g, 0.5)), &x, 1,
+                        &gradient);
+        assert_memory_equal(compute(gradient)->data, fed(x)->data, bytes);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        model_test(slices_of_many_tiles_join_up_to_the_whole),
         model_test(open_dimensions_flow_through_shape_rules),
         model_test(bad_shapes_are_refused_with_their_cause),
         model_test(bad_dtypes_and_options_are_refused_with_the_way_out),

@@ -116,7 +116,11 @@ static void a_wrong_formula_gets_a_caret_and_the_nearest_name(void **state) {
     REFUSED_FORMULA("x $% 2", "cannot apply %");
     REFUSED_FORMULA("x / x.shape$[0]", "not None");
     REFUSED_FORMULA("x.shape$[2]", "has no item 2");
-    REFUSED_FORMULA("x$[:, 0]", "one item of a list");
+    REFUSED_FORMULA("x.shape$[1:]", "only a tensor can be sliced");
+    REFUSED_FORMULA("x[:, 0, $0]", "too few axes");
+    REFUSED_FORMULA("x[:, $99]", "index 99 is outside an axis");
+    REFUSED_FORMULA("x[$0.5]", "an index is a whole number");
+    REFUSED_FORMULA("concatenate($x)", "a list of 1 to 256 tensors");
     REFUSED_FORMULA("1 if $x else 2", "On tensors, use where");
     REFUSED_FORMULA("0 $< x < 1", "cannot chain");
     REFUSED_FORMULA("label.astype(uint8) + $300", "300 does not fit in uint8");
