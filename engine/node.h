@@ -6,6 +6,9 @@
 
 typedef struct tstop_op tstop_op;
 
+/* The one device that there is. */
+#define TSTOP_CPU_DEVICE "/device:CPU:0"
+
 typedef enum {
     TSTOP_NODE_COMPUTED,
     TSTOP_NODE_PLACEHOLDER,
@@ -46,6 +49,7 @@ struct tstop_node {
     tstop_phase phase;
     const tstop_node *forward; /* for a backward node, the node whose gradient it helps to make, or NULL */
     tstop_source source;
+    const char *device; /* that it is pinned to, such as "/device:GPU:0", or NULL */
     size_t input_count, control_count, output_count, attr_count;
     const tstop_value *inputs;
     const tstop_node *const *controls;

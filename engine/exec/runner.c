@@ -144,6 +144,20 @@ int64_t tstop_runner_step(const tstop_runner *runner) {
     return runner->step;
 }
 
+tstop_status tstop_runner_report_evaluation(tstop_runner *runner, const struct tstop_evaluation *evaluation,
+                                            tstop_error *err) {
+    TSTOP_TRY(require_idle(runner, "report an evaluation", err));
+    for (size_t i = 0; i < runner->hook_count; i++) {
+        const tstop_hook *hook = &runner->hooks[i];
+        if (hook->after_evaluation) TSTOP_TRY(hook->after_evaluation(hook->state, runner, evaluation, err));
+    }
+    return TSTOP_OK;
+}
+
+void tstop_runner_request_stop(tstop_runner *runner) {
+    runner->should_stop = true;
+}
+
 bool tstop_runner_should_stop(const tstop_runner *runner) {
     return runner->should_stop;
 }

@@ -109,6 +109,7 @@ tstop_node *tstop_graph_append(tstop_graph *g, tstop_source source, const tstop_
         .phase = g->role.phase,
         .forward = g->role.forward,
         .source = g->role.forward ? g->role.forward->source : source,
+        .device = g->role.forward ? g->role.forward->device : tstop_graph_device(g),
         .input_count = args->input_count,
         .output_count = args->op->outputs,
         .attr_count = args->attr_count,

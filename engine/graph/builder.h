@@ -23,6 +23,11 @@ typedef struct {
     size_t namesakes; /* the last suffix given to a node that wanted this one's name */
 } tstop_graph_entry;
 
+typedef struct tstop_device_scope {
+    const char *device; /* NULL where the pin is lifted */
+    const struct tstop_device_scope *outer;
+} tstop_device_scope;
+
 struct tstop_graph {
     tstop_graph_options options;
     tstop_error error;
@@ -36,6 +41,9 @@ struct tstop_graph {
     tstop_scope scope, *outer_scopes;
     size_t depth, depth_capacity;
 
+    const tstop_device_scope *device_scope;
+    struct tstop_declared_summary *summaries; /* a list; see engine/events/declared.h */
+
     tstop_graph_role role;
     size_t gradient_count;
     const char *last_file; /* the copy that neighbouring nodes share */
@@ -43,6 +51,11 @@ struct tstop_graph {
 
 static inline bool tstop_graph_failed(const tstop_graph *g) {
     return g->error.status != TSTOP_OK;
+}
+
+/* What new nodes are pinned to, or NULL. */
+static inline const char *tstop_graph_device(const tstop_graph *g) {
+    return g->device_scope ? g->device_scope->device : NULL;
 }
 
 /* As tstop_graph_add, but returns the node, for the caller to finish at once. NULL after a failure. */

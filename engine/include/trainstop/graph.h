@@ -51,6 +51,15 @@ tstop_dtype tstop_graph_float_type(const tstop_graph *g);
 void tstop_scope_begin(tstop_graph *g, const char *name);
 void tstop_scope_end(tstop_graph *g);
 
+/* Pins the nodes made until tstop_device_end, and their gradients, to a device: "cpu", "/gpu:1" or
+ * "/device:GPU:0". They nest, and "" lifts the pin. */
+#define tstop_device_begin(g, device) tstop_device_begin_at((g), TSTOP_HERE, (device))
+void tstop_device_begin_at(tstop_graph *g, tstop_source source, const char *device);
+void tstop_device_end(tstop_graph *g);
+/* Every node runs on /device:CPU:0. One that is pinned elsewhere is an error, unless placement is soft. */
+TSTOP_MUST_USE tstop_status tstop_graph_place(const tstop_graph *g, bool allow_soft_placement,
+                                              bool log_device_placement, tstop_error *err);
+
 /* Finds "NODE:OUTPUT", or "NODE" for its first output. The error offers the nearest name. */
 TSTOP_MUST_USE tstop_status tstop_graph_find(const tstop_graph *g, const char *name, tstop_value *out,
                                              tstop_error *err);

@@ -7,6 +7,7 @@
 typedef struct tstop_runner tstop_runner;
 /* The run in progress. It is valid from before_run to after_run. */
 typedef struct tstop_run tstop_run;
+struct tstop_evaluation; /* <trainstop/metrics.h> */
 
 /* Any function may be NULL. Hooks are called in the order in which they were added. A failure ends the run
  * at once; before the commit, that leaves every variable as it was. */
@@ -19,6 +20,9 @@ typedef struct {
     tstop_status (*after_run)(void *state, tstop_run *run, tstop_error *err);
     /* Called once for each `begin` that succeeded. `failure` is NULL if the work went well. */
     void (*end)(void *state, tstop_runner *runner, const tstop_error *failure);
+    /* Between training steps, after each evaluation of the model that is being trained. */
+    tstop_status (*after_evaluation)(void *state, tstop_runner *runner,
+                                     const struct tstop_evaluation *evaluation, tstop_error *err);
 } tstop_hook;
 
 tstop_runner *tstop_run_runner(const tstop_run *run);

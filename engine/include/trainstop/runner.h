@@ -48,7 +48,13 @@ TSTOP_MUST_USE tstop_status tstop_runner_run(tstop_runner *runner, const tstop_r
 const tstop_graph *tstop_runner_graph(const tstop_runner *runner);
 /* How many training runs have ended, skipped ones included. */
 int64_t tstop_runner_step(const tstop_runner *runner);
-/* Whether a hook called tstop_run_request_stop. */
+/* Between runs: calls each hook's `after_evaluation`. */
+TSTOP_MUST_USE tstop_status tstop_runner_report_evaluation(tstop_runner *runner,
+                                                           const struct tstop_evaluation *evaluation,
+                                                           tstop_error *err);
+/* Asks the training loop to start no further run. */
+void tstop_runner_request_stop(tstop_runner *runner);
+/* Whether that, or tstop_run_request_stop, was called. */
 bool tstop_runner_should_stop(const tstop_runner *runner);
 /* The current value of a variable, optimiser slot or hyperparameter, else NULL. Borrowed until the next run.
  */
