@@ -36,7 +36,7 @@ static tstop_status evaluate_if_due(training *t, tstop_error *err) {
     if (!t->eval_input || tstop_runner_step(t->model->runner) % t->options->evaluate_every != 0)
         return TSTOP_OK;
     tstop_evaluation seen_by_hooks;
-    tstop_dataset_seek(t->eval_input, 0);
+    TSTOP_TRY(tstop_dataset_seek(t->eval_input, &(tstop_cursor){0}, err));
     return tstop_model_measure(t->model, t->eval_input, t->model->spec.metrics, t->model->metric_count,
                                &seen_by_hooks, err);
 }

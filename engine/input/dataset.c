@@ -67,8 +67,9 @@ static tstop_status add_feature(tstop_dataset *dataset, const char *name, const 
     TSTOP_TRY(check_feature(dataset, name, &values->type.shape, err));
     tstop_converter *converter = &dataset->converters[dataset->feature_count];
     TSTOP_TRY(tstop_converter_init(converter, values, as, err));
-    tstop_feature_info info = {tstop_arena_strdup(&dataset->arena, name),
-                               file ? tstop_arena_strdup(&dataset->arena, file) : NULL, converter->fed};
+    tstop_feature_info info = {.name = tstop_arena_strdup(&dataset->arena, name),
+                               .file = file ? tstop_arena_strdup(&dataset->arena, file) : NULL,
+                               .type = converter->fed};
     if (!info.name || (file && !info.file)) return tstop_fail_no_memory(err);
     dataset->features[dataset->feature_count++] = info;
     dataset->record_count = (size_t)values->type.shape.dims[0];
@@ -167,19 +168,26 @@ tstop_status tstop_dataset_next(tstop_dataset *dataset, tstop_batch *out, tstop_
     for (size_t i = 0; i < dataset->feature_count; i++)
         TSTOP_TRY(fill_feature(dataset, i, records, rows, err));
     dataset->cursor += rows;
-    *out = (tstop_batch){rows, dataset->batch, records};
+    *out = (tstop_batch){.rows = rows, .tensors = dataset->batch};
     return TSTOP_OK;
 }
 
-bool tstop_dataset_has_ended(const tstop_dataset *dataset) {
+bool tstop_dataset_has_ended(tstop_dataset *dataset) {
     int64_t epochs = dataset->batching.epochs;
     return epochs != TSTOP_FOR_EVER && dataset->cursor / dataset->record_count >= (uint64_t)epochs;
 }
 
-uint64_t tstop_dataset_cursor(const tstop_dataset *dataset) {
-    return dataset->cursor;
+tstop_cursor tstop_dataset_cursor(const tstop_dataset *dataset) {
+    return (tstop_cursor){.epoch = dataset->cursor / dataset->record_count,
+                          .row = dataset->cursor % dataset->record_count};
 }
 
-void tstop_dataset_seek(tstop_dataset *dataset, uint64_t cursor) {
-    dataset->cursor = cursor;
+tstop_status tstop_dataset_seek(tstop_dataset *dataset, const tstop_cursor *cursor, tstop_error *err) {
+    (void)err;
+    dataset->cursor = cursor->epoch * dataset->record_count + cursor->row;
+    return TSTOP_OK;
+}
+
+const tstop_batching *tstop_dataset_batching(const tstop_dataset *dataset) {
+    return &dataset->batching;
 }

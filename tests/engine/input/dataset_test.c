@@ -10,7 +10,7 @@ static tstop_error err;
 
 static tstop_status count_to_ten(tstop_batching batching, tstop_conversion as, tstop_dataset **out) {
     uint8_t numbers[RECORDS] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
-    tstop_memory_feature feature = {"n", {{TSTOP_U8, TSTOP_SHAPE(RECORDS)}, numbers}, as};
+    tstop_memory_feature feature = {"n", {{TSTOP_U8, TSTOP_SHAPE(RECORDS)}, numbers}, .as = as};
     return tstop_dataset_memory(&feature, 1, &batching, out, &err);
 }
 
@@ -22,8 +22,7 @@ static const char *serve(tstop_dataset *dataset) {
         assert_ok(tstop_dataset_next(dataset, &batch, &err));
         if (batch.rows == 0) break;
         for (size_t row = 0; row < batch.rows; row++) {
-            assert_close(tstop_tensor_get(&batch.tensors[0], row), batch.records[row], 0);
-            text[length++] = (char)('0' + batch.records[row]);
+            text[length++] = (char)('0' + tstop_tensor_get(&batch.tensors[0], row));
         }
         text[length++] = ' ';
     }
@@ -52,8 +51,8 @@ static void each_epoch_is_another_permutation_and_the_cursor_replays_it(void **s
             assert_non_null(memchr(whole + epoch * (RECORDS + 1), digit, RECORDS));
     assert_memory_not_equal(whole, whole + RECORDS + 1, RECORDS);
 
-    assert_int_equal(tstop_dataset_cursor(dataset), 3 * RECORDS);
-    tstop_dataset_seek(dataset, RECORDS);
+    assert_int_equal(tstop_dataset_cursor(dataset).epoch, 3);
+    assert_ok(tstop_dataset_seek(dataset, &(tstop_cursor){.epoch = 1}, &err));
     assert_string_equal(serve(dataset), whole + RECORDS + 1);
 
     batching.seed = 2;
@@ -81,8 +80,9 @@ static void bytes_are_divided_as_floats_are(void **state) {
     (void)state;
     uint8_t bytes[250];
     for (size_t i = 0; i < sizeof bytes; i++) bytes[i] = (uint8_t)(i + 6);
-    tstop_memory_feature feature = {
-        "image", {{TSTOP_U8, TSTOP_SHAPE(2, 5, 25)}, bytes}, {TSTOP_F32, TSTOP_SHAPE(125), .divide_by = 255}};
+    tstop_memory_feature feature = {"image",
+                                    {{TSTOP_U8, TSTOP_SHAPE(2, 5, 25)}, bytes},
+                                    .as = {TSTOP_F32, TSTOP_SHAPE(125), .divide_by = 255}};
     tstop_dataset *dataset;
     tstop_batch batch;
     assert_ok(tstop_dataset_memory(&feature, 1, &(tstop_batching){0}, &dataset, &err));
