@@ -35,7 +35,8 @@ static const tstop_on_nan on_nan_choices[] = {TSTOP_ON_NAN_DEFAULT, TSTOP_ON_NAN
 static tstop_status train(const train_options *options, const tstop_spec *spec, outcome *out,
                           tstop_error *err) {
     tstop_estimator_options estimator_options = tstop_spec_estimator_options(spec);
-    if (options->threads) estimator_options.config.threads = (int)options->threads;
+    tstop_session_config session = {(int)options->threads, .allow_soft_placement = true};
+    estimator_options.config.session_config = &session;
     tstop_estimator *estimator;
     TSTOP_TRY(tstop_estimator_new(&estimator_options, &estimator, err));
 
@@ -58,7 +59,7 @@ static tstop_status train(const train_options *options, const tstop_spec *spec, 
     tstop_status status =
         tstop_estimator_train(estimator, tstop_spec_input_fn, &training, &out->training, err);
     if (status == TSTOP_OK && tstop_spec_has_eval_input(spec))
-        status = tstop_estimator_evaluate(estimator, tstop_spec_input_fn, &out->evaluation, err);
+        status = tstop_estimator_evaluate(estimator, tstop_spec_input_fn, NULL, &out->evaluation, err);
     tstop_estimator_free(estimator);
     return status;
 }

@@ -22,7 +22,7 @@ static tstop_status input_fn(const tstop_input_args *args, tstop_dataset **out, 
          {.dtype = TSTOP_F32, .shape = TSTOP_SHAPE(784), .divide_by = 255}},
         {"label", DATA "train-labels-idx1-ubyte.gz", {.dtype = TSTOP_F32, .one_hot = 10}},
     };
-    tstop_batching batching = {.batch_size = 100, .shuffle = true, .seed = args->config->seed};
+    tstop_batching batching = {.batch_size = 100, .shuffle = true, .seed = args->config->tf_random_seed};
     return tstop_dataset_idx(features, 2, &batching, out, err);
 }
 

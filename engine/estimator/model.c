@@ -5,10 +5,19 @@
 #include <string.h>
 
 #include "base/nearest.h"
+#include "engine/estimator/config.h"
+#include "engine/estimator/params.h"
 #include "engine/node.h"
 
 static const char *mode_name(tstop_mode mode) {
     return mode == TSTOP_TRAIN ? "training" : "evaluation";
+}
+
+static tstop_params params_of(const tstop_estimator *estimator, tstop_mode mode) {
+    const tstop_estimator_options *options = &estimator->options;
+    return tstop_params_for_call(options->params, options->param_count,
+                                 mode == TSTOP_TRAIN ? options->train_batch_size : options->eval_batch_size,
+                                 "train_batch_size");
 }
 
 static tstop_status find_feature(const tstop_feature_info *infos, size_t count, const char *name, size_t *out,
@@ -42,8 +51,9 @@ tstop_status tstop_estimator_open_input(const tstop_estimator *estimator, tstop_
                                         tstop_mode mode, tstop_dataset **out, tstop_error *err) {
     *out = NULL;
     if (!input_fn) return tstop_fail(err, TSTOP_INVALID, "%s needs an input_fn", mode_name(mode));
-    tstop_input_args args = {mode, &estimator->options.config, estimator->options.params};
-    TSTOP_TRY(input_fn(&args, out, err));
+    tstop_params params = params_of(estimator, mode);
+    tstop_input_args args = {mode, &estimator->options.config, &params, estimator->options.context};
+    TSTOP_TRY(tstop_params_status(&params, input_fn(&args, out, err), err));
     return *out ? TSTOP_OK
                 : tstop_fail(err, TSTOP_INVALID, "input_fn made no dataset for %s", mode_name(mode));
 }
@@ -94,13 +104,16 @@ tstop_status tstop_model_build(tstop_model *model, const tstop_estimator *estima
     model->feeds = calloc(features->count, sizeof *model->feeds);
     if (!features->placeholders || !model->feeds) return tstop_fail_no_memory(err);
 
-    TSTOP_TRY(tstop_graph_new(&(tstop_graph_options){config->seed, config->float_type}, &model->graph, err));
+    TSTOP_TRY(tstop_graph_new(&(tstop_graph_options){config->tf_random_seed, config->float_type},
+                              &model->graph, err));
+    tstop_params params = params_of(estimator, mode);
     model->spec = estimator->options.model_fn(
-        model->graph, &(tstop_model_args){mode, config, estimator->options.params, features});
-    TSTOP_TRY(tstop_graph_status(model->graph, err));
+        model->graph, &(tstop_model_args){mode, config, &params, estimator->options.context, features, NULL});
+    TSTOP_TRY(tstop_params_status(&params, tstop_graph_status(model->graph, err), err));
     TSTOP_TRY(check_spec(model, mode, err));
 
-    TSTOP_TRY(tstop_runner_new(model->graph, &(tstop_runner_options){config->threads}, &model->runner, err));
+    TSTOP_TRY(tstop_runner_new(model->graph, &(tstop_runner_options){tstop_run_config_threads(config)},
+                               &model->runner, err));
     return estimator->trained.runner ? tstop_runner_copy_state(model->runner, estimator->trained.runner, err)
                                      : TSTOP_OK;
 }

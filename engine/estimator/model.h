@@ -5,6 +5,8 @@
 
 #include <trainstop/estimator.h>
 
+#include "base/arena.h"
+
 struct tstop_features {
     const tstop_feature_info *infos; /* borrowed from the dataset */
     size_t count;
@@ -23,6 +25,7 @@ typedef struct {
 
 struct tstop_estimator {
     tstop_estimator_options options;
+    tstop_arena arena;
     tstop_model trained; /* of the last call to train, which holds the variables; zeroed before that */
 };
 

@@ -104,9 +104,9 @@ static tstop_status prepare(training *t, tstop_estimator *estimator, tstop_input
     return status;
 }
 
-tstop_status tstop_estimator_train(tstop_estimator *estimator, tstop_input_fn *input_fn,
-                                   const tstop_train_options *options, tstop_train_result *result,
-                                   tstop_error *err) {
+tstop_status(tstop_estimator_train)(tstop_estimator *estimator, tstop_input_fn *input_fn,
+                                    const tstop_train_options *options, tstop_train_result *result,
+                                    tstop_error *err) {
     if (result) *result = (tstop_train_result){.loss = NAN, .ms_per_step = NAN};
     training t = {
         .model = &estimator->trained, .options = options ? options : &(tstop_train_options){0}, .loss = NAN};

@@ -10,7 +10,7 @@ static tstop_batching batching_of(const tstop_spec *spec, const tstop_input_args
     return (tstop_batching){.batch_size = tstop_spec_setting(spec, TSTOP_SETTING_BATCH_SIZE),
                             .epochs = epochs,
                             .shuffle = tstop_spec_setting(spec, TSTOP_SETTING_SHUFFLE) != 0,
-                            .seed = args->config->seed};
+                            .seed = args->config->tf_random_seed};
 }
 
 static tstop_status open_idx(const tstop_spec *spec, const tstop_input_args *args,
@@ -43,7 +43,7 @@ static tstop_status open_synthetic(const tstop_spec *spec, const tstop_input_arg
     tstop_memory_feature features[TSTOP_SPEC_MAX_FEATURES] = {0};
     tstop_status status = TSTOP_OK;
     for (size_t i = 0; i < spec->feature_count && status == TSTOP_OK; i++) {
-        uint64_t key = tstop_random_key(args->config->seed, args->mode, spec->features[i].name);
+        uint64_t key = tstop_random_key(args->config->tf_random_seed, args->mode, spec->features[i].name);
         status = draw_feature(&spec->features[i], spec->records[args->mode], key, &features[i], err);
     }
     if (status == TSTOP_OK) status = tstop_dataset_memory(features, spec->feature_count, batching, out, err);
@@ -56,7 +56,7 @@ bool tstop_spec_has_eval_input(const tstop_spec *spec) {
 }
 
 tstop_status tstop_spec_input_fn(const tstop_input_args *args, tstop_dataset **out, tstop_error *err) {
-    const tstop_spec *spec = args->params;
+    const tstop_spec *spec = args->context;
     *out = NULL;
     if (args->mode == TSTOP_EVAL && !tstop_spec_has_eval_input(spec))
         return tstop_fail_at(&spec->document, spec->input->key_offset, err, TSTOP_STATE,

@@ -96,7 +96,7 @@ static tstop_status build(tstop_lowering *l, tstop_features *features, tstop_mod
 }
 
 tstop_estimator_spec tstop_spec_model_fn(tstop_graph *g, const tstop_model_args *args) {
-    tstop_lowering lowering = {.spec = args->params, .site = {.g = g}};
+    tstop_lowering lowering = {.spec = args->context, .site = {.g = g}};
     tstop_estimator_spec model = {0};
     tstop_error err;
     if (build(&lowering, args->features, args->mode, &model, &err) != TSTOP_OK)

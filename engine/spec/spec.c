@@ -132,9 +132,10 @@ const char *const *tstop_spec_files(const tstop_spec *spec, size_t *count) {
 }
 
 tstop_estimator_options tstop_spec_estimator_options(const tstop_spec *spec) {
-    tstop_run_config config = {.seed = (uint64_t)tstop_spec_setting(spec, TSTOP_SETTING_SEED),
+    tstop_run_config config = {.tf_random_seed = (uint64_t)tstop_spec_setting(spec, TSTOP_SETTING_SEED),
                                .float_type = spec->float_type};
-    return (tstop_estimator_options){.model_fn = tstop_spec_model_fn, .params = spec, .config = config};
+    return (tstop_estimator_options){
+        .model_fn = tstop_spec_model_fn, .context = (void *)spec, .config = config};
 }
 
 tstop_train_options tstop_spec_train_options(const tstop_spec *spec) {

@@ -23,14 +23,14 @@ static tstop_status input_fn(const tstop_input_args *args, tstop_dataset **out, 
 
 /* Each step moves `guess` half of the way to the mean of x, which is 4. */
 static tstop_estimator_spec model_fn(tstop_graph *g, const tstop_model_args *args) {
-    flaw wanted = *(const flaw *)args->params;
+    flaw wanted = *(const flaw *)args->context;
     tstop_scope_begin(g, "model");
     tstop_value x = tstop_feature(g, args->features, wanted == MISSPELT_FEATURE ? "X" : "x");
     tstop_value guess = tstop_variable(g, tstop_number(g, 0));
     tstop_value error = tstop_sub(g, x, guess), squares = tstop_mul(g, error, error);
     tstop_scope_end(g);
     tstop_estimator_spec spec = {.loss = tstop_mean(g, squares),
-                                 .metrics = {{"error", tstop_mean(g, error)}}};
+                                 .metrics = {tstop_mean_of("error", tstop_mean(g, error))}};
     if (args->mode == TSTOP_TRAIN && wanted != NO_TRAIN_OP)
         spec.train_op = tstop_sgd(g, spec.loss, tstop_number(g, 0.25));
     if (wanted == NO_LOSS) spec.loss = (tstop_value){0};
@@ -38,10 +38,11 @@ static tstop_estimator_spec model_fn(tstop_graph *g, const tstop_model_args *arg
     return spec;
 }
 
-static tstop_estimator *make_estimator(const flaw *wanted) {
+static tstop_estimator *make_estimator(flaw *wanted) {
     tstop_estimator *estimator;
-    assert_ok(tstop_estimator_new(&(tstop_estimator_options){model_fn, wanted, {.float_type = TSTOP_F64}},
-                                  &estimator, &err));
+    assert_ok(tstop_estimator_new(
+        &(tstop_estimator_options){model_fn, .context = wanted, .config = {.float_type = TSTOP_F64}},
+        &estimator, &err));
     return estimator;
 }
 
@@ -71,7 +72,7 @@ static void training_goes_on_from_the_last_call_and_evaluation_weighs_a_short_ba
     tstop_estimator *estimator = make_estimator(&(flaw){SOUND});
     tstop_train_result result;
     tstop_evaluation evaluation;
-    assert_fails(tstop_estimator_evaluate(estimator, input_fn, &evaluation, &err), TSTOP_STATE,
+    assert_fails(tstop_estimator_evaluate(estimator, input_fn, NULL, &evaluation, &err), TSTOP_STATE,
                  "Train first");
     assert_ok(
         tstop_estimator_train(estimator, input_fn, &(tstop_train_options){.max_steps = 1}, &result, &err));
@@ -81,7 +82,7 @@ static void training_goes_on_from_the_last_call_and_evaluation_weighs_a_short_ba
     assert_int_equal(result.step, 4);
     assert_int_equal(strlen(result.weights.hex), 64);
 
-    assert_ok(tstop_estimator_evaluate(estimator, input_fn, &evaluation, &err));
+    assert_ok(tstop_estimator_evaluate(estimator, input_fn, NULL, &evaluation, &err));
     assert_int_equal(evaluation.count, 2);
     assert_string_equal(evaluation.metrics[1].name, "error");
     assert_close(evaluation.metrics[1].value, 0.25, 1e-15);
@@ -94,8 +95,9 @@ static void hooks_see_the_evaluations_between_steps(void **state) {
     tstop_estimator *estimator = make_estimator(&(flaw){SOUND});
     tstop_text notes = {0};
     tstop_hook hook = noting_hook(&notes);
-    assert_ok(tstop_estimator_train(estimator, input_fn,
-                                    &(tstop_train_options){0, &hook, 1, .evaluate_every = 2}, NULL, &err));
+    assert_ok(tstop_estimator_train(
+        estimator, input_fn, &(tstop_train_options){.hooks = &hook, .hook_count = 1, .evaluate_every = 2},
+        NULL, &err));
     assert_string_equal(notes.bytes, "begin eval0 eval0 train0 train1 eval2 eval2 train2 end");
     tstop_text_release(&notes);
     tstop_estimator_free(estimator);

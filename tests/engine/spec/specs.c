@@ -74,7 +74,7 @@ tstop_status test_spec_run(tstop_spec *spec, const tstop_hook *hook, tstop_train
     if (status == TSTOP_OK)
         status = tstop_estimator_train(estimator, tstop_spec_input_fn, &training, result, err);
     if (status == TSTOP_OK && evaluation)
-        status = tstop_estimator_evaluate(estimator, tstop_spec_input_fn, evaluation, err);
+        status = tstop_estimator_evaluate(estimator, tstop_spec_input_fn, NULL, evaluation, err);
     tstop_estimator_free(estimator);
     tstop_spec_free(spec);
     return status;
