@@ -93,10 +93,11 @@ typedef struct {
     struct {
         char delimiter, decimal_mark;
         const char *encoding;
-        const char *dates;          /* "dmy" or "mdy" */
-        int64_t header_line;        /* from 1 */
-        tstop_strings column_names; /* for a file that has no header */
-        tstop_strings missing;      /* what an absent cell may hold */
+        const char *dates;               /* "dmy" or "mdy" */
+        int64_t header_line;             /* from 1 */
+        tstop_strings column_names;      /* for a file that has no header */
+        tstop_strings missing;           /* what an absent cell may hold */
+        tstop_strings skip_rows_without; /* columns: where one is read and absent, the row is left out */
     } csv;
     struct {
         int64_t height, width, channels;
