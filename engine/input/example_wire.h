@@ -13,8 +13,6 @@ typedef enum { TSTOP_NO_LIST, TSTOP_BYTES_LIST, TSTOP_FLOAT_LIST, TSTOP_INT64_LI
 /* The other fields. */
 enum {
     TSTOP_FIELD_FEATURES = 1,
-    TSTOP_FIELD_FEATURE_LISTS =
-        2, /* of a SequenceExample, whose context lies where an Example's features do */
     TSTOP_FIELD_ENTRY = 1,
     TSTOP_FIELD_NAME = 1,
     TSTOP_FIELD_FEATURE = 2,

@@ -31,15 +31,17 @@ typedef struct {
      * that the file lacks is no error: it is absent from every record. */
     const tstop_wanted *wanted;
     size_t wanted_count;
+    bool is_thorough; /* a schemaless format describes all of the file, and not only its first records */
 } tstop_source_request;
 
 /* What `open` finds out. It arrives zeroed, and what it points at belongs to the reader. */
 typedef struct {
     const tstop_stored_feature *features; /* may be left out when something is wanted */
     size_t feature_count;
-    int64_t record_count; /* only of a format that `is_counted` */
-    bool is_compressed;   /* so seeking costs reading up to there */
-    uint64_t fingerprint; /* only of a folder: a hash of the names and sizes in it */
+    int64_t record_count;       /* only of a format that `is_counted` */
+    bool is_compressed;         /* so seeking costs reading up to there */
+    uint64_t fingerprint;       /* only of a folder: a hash of the names and sizes in it */
+    tstop_strings record_paths; /* only of a folder: the file that each record is */
 } tstop_source_layout;
 
 typedef struct {
