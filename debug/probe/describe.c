@@ -126,7 +126,7 @@ tstop_status tstop_describe_graph(const tstop_graph *g, tstop_arena *arena, Tsto
                                   tstop_error *err) {
     size_t count = tstop_graph_node_count(g);
     tstop__graph__init(out);
-    out->id = 1; /* A runner's graph never changes. */
+    out->id = 1;
     Tstop__Node *nodes = tstop_arena_new(arena, Tstop__Node, count);
     out->nodes = tstop_arena_new(arena, Tstop__Node *, count);
     if (!nodes || !out->nodes) return tstop_fail_no_memory(err);

@@ -31,6 +31,7 @@ static void dumper_free(dumper *d) {
     tstop_quota_free(d->quota);
     tstop_graph_index_release(&d->probe.graph_index);
     tstop_arena_release(&d->probe.incident_arena);
+    tstop_arena_release(&d->probe.graph_arena);
     tstop_arena_release(&d->probe.arena);
     free(d);
 }

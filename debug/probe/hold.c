@@ -154,6 +154,7 @@ static void announce(const tstop_probe *probe, const Tstop__Stop *stop) {
 static bool attend(tstop_probe *probe, tstop_run_capture *capture, double deadline) {
     held_job job = {probe, capture, deadline};
     probe->stop_count = capture->stop.id;
+    probe->held_graph = probe->running_graph;
     tstop_stop_messages messages = {&probe->graph, capture->parts, capture->part_count, &capture->stop};
     tstop_link_hold(probe->link, messages, job.deadline);
 

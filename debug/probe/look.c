@@ -9,11 +9,19 @@
 #include "engine/observe.h"
 
 static tstop_status describe_graph_once(tstop_probe *probe, const tstop_run *run, tstop_error *err) {
-    if (probe->graph_index.message) return TSTOP_OK;
+    if (probe->is_described) return TSTOP_OK;
+    uint64_t id = probe->graph.id + 1;
+    tstop_graph_index_release(&probe->graph_index);
+    probe->graph_index = (tstop_graph_index){0};
+    tstop_arena_release(&probe->graph_arena);
     const tstop_graph *g = tstop_runner_graph(tstop_run_runner(run));
-    TSTOP_TRY(tstop_describe_graph(g, &probe->arena, &probe->graph, err));
-    TSTOP_TRY(tstop_attach_sources(&probe->graph, probe->started, &probe->arena, err));
-    return tstop_graph_index_init(&probe->graph_index, &probe->graph, err);
+    tstop_status status = tstop_describe_graph(g, &probe->graph_arena, &probe->graph, err);
+    probe->graph.id = id;
+    TSTOP_TRY(status);
+    TSTOP_TRY(tstop_attach_sources(&probe->graph, probe->started, &probe->graph_arena, err));
+    TSTOP_TRY(tstop_graph_index_init(&probe->graph_index, &probe->graph, err));
+    probe->is_described = true;
+    return TSTOP_OK;
 }
 
 /* `obstacle` is why the run could not be replayed, or NULL. */
@@ -49,7 +57,8 @@ tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion
     /* The trace of a bad step needs every tensor, whatever was asked for. */
     bool is_as_asked = occasion.is_computed && !occasion.damage.node &&
                        probe->control.mode == TSTOP__RESUME__MODE__WATCH && probe->control.runs == 0;
-    const tstop_watchlist *watched = is_as_asked ? &probe->watchlist : NULL;
+    const tstop_watchlist *watched =
+        is_as_asked && probe->held_graph == probe->running_graph ? &probe->watchlist : NULL;
     stop.narrowed = watched && (watched->ignored_nodes || watched->ignored_dtypes);
     stop.profiled = is_as_asked && probe->control.profiles;
     TSTOP_TRY(tstop_run_capture_init(capture, run, &probe->graph_index, &stop, watched, is_observed, err));

@@ -1,7 +1,8 @@
 /* The state of the debug hook, which its parts share. It belongs to the job's thread.
  *
- * hook.c decides at each run whether to stop. look.c captures the run, guard.c judges a bad step, and hold.c
- * keeps the job paused and serves the server's requests. Only link/ touches the network. */
+ * debugger.c makes and ends it. hook.c decides at each run whether to stop. look.c captures the run, guard.c
+ * judges a bad step, and hold.c keeps the job paused and serves the server's requests. Only link/ touches the
+ * network. */
 #ifndef DEBUG_PROBE_PROBE_H
 #define DEBUG_PROBE_PROBE_H
 
@@ -17,7 +18,7 @@
 
 typedef struct tstop_stepper tstop_stepper;
 
-typedef struct {
+typedef struct tstop_debugger {
     tstop_debug_options options; /* with its strings in `arena`, and the timeout filled in */
     tstop_link *link;            /* NULL with no server */
     tstop_control control;
@@ -28,18 +29,37 @@ typedef struct {
     tstop_watchlist watchlist; /* of the last Resume */
     tstop_stepper *stepper;    /* NULL unless a run is open in it */
     tstop_journal journal;
+    tstop_evaluation unsent; /* the latest, unless the server has it: then its count is 0 */
+    uint64_t evaluations_sent;
+    double next_evaluation_time;
 
-    /* Described at the first look, since most jobs never need it. */
+    tstop_arena arena;
+
+    /* Each call of an estimator has a graph of its own. Either is NULL once its call has ended. */
+    const tstop_graph *running_graph;
+    const tstop_graph *held_graph; /* of the latest stop, whose nodes a Resume counts */
+    int64_t step;                  /* at the end of the latest call */
+
+    /* The running graph, described at the first look, since most jobs never need it. */
+    bool is_described;
     Tstop__Graph graph;
     tstop_graph_index graph_index;
-    tstop_arena arena;
+    tstop_arena graph_arena;
 
     Tstop__Incident *incident; /* the latest that was traced, in `incident_arena` */
     tstop_arena incident_arena;
     bool has_failed; /* the latest run was ended by that incident */
 } tstop_probe;
 
-/* --- hook.c, for dumping.c too */
+/* --- debugger.c */
+
+/* The first call dials the server. */
+TSTOP_MUST_USE tstop_status tstop_probe_begin(tstop_probe *probe, tstop_runner *runner, tstop_error *err);
+/* Turns to another graph, or to none. */
+void tstop_probe_enter(tstop_probe *probe, const tstop_graph *g);
+void tstop_probe_end(tstop_probe *probe, const tstop_runner *runner);
+/* NULL if memory runs out. */
+tstop_probe *tstop_probe_new(const tstop_debug_options *options);
 
 /* Whether TRAINSTOP=off. */
 bool tstop_is_switched_off(void);

@@ -7,7 +7,7 @@
 #define TSTOP_SYSTEM_DATA_SETS "/usr/share/datasets"
 
 typedef struct {
-    const char **folders; /* with links resolved; the first is the working directory */
+    const char **folders; /* with links resolved; the working directory, the system's data sets, the rest */
     size_t count;
 } tstop_allowed;
 
@@ -21,5 +21,11 @@ TSTOP_MUST_USE tstop_status tstop_allowed_check_place(const tstop_allowed *allow
 /* The same, and if the file exists it must be a regular one. */
 TSTOP_MUST_USE tstop_status tstop_allowed_check(const tstop_allowed *allowed, const char *path,
                                                 tstop_error *err);
+/* The same for a file or a folder, and for all that can be reached from the folder, also through links. */
+TSTOP_MUST_USE tstop_status tstop_allowed_check_tree(const tstop_allowed *allowed, const char *path,
+                                                     tstop_error *err);
+/* The same for a folder that will be written in, which rules out the system's data sets. */
+TSTOP_MUST_USE tstop_status tstop_allowed_check_writing(const tstop_allowed *allowed, const char *path,
+                                                        tstop_error *err);
 
 #endif

@@ -83,6 +83,14 @@ json_t *tstop_describe_journal_entry(const Tstop__JournalEntry *entry, uint32_t 
     return object;
 }
 
+json_t *tstop_describe_evaluation(const Tstop__Evaluation *evaluation) {
+    json_t *metrics = json_object();
+    for (size_t i = 0; i < evaluation->n_scores; i++)
+        tstop_json_put(&metrics, evaluation->scores[i]->name,
+                       tstop_json_number(evaluation->scores[i]->value));
+    return json_pack("{sI so}", "step", (json_int_t)evaluation->step, "metrics", metrics);
+}
+
 json_t *tstop_describe_run(const Tstop__Run *run) {
     json_t *object = json_pack("{sI sI sb}", "number", (json_int_t)run->number, "step", (json_int_t)run->step,
                                "is_training", run->is_training);

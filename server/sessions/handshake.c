@@ -44,6 +44,8 @@ static bool is_started_again(tstop_session *session, const Tstop__ProbeMessage *
 static void show_hello(tstop_session *session, const Tstop__Hello *hello) {
     if (!session->hosted && hello->name[0])
         tstop_session_show_locked(session, "name", tstop_json_text(hello->name));
+    if (!session->hosted && hello->mode[0])
+        tstop_session_show_locked(session, "mode", tstop_json_text(hello->mode));
     tstop_session_show_locked(session, "framework", tstop_json_text(hello->framework));
     tstop_session_show_locked(session, "host", tstop_json_text(hello->host[0] ? hello->host : NULL));
     tstop_session_show_locked(session, "labels", tstop_describe_pairs(hello->labels, hello->n_labels));

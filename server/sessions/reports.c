@@ -9,7 +9,12 @@
 #include "server/sessions/describe.h"
 #include "server/sessions/thinning.h"
 
-enum { MAX_INCIDENT_BYTES = 4 << 20, MAX_JOURNAL_ENTRY_BYTES = 256 << 10, MAX_EXIT_STATUS = 255 };
+enum {
+    MAX_INCIDENT_BYTES = 4 << 20,
+    MAX_JOURNAL_ENTRY_BYTES = 256 << 10,
+    MAX_EVALUATION_BYTES = 64 << 10,
+    MAX_EXIT_STATUS = 255
+};
 
 typedef struct {
     tstop_channel *channel;
@@ -131,6 +136,16 @@ static void apply_journal(const tstop_connection *connection, const Tstop__Journ
     tstop_changes_add_event(changes, connection->session->id, "journal", described);
 }
 
+static void apply_evaluation(const tstop_connection *connection, const Tstop__Evaluation *evaluation,
+                             tstop_changes *changes) {
+    json_t *described = connection->rank == 0 ? tstop_describe_evaluation(evaluation) : NULL;
+    if (!described) return;
+    tstop_session *session = connection->session;
+    tstop_changes_add_event(changes, session->id, "evaluation", json_deep_copy(described));
+    tstop_session_show_locked(session, "evaluation", described);
+    tstop_session_save_locked(session, NULL, changes);
+}
+
 static void apply(const tstop_connection *connection, const Tstop__ProbeMessage *message,
                   tstop_changes *changes) {
     switch (message->body_case) {
@@ -140,6 +155,9 @@ static void apply(const tstop_connection *connection, const Tstop__ProbeMessage 
         break;
     case TSTOP__PROBE_MESSAGE__BODY_GOODBYE: apply_goodbye(connection, message->goodbye, changes); break;
     case TSTOP__PROBE_MESSAGE__BODY_JOURNAL: apply_journal(connection, message->journal, changes); break;
+    case TSTOP__PROBE_MESSAGE__BODY_EVALUATION:
+        apply_evaluation(connection, message->evaluation, changes);
+        break;
     case TSTOP__PROBE_MESSAGE__BODY_SKIPPED:
         note_incident(connection->session, message->skipped, changes);
         break;
@@ -162,6 +180,9 @@ static tstop_status check_report(const tstop_connection *connection, const Tstop
             return tstop_fail(err, TSTOP_CORRUPT, "%d is not an exit status", message->goodbye->exit_status);
         return check_incident(message->goodbye->incident, err);
     case TSTOP__PROBE_MESSAGE__BODY_JOURNAL: return check_journal_entry(message->journal, err);
+    case TSTOP__PROBE_MESSAGE__BODY_EVALUATION:
+        if (tstop__evaluation__get_packed_size(message->evaluation) <= MAX_EVALUATION_BYTES) return TSTOP_OK;
+        return tstop_fail(err, TSTOP_LIMIT, "an evaluation may take %d KiB", MAX_EVALUATION_BYTES >> 10);
     case TSTOP__PROBE_MESSAGE__BODY_SKIPPED: return check_incident(message->skipped, err);
     default: return TSTOP_OK;
     }

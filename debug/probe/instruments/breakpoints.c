@@ -59,7 +59,7 @@ static bool is_tried_by(const tstop_instrument *breakpoint, const tstop_run *run
 }
 
 bool tstop_breakpoint_is_hit(tstop_instrument *breakpoint, const tstop_run *run, tstop_rack *rack) {
-    if (!is_tried_by(breakpoint, run)) return false;
+    if (breakpoint->is_dormant || !is_tried_by(breakpoint, run)) return false;
     breakpoint->runs++;
     bool is_hit =
         breakpoint->kind != TSTOP__INSTRUMENT__KIND__BREAK_CONDITION || holds(breakpoint, run, rack);

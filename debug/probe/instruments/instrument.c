@@ -32,17 +32,22 @@ static tstop_status set_expression(tstop_instrument *instrument, const Tstop__Ex
 
 static tstop_status make_room(tstop_instrument *instrument, size_t values, tstop_error *err) {
     instrument->values = tstop_arena_new(&instrument->arena, tstop_value, values);
-    return instrument->values ? TSTOP_OK : tstop_fail_no_memory(err);
+    instrument->value_names = tstop_arena_new(&instrument->arena, const char *, values);
+    return instrument->values && instrument->value_names ? TSTOP_OK : tstop_fail_no_memory(err);
 }
 
 static tstop_status add_node(tstop_instrument *instrument, const tstop_graph *g, const char *name,
                              tstop_error *err) {
-    return tstop_graph_find(g, name, &instrument->values[instrument->value_count++], err);
+    if (!g) return tstop_fail(err, TSTOP_STATE, "the job is between two graphs. Pause it, and try again");
+    size_t position = instrument->value_count++;
+    instrument->value_names[position] = tstop_arena_strdup(&instrument->arena, name);
+    if (!instrument->value_names[position]) return tstop_fail_no_memory(err);
+    return tstop_graph_find(g, name, &instrument->values[position], err);
 }
 
 static tstop_status add_tensor(tstop_instrument *instrument, const tstop_graph *g, const char *name,
                                tstop_error *err) {
-    if (strchr(name, '@') && !tstop_graph_node_named(g, name))
+    if (g && strchr(name, '@') && !tstop_graph_node_named(g, name))
         return tstop_fail(err, TSTOP_INVALID,
                           "a job sees only the run in progress, so leave the @ off %.200s", name);
     TSTOP_TRY(add_node(instrument, g, name, err));
@@ -141,6 +146,15 @@ tstop_instrument *tstop_instrument_retain(tstop_instrument *instrument) {
 
 void tstop_instrument_release(tstop_instrument *instrument) {
     if (instrument && --instrument->references == 0) instrument_free(instrument);
+}
+
+void tstop_instrument_bind(tstop_instrument *instrument, const tstop_graph *g) {
+    instrument->is_dormant = false;
+    for (size_t i = 0; i < instrument->value_count && !instrument->is_dormant; i++) {
+        tstop_error absence;
+        instrument->is_dormant = !g || tstop_graph_find(g, instrument->value_names[i], &instrument->values[i],
+                                                        &absence) != TSTOP_OK;
+    }
 }
 
 bool tstop_instrument_is_like(const tstop_instrument *a, const tstop_instrument *b) {

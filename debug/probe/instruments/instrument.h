@@ -14,8 +14,8 @@ typedef struct {
     uint64_t id;             /* 0 for a callback, which stays */
     const char *name, *text; /* "" where there is none */
     int64_t step;
-    tstop_filter filter; /* of a filter; a condition has only the tree */
-    tstop_value *values; /* the node, the watched tensor, or the tensors that a condition names */
+    tstop_filter filter;      /* of a filter; a condition has only the tree */
+    const char **value_names; /* the node, the watched tensor, or the tensors that a condition names */
     size_t value_count;
     bool reads_loss;
     tstop_arena arena;
@@ -25,6 +25,8 @@ typedef struct {
     tstop_error failure; /* the latest; the rack's lock guards it */
 
     /* The job's thread keeps these. */
+    tstop_value *values;          /* of those names, in the running graph */
+    bool is_dormant;              /* that graph lacks one of them */
     bool has_stopped_for_failure; /* of a filter */
     bool is_in_training;          /* of a watch: the latest training run had its tensor */
 } tstop_instrument;
@@ -36,6 +38,9 @@ TSTOP_MUST_USE tstop_status tstop_instrument_from_callback(const tstop_named_fil
                                                            tstop_instrument **out, tstop_error *err);
 tstop_instrument *tstop_instrument_retain(tstop_instrument *instrument);
 void tstop_instrument_release(tstop_instrument *instrument); /* Accepts NULL. */
+
+/* Finds its names in another graph, which may be NULL. */
+void tstop_instrument_bind(tstop_instrument *instrument, const tstop_graph *g);
 
 /* Whether one takes the other's place. */
 bool tstop_instrument_is_like(const tstop_instrument *a, const tstop_instrument *b);

@@ -13,6 +13,11 @@ static bool is_breakpoint(const tstop_instrument *instrument) {
            instrument->kind != TSTOP__INSTRUMENT__KIND__WATCH;
 }
 
+/* The nodes that a search leaves out are known only in the graph in which it began. */
+static bool is_searching(const tstop_lookout *lookout) {
+    return lookout->search.filter && !(lookout->has_left_graph && lookout->search.tested.ignored_nodes);
+}
+
 static void refresh(tstop_lookout *lookout) {
     if (!tstop_rack_refresh(lookout->rack, &lookout->list)) return;
     lookout->has_breakpoints = lookout->has_watches = false;
@@ -60,11 +65,12 @@ void tstop_lookout_prepare(tstop_lookout *lookout, tstop_run *run, tstop_link *l
     lookout->owes_series = false;
     for (size_t i = 0; (lookout->has_breakpoints || lookout->has_watches) && i < lookout->list.count; i++) {
         tstop_instrument *instrument = lookout->list.items[i];
+        if (instrument->is_dormant) continue;
         if (instrument->kind == TSTOP__INSTRUMENT__KIND__WATCH) tstop_watch_prepare(instrument, run);
         if (is_breakpoint(instrument)) tstop_breakpoint_prepare(instrument, run);
     }
     /* Last, since the plan that it reserves depends on the fetches. */
-    if (lookout->search.filter) tstop_search_prepare(lookout, run);
+    if (is_searching(lookout)) tstop_search_prepare(lookout, run);
 }
 
 void tstop_lookout_record(const tstop_lookout *lookout, const tstop_run *run, tstop_link *link) {
@@ -80,7 +86,7 @@ bool tstop_lookout_inspect(tstop_lookout *lookout, tstop_run *run, Tstop__Stop__
         if (is_breakpoint(instrument) && tstop_breakpoint_is_hit(instrument, run, lookout->rack))
             hit->items[hit->count++] = tstop_instrument_retain(instrument);
     }
-    bool is_found = lookout->search.filter && tstop_search_stops(lookout, run);
+    bool is_found = is_searching(lookout) && tstop_search_stops(lookout, run);
     if (!is_found && hit->count == 0) return false;
     *reason = is_found ? TSTOP__STOP__REASON__FILTER : TSTOP__STOP__REASON__BREAKPOINT;
     return true;
@@ -114,6 +120,7 @@ tstop_status tstop_lookout_resume(tstop_lookout *lookout, const Tstop__Resume *r
     refresh(lookout);
     tstop_instrument *filter;
     TSTOP_TRY(tstop_lookout_find_filter(lookout, resume->filter, &filter, err));
+    lookout->has_left_graph = false;
     return tstop_search_begin(&lookout->search, resume, err);
 }
 

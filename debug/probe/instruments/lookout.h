@@ -30,6 +30,7 @@ typedef struct {
     bool owes_series;          /* the link has not been told of the list's watches */
     tstop_instrument_list hit; /* the breakpoints of the latest run */
     tstop_search search;
+    bool has_left_graph; /* the running graph is not that of the latest stop */
 } tstop_lookout;
 
 void tstop_lookout_release(tstop_lookout *lookout);

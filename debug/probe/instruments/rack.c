@@ -6,10 +6,10 @@
 #include "base/thread.h"
 
 struct tstop_rack {
-    const tstop_graph *g;
     atomic_bool has_changed; /* since the last refresh */
 
     tstop_monitor lock; /* guards the rest */
+    const tstop_graph *g;
     tstop_instrument_list list;
     uint64_t last_id;
 };
@@ -41,9 +41,8 @@ static tstop_status make_room(tstop_instrument_list *list, const tstop_instrumen
                       TSTOP_MAX_INSTRUMENTS);
 }
 
-/* Takes over `instrument`. */
+/* Takes over `instrument`. Call it with the lock held, or before the rack is shared. */
 static tstop_status put(tstop_rack *rack, tstop_instrument *instrument, bool is_removable, tstop_error *err) {
-    tstop_lock(&rack->lock);
     tstop_status status = make_room(&rack->list, instrument, err);
     if (status == TSTOP_OK) {
         if (is_removable) instrument->id = ++rack->last_id;
@@ -52,7 +51,6 @@ static tstop_status put(tstop_rack *rack, tstop_instrument *instrument, bool is_
     } else {
         tstop_instrument_release(instrument);
     }
-    tstop_unlock(&rack->lock);
     return status;
 }
 
@@ -62,8 +60,8 @@ static tstop_status add_callback(tstop_rack *rack, const tstop_named_filter *cal
     return put(rack, instrument, false, err);
 }
 
-tstop_status tstop_rack_new(const tstop_graph *g, const tstop_named_filter *filters, size_t filter_count,
-                            tstop_rack **out, tstop_error *err) {
+tstop_status tstop_rack_new(const tstop_named_filter *filters, size_t filter_count, tstop_rack **out,
+                            tstop_error *err) {
     *out = NULL;
     tstop_rack *rack = calloc(1, sizeof *rack);
     if (!rack) return tstop_fail_no_memory(err);
@@ -72,7 +70,6 @@ tstop_status tstop_rack_new(const tstop_graph *g, const tstop_named_filter *filt
         free(rack);
         return status;
     }
-    rack->g = g;
     status =
         add_callback(rack, &(tstop_named_filter){TSTOP_NON_FINITE_FILTER, tstop_has_inf_or_nan, NULL}, err);
     for (size_t i = 0; status == TSTOP_OK && i < filter_count; i++)
@@ -91,10 +88,20 @@ void tstop_rack_free(tstop_rack *rack) {
     free(rack);
 }
 
+void tstop_rack_bind(tstop_rack *rack, const tstop_graph *g) {
+    tstop_lock(&rack->lock);
+    rack->g = g;
+    for (size_t i = 0; i < rack->list.count; i++) tstop_instrument_bind(rack->list.items[i], g);
+    tstop_unlock(&rack->lock);
+}
+
 tstop_status tstop_rack_add(tstop_rack *rack, const Tstop__Instrument *message, tstop_error *err) {
     tstop_instrument *instrument;
-    TSTOP_TRY(tstop_instrument_from_wire(message, rack->g, &instrument, err));
-    return put(rack, instrument, true, err);
+    tstop_lock(&rack->lock);
+    tstop_status status = tstop_instrument_from_wire(message, rack->g, &instrument, err);
+    if (status == TSTOP_OK) status = put(rack, instrument, true, err);
+    tstop_unlock(&rack->lock);
+    return status;
 }
 
 void tstop_rack_remove(tstop_rack *rack, uint64_t id) {

@@ -17,10 +17,14 @@ typedef struct {
     size_t count;
 } tstop_instrument_list;
 
-/* It starts with has_inf_or_nan and the program's own filters, and borrows `g`. */
-TSTOP_MUST_USE tstop_status tstop_rack_new(const tstop_graph *g, const tstop_named_filter *filters,
-                                           size_t filter_count, tstop_rack **out, tstop_error *err);
+/* It starts with has_inf_or_nan and the program's own filters, and with no graph. */
+TSTOP_MUST_USE tstop_status tstop_rack_new(const tstop_named_filter *filters, size_t filter_count,
+                                           tstop_rack **out, tstop_error *err);
 void tstop_rack_free(tstop_rack *rack); /* Accepts NULL. */
+
+/* For the job's thread, between runs: the instruments now name the nodes of `g`, which is borrowed until the
+ * next call, and may be NULL. */
+void tstop_rack_bind(tstop_rack *rack, const tstop_graph *g);
 
 /* It takes the place of one that is like it. */
 TSTOP_MUST_USE tstop_status tstop_rack_add(tstop_rack *rack, const Tstop__Instrument *message,

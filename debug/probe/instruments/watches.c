@@ -29,7 +29,7 @@ void tstop_watches_record(const tstop_instrument_list *list, const tstop_run *ru
     for (size_t i = 0; i < list->count; i++) {
         tstop_instrument *watch = list->items[i];
         if (watch->kind != TSTOP__INSTRUMENT__KIND__WATCH) continue;
-        bool is_wanted = tstop_run_is_training(run) || !watch->is_in_training;
+        bool is_wanted = !watch->is_dormant && (tstop_run_is_training(run) || !watch->is_in_training);
         const tstop_tensor *tensor = is_wanted ? tstop_run_tensor(run, watch->values[0]) : NULL;
         if (tensor) {
             tstop_summary summary = tstop_summarize(tensor);

@@ -16,9 +16,9 @@ void tstop_conversation_send(tstop_link *link, Tstop__ProbeMessage message) {
 
 void tstop_conversation_send_stop(tstop_link *link) {
     if (!link->held.stop || link->state != TSTOP_LINK_ATTACHED) return;
-    if (!link->has_sent_graph)
+    if (link->sent_graph != link->held.graph->id)
         tstop_conversation_send(link, TSTOP_PROBE_MESSAGE(GRAPH, graph, link->held.graph));
-    link->has_sent_graph = true;
+    link->sent_graph = link->held.graph->id;
     for (size_t i = 0; i < link->held.part_count; i++)
         tstop_conversation_send(link, TSTOP_PROBE_MESSAGE(SUMMARIES, summaries, link->held.parts[i]));
     Tstop__Stop stop = *link->held.stop;
@@ -108,7 +108,8 @@ static bool welcomed(tstop_link *link, const Tstop__Welcome *welcome) {
         tstop_log("attached to %s as session %.64s", link->address.authority, welcome->session_id);
     link->state = TSTOP_LINK_ATTACHED;
     link->has_attached = true;
-    link->has_sent_graph = link->has_warned_away = false;
+    link->sent_graph = 0;
+    link->has_warned_away = false;
     tstop_outbox_resume(&link->outbox, welcome->sequence);
     tstop_conversation_send_instruments(link);
     tstop_conversation_send_stop(link);

@@ -20,6 +20,7 @@ static tstop_status start(tstop_link *link, const tstop_link_options *options, t
     TSTOP_TRY(tstop_token_parse(options->token, &link->arena, &token, err));
     TSTOP_TRY(tstop_hello_make(options->name, options->rack, &link->arena, &link->hello, &link->job_id, err));
     link->hello.stop_id = options->first_stop;
+    if (options->mode) link->hello.mode = (char *)options->mode; /* protobuf-c only reads it */
     link->rack = options->rack;
     link->state = TSTOP_LINK_AWAY;
     return tstop_socket_open(&link->address, token, tstop_conversation_handlers(link), &link->socket, err);

@@ -13,6 +13,7 @@ typedef struct tstop_link tstop_link;
 
 typedef struct {
     const char *url, *token, *name;
+    const char *mode;    /* as in the Hello; it is never freed */
     uint64_t first_stop; /* the id of the stop that the job will start at, or 0 */
     tstop_rack *rack;    /* borrowed until the close */
 } tstop_link_options;

@@ -16,8 +16,8 @@ typedef struct {
 void tstop_outbox_init(tstop_outbox *outbox);
 void tstop_outbox_release(tstop_outbox *outbox);
 
-/* Packs the message. Metrics, skipped steps, the journal and Goodbye are kept until they are acknowledged.
- * Any other message belongs to the present connection. */
+/* Packs the message. Metrics, evaluations, skipped steps, the journal and Goodbye are kept until they are
+ * acknowledged. Any other message belongs to the present connection. */
 TSTOP_MUST_USE tstop_status tstop_outbox_add(tstop_outbox *outbox, const Tstop__ProbeMessage *message,
                                              tstop_error *err);
 /* Appends the next message to `out`, from `job_id`. Returns false if none is waiting. */

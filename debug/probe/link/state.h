@@ -24,7 +24,8 @@ struct tstop_link {
     uint64_t connection; /* counts them, so that an answer never goes to a later one */
     uint64_t failed_dials;
     uint64_t sent_lines; /* how many had been logged when this connection last carried the log */
-    bool owes_hello, has_sent_graph, has_attached, has_warned_away, has_warned_refused;
+    uint64_t sent_graph; /* the id of the latest that this connection has carried, or 0 */
+    bool owes_hello, has_attached, has_warned_away, has_warned_refused;
     Tstop__Hello hello;
     tstop_rack *rack; /* NULL once the job has ended, which the socket's thread may outlive */
     tstop_outbox outbox;

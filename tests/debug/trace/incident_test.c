@@ -42,6 +42,7 @@ static int set_up(void **state) {
 static int tear_down(void **state) {
     model *m = *state;
     tstop_graph_index_release(&m->probe.graph_index);
+    tstop_arena_release(&m->probe.graph_arena);
     tstop_arena_release(&m->probe.arena);
     tstop_arena_release(&m->probe.incident_arena);
     tstop_graph_free(m->g);

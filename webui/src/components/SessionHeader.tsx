@@ -20,8 +20,14 @@ export function SessionHeader({ session }: { session: Session }) {
           <StateBadge session={session} />
         </span>
         <dl class="facts">
+          {session.mode && session.mode !== "train" && <Fact name="mode">{session.mode}</Fact>}
           <Fact name="step">{formatCount(session.step)}</Fact>
           {session.loss !== null && <Fact name="loss">{formatFloat(session.loss)}</Fact>}
+          {Object.entries(session.evaluation?.metrics ?? {}).map(([name, value]) => (
+            <Fact key={name} name={`eval ${name}`}>
+              {formatFloat(value)}
+            </Fact>
+          ))}
           {stop !== null && stop.deadline !== null && (
             <Fact name="pause ends in">
               <Countdown deadline={stop.deadline} />

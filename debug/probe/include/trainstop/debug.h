@@ -9,8 +9,8 @@
 #ifndef TRAINSTOP_DEBUG_H
 #define TRAINSTOP_DEBUG_H
 
+#include <trainstop/estimator.h>
 #include <trainstop/filter.h>
-#include <trainstop/runner.h>
 
 typedef enum {
     TSTOP_ON_NAN_DEFAULT, /* pause if there is a server, else stop */
@@ -22,6 +22,7 @@ typedef enum {
 typedef struct {
     const char *name;        /* of the session; the program's name if NULL */
     const char *url, *token; /* in place of the environment's */
+    tstop_mode mode;         /* what the session says that the job is for */
     bool paused;             /* hold before the first run */
     bool quiet;              /* do not log each pause, because the program shows them itself */
     tstop_on_nan on_nan;
@@ -30,9 +31,25 @@ typedef struct {
     size_t filter_count;
 } tstop_debug_options;
 
-/* `options` may be NULL, and is copied. The hook serves one call to train, or one runner, and frees itself
- * when that ends. If it cannot be made, its `begin` fails and says why. */
+/* `options` may be NULL, and is copied. The hook serves one call to train, evaluate or predict, or one
+ * runner, and frees itself when that ends. If it cannot be made, its `begin` fails and says why. */
 tstop_hook tstop_debug_hook(const tstop_debug_options *options);
+
+/* One session for many calls, such as the training and the evaluations of train_and_evaluate. Filters,
+ * breakpoints and watches carry over by name, and rest while a graph lacks what they name. One thread at a
+ * time may use it. */
+typedef struct tstop_debugger tstop_debugger;
+
+/* `options` may be NULL, and is copied. With TRAINSTOP=off `*out` is NULL, which the next three accept. */
+TSTOP_MUST_USE tstop_status tstop_debugger_new(const tstop_debug_options *options, tstop_debugger **out,
+                                               tstop_error *err);
+/* It may serve any number of calls, also one in the middle of another. */
+tstop_hook tstop_debugger_hook(tstop_debugger *debugger);
+/* Shows the result of tstop_estimator_evaluate in the session. Those during training get there by the hook.
+ */
+void tstop_debugger_report(tstop_debugger *debugger, const tstop_evaluation *evaluation);
+/* Once its calls have ended: ends the session, and frees it. `failure` is NULL if the work went well. */
+void tstop_debugger_close(tstop_debugger *debugger, const tstop_error *failure);
 
 /* Debugs every later run of `runner`. */
 TSTOP_MUST_USE tstop_status tstop_debug_wrap(tstop_runner *runner, const tstop_debug_options *options,
