@@ -21,3 +21,21 @@ function(tstop_add_layer name)
   list(TRANSFORM layer_USES PREPEND tstop_)
   target_link_libraries(tstop_${name} PUBLIC ${layer_USES} ${layer_LIBRARIES})
 endfunction()
+
+# tstop_add_messages(LAYER FILE.proto)
+#
+# Compiles a protobuf file of the current folder into the layer. Its header is FOLDER/FILE.pb-c.h.
+function(tstop_add_messages layer proto)
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${proto})
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  file(MAKE_DIRECTORY ${generated})
+  string(REGEX REPLACE "proto$" "pb-c" stem ${generated}/${path})
+  add_custom_command(
+    OUTPUT ${stem}.c ${stem}.h
+    COMMAND ${PROTOC_C} --proto_path=${PROJECT_SOURCE_DIR} --c_out=${generated} ${path}
+    DEPENDS ${proto})
+  set_source_files_properties(${stem}.c PROPERTIES COMPILE_OPTIONS -w)
+  target_sources(tstop_${layer} PRIVATE ${stem}.c)
+  target_include_directories(tstop_${layer} SYSTEM PUBLIC ${generated})
+  target_link_libraries(tstop_${layer} PUBLIC PkgConfig::protobuf_c)
+endfunction()

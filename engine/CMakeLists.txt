@@ -8,6 +8,7 @@ pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 tstop_add_layer(engine USES base
   LIBRARIES PkgConfig::openblas PkgConfig::pcre2 PkgConfig::sleef PkgConfig::jansson PkgConfig::zlib
     PkgConfig::crypto PkgConfig::jpeg PkgConfig::png)
+tstop_add_messages(engine events/event.proto)
 
 # These let the compiler vectorise the loops of vector/isa.h. None of them changes a result.
 target_compile_options(tstop_engine PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math

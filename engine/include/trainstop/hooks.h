@@ -12,8 +12,8 @@
 #include <trainstop/events.h>
 #include <trainstop/hook.h>
 
-/* Logs tensors, as "step 100: NAME = VALUE, ...". Where the graph has a train op it logs training steps, and
- * elsewhere batches. */
+/* Logs tensors, as "step 100: NAME = VALUE, ...". Runs that do not train are counted and logged as
+ * "batch 100", unless they come between training steps. */
 typedef struct {
     const char *const *names;  /* of tensors in the graph */
     const tstop_value *values; /* optional: then `names` only labels them, and may be NULL */
