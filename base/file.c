@@ -48,8 +48,8 @@ tstop_status tstop_file_write_all(int fd, const void *bytes, size_t length, cons
     return TSTOP_OK;
 }
 
-/* A rename lasts through a power cut only once its folder is flushed. Some file systems cannot: EINVAL. */
-static tstop_status flush_folder(const char *folder, tstop_error *err) {
+/* Some file systems cannot: EINVAL. */
+tstop_status tstop_flush_folder(const char *folder, tstop_error *err) {
     int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0) return tstop_fail_errno(err, errno, "cannot open the folder %s", folder);
     int cause = fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
@@ -71,7 +71,7 @@ tstop_status tstop_file_replace(const char *path, const void *bytes, size_t leng
     if (status == TSTOP_OK && rename(draft, path) != 0)
         status = tstop_fail_errno(err, errno, "cannot replace %s", path);
     if (status == TSTOP_OK)
-        status = flush_folder(dirname(draft), err);
+        status = tstop_flush_folder(dirname(draft), err);
     else if (fd >= 0)
         (void)unlink(draft); /* the first error is the one to report */
     free(draft);

@@ -18,6 +18,8 @@ TSTOP_MUST_USE tstop_status tstop_file_write_all(int fd, const void *bytes, size
 /* After a failure to open a path that a user gave: if part of it is missing, appends the name that was most
  * likely meant. Returns the error's status. */
 tstop_status tstop_file_suggest(const char *path, tstop_error *err);
+/* A rename lasts through a power cut only once its folder is flushed. */
+TSTOP_MUST_USE tstop_status tstop_flush_folder(const char *folder, tstop_error *err);
 /* Makes the folder and any parents that are missing. */
 TSTOP_MUST_USE tstop_status tstop_make_folders(const char *path, mode_t mode, tstop_error *err);
 

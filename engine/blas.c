@@ -12,6 +12,10 @@ static void use_one_thread(void) {
     if (openblas_get_num_threads() != 1) openblas_set_num_threads(1);
 }
 
+const char *tstop_blas_core(void) {
+    return openblas_get_corename();
+}
+
 void tstop_blas_end_threads(void) {
     use_one_thread();
     if (blas_thread_shutdown_) (void)blas_thread_shutdown_();

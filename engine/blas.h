@@ -25,6 +25,9 @@ typedef struct {
 
 void tstop_blas_multiply(tstop_dtype dtype, const tstop_product *product);
 
+/* Whose kernels OpenBLAS chose, such as "Haswell". The last bits of a product depend on it. */
+const char *tstop_blas_core(void);
+
 /* Ends the idle threads that OpenBLAS starts before main. Call it first in a program that has no other use
  * for OpenBLAS. */
 void tstop_blas_end_threads(void);

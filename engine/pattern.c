@@ -25,13 +25,13 @@ static tstop_status refuse(const char *text, int code, size_t offset, tstop_erro
                       text[0] == '*' ? ". Write .* for any text" : "");
 }
 
-static tstop_status prepare(tstop_pattern *pattern, const char *text, tstop_error *err) {
+static tstop_status prepare(tstop_pattern *pattern, const char *text, uint32_t anchors, tstop_error *err) {
     int code = 0;
     size_t offset = 0;
     pattern->code = pcre2_compile((PCRE2_SPTR)text, strlen(text),
-                                  PCRE2_ANCHORED | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &code, &offset, NULL);
+                                  anchors | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &code, &offset, NULL);
     if (!pattern->code) return refuse(text, code, offset, err);
-    pattern->match = pcre2_match_data_create(1, NULL);
+    pattern->match = pcre2_match_data_create_from_pattern(pattern->code, NULL);
     pattern->limits = pcre2_match_context_create(NULL);
     if (!pattern->match || !pattern->limits) return tstop_fail_no_memory(err);
     (void)pcre2_set_match_limit(pattern->limits, STEPS_PER_NAME); /* both always return 0 */
@@ -39,17 +39,25 @@ static tstop_status prepare(tstop_pattern *pattern, const char *text, tstop_erro
     return TSTOP_OK;
 }
 
-tstop_status tstop_pattern_compile(const char *text, tstop_pattern **out, tstop_error *err) {
+static tstop_status compile(const char *text, uint32_t anchors, tstop_pattern **out, tstop_error *err) {
     *out = NULL;
     if (!text) return TSTOP_OK;
     tstop_pattern *pattern = calloc(1, sizeof *pattern);
     if (!pattern) return tstop_fail_no_memory(err);
-    tstop_status status = prepare(pattern, text, err);
+    tstop_status status = prepare(pattern, text, anchors, err);
     if (status == TSTOP_OK)
         *out = pattern;
     else
         tstop_pattern_free(pattern);
     return status;
+}
+
+tstop_status tstop_pattern_compile(const char *text, tstop_pattern **out, tstop_error *err) {
+    return compile(text, PCRE2_ANCHORED, out, err);
+}
+
+tstop_status tstop_pattern_compile_whole(const char *text, tstop_pattern **out, tstop_error *err) {
+    return compile(text, PCRE2_ANCHORED | PCRE2_ENDANCHORED, out, err);
 }
 
 tstop_status tstop_pattern_match(tstop_pattern *pattern, const char *name, bool *matches, tstop_error *err) {
@@ -65,6 +73,18 @@ tstop_status tstop_pattern_match(tstop_pattern *pattern, const char *name, bool 
     return tstop_fail(err, TSTOP_LIMIT,
                       "the regular expression takes too long on \"%.200s\". Avoid repeats inside repeats",
                       name);
+}
+
+size_t tstop_pattern_group_count(const tstop_pattern *pattern) {
+    return pcre2_get_ovector_count(pattern->match) - 1;
+}
+
+const char *tstop_pattern_group(const tstop_pattern *pattern, const char *name, size_t group,
+                                size_t *length) {
+    const PCRE2_SIZE *place = pcre2_get_ovector_pointer(pattern->match) + 2 * group;
+    bool has_text = place[0] < place[1]; /* both are PCRE2_UNSET for a group that took no part */
+    *length = has_text ? place[1] - place[0] : 0;
+    return has_text ? name + place[0] : name;
 }
 
 void tstop_pattern_free(tstop_pattern *pattern) {

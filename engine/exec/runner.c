@@ -171,6 +171,19 @@ const tstop_tensor *tstop_runner_variable(const tstop_runner *runner, tstop_valu
     return &runner->state.by_node[variable.node->id].tensor;
 }
 
+const tstop_state *tstop_runner_state(const tstop_runner *runner) {
+    return &runner->state;
+}
+
+tstop_status tstop_runner_edit_state(tstop_runner *runner, tstop_state **out, tstop_error *err) {
+    *out = &runner->state;
+    return require_idle(runner, "replace the variables", err);
+}
+
+void tstop_runner_set_step(tstop_runner *runner, int64_t step) {
+    runner->step = step;
+}
+
 tstop_status tstop_runner_copy_state(tstop_runner *runner, const tstop_runner *from, tstop_error *err) {
     TSTOP_TRY(require_idle(runner, "replace the variables", err));
     TSTOP_TRY(tstop_state_copy(&runner->state, &from->state, err));

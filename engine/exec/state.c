@@ -21,8 +21,13 @@ double tstop_held_bound(tstop_held *held) {
     return held->bound;
 }
 
+void *tstop_held_overwrite(tstop_held *held) {
+    held->bound = NAN;
+    return held->tensor.data;
+}
+
 static const tstop_held *find_namesake(const tstop_state *state, const tstop_node *node) {
-    if (node->kind != TSTOP_NODE_VARIABLE && node->kind != TSTOP_NODE_SLOT) return NULL;
+    if (!tstop_node_is_saved(node)) return NULL;
     const tstop_node *namesake = tstop_graph_node_named(state->graph, node->name);
     if (!namesake || namesake->kind != node->kind || namesake->id >= state->node_count) return NULL;
     return &state->by_node[namesake->id];

@@ -30,5 +30,19 @@ TSTOP_MUST_USE tstop_status tstop_state_digest(const tstop_state *state, tstop_d
 
 /* Finite only if every element is. It scans the tensor only if no finite bound is known. */
 double tstop_held_bound(tstop_held *held);
+/* The tensor's data, for a caller that is about to replace it. */
+void *tstop_held_overwrite(tstop_held *held);
+
+/* Whether it belongs in a checkpoint. A hyperparameter comes from the graph each time. */
+static inline bool tstop_node_is_saved(const tstop_node *node) {
+    return node->kind == TSTOP_NODE_VARIABLE || node->kind == TSTOP_NODE_SLOT;
+}
+
+/* Both are borrowed from the runner. It can be edited only between runs. */
+const tstop_state *tstop_runner_state(const tstop_runner *runner);
+TSTOP_MUST_USE tstop_status tstop_runner_edit_state(tstop_runner *runner, tstop_state **out,
+                                                    tstop_error *err);
+/* Between runs. */
+void tstop_runner_set_step(tstop_runner *runner, int64_t step);
 
 #endif

@@ -68,8 +68,8 @@ TSTOP_MUST_USE tstop_status tstop_model_dir_restore(tstop_model_dir *dir, tstop_
 
 /* Copies the runner's state and `cursor`, which is any UTF-8 text or NULL, and writes them on a thread. If
  * the save before is still being written, it waits for that first. It fails only if it cannot make the copy.
- * A state with NaN or Inf that the first state lacked is not written. That, or a failure to write, is a
- * warning once the next save begins, unless tstop_model_dir_wait has returned it. */
+ * A state with NaN or Inf that the first state lacked is not written. That, or a failure to write, is
+ * warned of, unless tstop_model_dir_wait is there to return it. */
 TSTOP_MUST_USE tstop_status tstop_model_dir_save(tstop_model_dir *dir, const tstop_runner *runner,
                                                  const char *cursor, tstop_error *err);
 /* Whether a save would have to wait. One that is due by the clock can be put off until it would not. */

@@ -1,0 +1,167 @@
+#include "engine/checkpoint/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/checked.h"
+#include "base/log.h"
+#include "engine/checkpoint/safetensors.h"
+
+#define PREFIX "model.ckpt-"
+#define NAME PREFIX "%" PRId64 TSTOP_SAFETENSORS_SUFFIX
+
+enum { SECONDS_PER_HOUR = 3600, HOLDER_BYTES = HOST_NAME_MAX + 64 };
+
+const char *tstop_checkpoint_path(tstop_arena *arena, const char *folder, int64_t step) {
+    bool has_slash = *folder && folder[strlen(folder) - 1] == '/';
+    return tstop_arena_format(arena, "%s%s" NAME, folder, has_slash ? "" : "/", step);
+}
+
+/* Negative unless it is the very name of a checkpoint. */
+static int64_t step_of(const char *name) {
+    if (strncmp(name, PREFIX, strlen(PREFIX)) != 0) return -1;
+    int64_t step = strtoll(name + strlen(PREFIX), NULL, 10);
+    char expected[64];
+    (void)snprintf(expected, sizeof expected, NAME, step);
+    return strcmp(name, expected) == 0 ? step : -1;
+}
+
+static tstop_status add(tstop_checkpoint_list *list, const char *folder, int64_t step, tstop_error *err) {
+    const char *path = tstop_checkpoint_path(&list->arena, folder, step);
+    if (!path) return tstop_fail_no_memory(err);
+    TSTOP_TRY(tstop_reserve(list->items, list->capacity, list->count + 1, err));
+    list->items[list->count++] = (tstop_listed_checkpoint){step, path};
+    return TSTOP_OK;
+}
+
+static int compare_steps(const void *left, const void *right) {
+    const tstop_listed_checkpoint *a = left, *b = right;
+    return (a->step > b->step) - (a->step < b->step);
+}
+
+tstop_status tstop_checkpoint_list_read(const char *folder, tstop_checkpoint_list *list, tstop_error *err) {
+    *list = (tstop_checkpoint_list){0};
+    DIR *stream = opendir(folder);
+    if (!stream) return tstop_fail_errno(err, errno, "cannot list the checkpoints in %s", folder);
+    tstop_status status = TSTOP_OK;
+    while (status == TSTOP_OK) {
+        errno = 0;
+        /* NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream. */
+        const struct dirent *entry = readdir(stream);
+        if (!entry && errno)
+            status = tstop_fail_errno(err, errno, "cannot list the checkpoints in %s", folder);
+        if (!entry) break;
+        int64_t step = step_of(entry->d_name);
+        if (step >= 0) status = add(list, folder, step, err);
+    }
+    (void)closedir(stream);
+    if (list->count) qsort(list->items, list->count, sizeof *list->items, compare_steps);
+    return status;
+}
+
+void tstop_checkpoint_list_release(tstop_checkpoint_list *list) {
+    free(list->items);
+    tstop_arena_release(&list->arena);
+    *list = (tstop_checkpoint_list){0};
+}
+
+static double time_of(const struct stat *info) {
+    return (double)info->st_mtim.tv_sec + 1e-9 * (double)info->st_mtim.tv_nsec;
+}
+
+/* A spared checkpoint has a mark beside it, which outlasts a restart, and a copy that loses the files' times.
+ * `*since` is when the current period began. */
+static tstop_status spare_or_delete(const char *path, double period, double *since, tstop_arena *arena,
+                                    tstop_error *err) {
+    const char *mark = tstop_arena_format(arena, "%s.keep", path);
+    if (!mark) return tstop_fail_no_memory(err);
+    struct stat info;
+    if (lstat(path, &info) != 0) return tstop_fail_errno(err, errno, "cannot look at %s", path);
+    if (access(mark, F_OK) != 0) {
+        if (period <= 0 || time_of(&info) - *since < period)
+            return unlink(path) == 0 ? TSTOP_OK : tstop_fail_errno(err, errno, "cannot delete %s", path);
+        int fd = open(mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd < 0 || close(fd) != 0) return tstop_fail_errno(err, errno, "cannot write %s", mark);
+    }
+    if (time_of(&info) > *since) *since = time_of(&info);
+    return TSTOP_OK;
+}
+
+tstop_status tstop_checkpoints_prune(const char *folder, const tstop_model_dir_options *options, int64_t step,
+                                     double origin, tstop_error *err) {
+    if (options->keep_max <= 0) return TSTOP_OK;
+    tstop_checkpoint_list list;
+    tstop_status status = tstop_checkpoint_list_read(folder, &list, err);
+    size_t count = status == TSTOP_OK ? list.count : 0;
+    while (count > 0 && list.items[count - 1].step > step) count--;
+    double period = options->keep_every_n_hours * SECONDS_PER_HOUR;
+    /* One that cannot be deleted must not make all later ones stay. */
+    for (size_t i = 0; i + (size_t)options->keep_max < count; i++)
+        if (spare_or_delete(list.items[i].path, period, &origin, &list.arena, err) != TSTOP_OK)
+            status = tstop_error_status(err);
+    tstop_checkpoint_list_release(&list);
+    return status;
+}
+
+static tstop_status set_aside(const char *path, tstop_arena *arena, tstop_error *err) {
+    const char *aside = tstop_arena_format(arena, "%s.damaged", path);
+    if (!aside) return tstop_fail_no_memory(err);
+    if (rename(path, aside) != 0) return tstop_fail_errno(err, errno, "cannot rename the damaged %s", path);
+    tstop_log("the damaged file is now %s", aside);
+    return TSTOP_OK;
+}
+
+tstop_status tstop_checkpoints_set_aside(const char *folder, int64_t step, tstop_error *err) {
+    tstop_checkpoint_list list;
+    tstop_status status = tstop_checkpoint_list_read(folder, &list, err);
+    for (size_t i = 0; status == TSTOP_OK && i < list.count; i++)
+        if (list.items[i].step > step) status = set_aside(list.items[i].path, &list.arena, err);
+    tstop_checkpoint_list_release(&list);
+    return status;
+}
+
+static tstop_status fail_held(const char *folder, int fd, tstop_error *err) {
+    char holder[HOLDER_BYTES] = "";
+    if (pread(fd, holder, sizeof holder - 1, 0) < 0) holder[0] = '\0';
+    holder[strcspn(holder, "\n")] = '\0';
+    return tstop_fail(
+        err, TSTOP_STATE,
+        "the model_dir %s is in use by another trainer (%s). Wait for it, stop it, or give another "
+        "model_dir",
+        folder, *holder ? holder : "which has only just started");
+}
+
+/* Only a message depends on this, so a full disk is no reason to fail. The file keeps its first time. */
+static void sign(int fd, const struct stat *before) {
+    char host[HOST_NAME_MAX + 1] = "";
+    (void)gethostname(host, sizeof host - 1);
+    if (ftruncate(fd, 0) == 0) (void)dprintf(fd, "process %ld on %s\n", (long)getpid(), host);
+    (void)futimens(fd, (const struct timespec[]){before->st_atim, before->st_mtim});
+}
+
+tstop_status tstop_model_dir_lock(const char *folder, int *fd, double *origin, tstop_error *err) {
+    *fd = -1;
+    char *path;
+    if (asprintf(&path, "%s/trainer.lock", folder) < 0) return tstop_fail_no_memory(err);
+    *fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    struct stat info;
+    int cause = *fd >= 0 && fstat(*fd, &info) == 0 ? 0 : errno;
+    free(path);
+    if (*fd < 0 || cause) return tstop_fail_errno(err, cause, "cannot write in the model_dir %s", folder);
+    *origin = time_of(&info);
+    /* This kind of lock holds over NFS, and between two trainers in one process. */
+    if (fcntl(*fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0) {
+        if (errno == EAGAIN || errno == EACCES) return fail_held(folder, *fd, err);
+        tstop_warn("the file system of %s has no locks, so nothing keeps a second trainer out", folder);
+    }
+    sign(*fd, &info);
+    return TSTOP_OK;
+}

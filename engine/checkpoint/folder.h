@@ -1,0 +1,41 @@
+/* The files in a model_dir: their names, which of them to keep, and the trainer's lock. */
+#ifndef ENGINE_CHECKPOINT_FOLDER_H
+#define ENGINE_CHECKPOINT_FOLDER_H
+
+#include <trainstop/checkpoint.h>
+
+#include "base/arena.h"
+
+typedef struct {
+    int64_t step;
+    const char *path;
+} tstop_listed_checkpoint;
+
+/* As of one moment. A zeroed one is empty. */
+typedef struct {
+    tstop_listed_checkpoint *items; /* by rising step */
+    size_t count, capacity;
+    tstop_arena arena;
+} tstop_checkpoint_list;
+
+/* Release the list even after a failure. */
+TSTOP_MUST_USE tstop_status tstop_checkpoint_list_read(const char *folder, tstop_checkpoint_list *list,
+                                                       tstop_error *err);
+void tstop_checkpoint_list_release(tstop_checkpoint_list *list);
+/* Where that step belongs in the folder, or NULL when memory runs out. */
+TSTOP_MUST_USE const char *tstop_checkpoint_path(tstop_arena *arena, const char *folder, int64_t step);
+
+/* Deletes what the options do not keep, once `step` has been saved. The periods of keep_every_n_hours start
+ * at `origin`, in seconds since 1970. */
+TSTOP_MUST_USE tstop_status tstop_checkpoints_prune(const char *folder,
+                                                    const tstop_model_dir_options *options, int64_t step,
+                                                    double origin, tstop_error *err);
+/* Renames the checkpoints after `step`, which are damaged, so that they are neither used nor deleted. */
+TSTOP_MUST_USE tstop_status tstop_checkpoints_set_aside(const char *folder, int64_t step, tstop_error *err);
+
+/* The lock lasts until `*fd` is closed, which the caller does even after a failure, unless it is -1.
+ * `*origin` is when the folder was first locked. */
+TSTOP_MUST_USE tstop_status tstop_model_dir_lock(const char *folder, int *fd, double *origin,
+                                                 tstop_error *err);
+
+#endif
