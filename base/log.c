@@ -45,6 +45,30 @@ bool tstop_log_tail(uint64_t *seen, char out[static TSTOP_LOG_TAIL_BYTES + 1]) {
     return is_new;
 }
 
+/* Keeps a status line from being drawn between the clearing of one and a line of the log. */
+static pthread_mutex_t screen_mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool has_status_line;
+
+void tstop_status_line_show(const char *line) {
+    (void)pthread_mutex_lock(&screen_mutex);
+    (void)fprintf(stderr, "\r%s\033[K", line);
+    has_status_line = true;
+    (void)pthread_mutex_unlock(&screen_mutex);
+}
+
+/* A failure to log has nowhere to be reported. */
+static void write_over_status_line(const char *text) {
+    (void)pthread_mutex_lock(&screen_mutex);
+    if (has_status_line) (void)fputs("\r\033[K", stderr);
+    has_status_line = false;
+    (void)fputs(text, stderr);
+    (void)pthread_mutex_unlock(&screen_mutex);
+}
+
+void tstop_status_line_clear(void) {
+    write_over_status_line("");
+}
+
 TSTOP_PRINTF(2, 0) static void write_line(const char *prefix, const char *format, va_list arguments) {
     tstop_text raw = {0}, line = {0};
     tstop_text_vformat(&raw, format, arguments);
@@ -52,8 +76,7 @@ TSTOP_PRINTF(2, 0) static void write_line(const char *prefix, const char *format
     tstop_text_append_printable(&line, tstop_text_string(&raw), raw.length);
     tstop_text_append(&line, "\n");
     if (!raw.failed && !line.failed) keep_line(line.bytes, line.length - 1);
-    /* A failure to log has nowhere to be reported. */
-    (void)fputs(raw.failed || line.failed ? "trainstop: out of memory\n" : line.bytes, stderr);
+    write_over_status_line(raw.failed || line.failed ? "trainstop: out of memory\n" : line.bytes);
     tstop_text_release(&raw);
     tstop_text_release(&line);
 }

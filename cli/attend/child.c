@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "cli.h"
+#include "progress.h"
 
 enum { READ_END, WRITE_END };
 
@@ -23,6 +24,7 @@ static void become_child(pid_t parent, int log, int output) {
         signal(SIGTERM, SIG_DFL) == SIG_ERR || dup2(log, STDERR_FILENO) < 0 ||
         dup2(output, STDOUT_FILENO) < 0)
         _exit(CLI_ERROR);
+    cli_progress_leave_to_parent();
 }
 
 tstop_status cli_child_fork(cli_child *child, tstop_error *err) {

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "server/rpc/json.h"
 #include "terminal/editor.h"
 #include "terminal/news.h"
@@ -91,6 +92,7 @@ static void greet(cli_terminal *terminal) {
 tstop_status cli_terminal_prompt(cli_terminal *terminal, tstop_error *err) {
     cli_editor_host host = {terminal, choose_prompt, wait_for_key, ask_for_candidates};
     FILE *output = isatty(fileno(terminal->screen.stream)) ? terminal->screen.stream : stderr;
+    tstop_status_line_clear();
     TSTOP_TRY(cli_editor_open(host, output, &terminal->editor, err));
     tstop_status status = cli_news_follow(terminal, err);
     if (status == TSTOP_OK) {

@@ -87,6 +87,7 @@ void cli_screen_json(tstop_text *out, const json_t *value) {
 
 void cli_screen_show(const cli_screen *screen, tstop_text *text) {
     if (text->failed) tstop_log("out of memory for the output");
+    tstop_status_line_clear();
     (void)fputs(tstop_text_string(text), screen->stream);
     (void)fflush(screen->stream);
     tstop_text_release(text);
@@ -110,6 +111,7 @@ static bool fits(const tstop_text *text, struct winsize size) {
 }
 
 void cli_screen_page(const cli_screen *screen, tstop_text *text) {
+    tstop_status_line_clear();
     if (screen->is_capable && !fits(text, size_of(screen)) && cli_pager_show(text, fileno(screen->stream)))
         tstop_text_release(text);
     else

@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/log.h"
+#include "progress.h"
 #include "terminal/editor.h"
 #include "terminal/news.h"
 #include "terminal/signals.h"
@@ -32,6 +34,7 @@ void cli_terminal_init(cli_terminal *terminal, cli_client *client, json_t *sessi
 }
 
 void cli_terminal_release(cli_terminal *terminal) {
+    tstop_status_line_clear();
     json_decref(terminal->session);
     tstop_text_release(&terminal->unfinished_log_line);
     if (terminal->job_log >= 0) (void)close(terminal->job_log);
@@ -95,7 +98,11 @@ static void relay_job_log(cli_terminal *terminal) {
             tstop_text_append_bytes(line, &bytes[i], 1);
             continue;
         }
-        cli_terminal_remark(terminal, terminal->editor ? "dim" : "", "%s", tstop_text_string(line));
+        const char *style = terminal->editor ? "dim" : "", *progress;
+        if (!cli_progress_relay(tstop_text_string(line), terminal->editor != NULL, &progress))
+            cli_terminal_remark(terminal, style, "%s", tstop_text_string(line));
+        else if (progress)
+            cli_terminal_remark(terminal, style, "trainstop: %s", progress);
         tstop_text_release(line);
     }
 }

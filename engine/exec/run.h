@@ -24,7 +24,7 @@ struct tstop_runner {
     tstop_state state;
     tstop_pool *pool;
     tstop_plan_cache plans;
-    int64_t step, run_count;
+    int64_t step, last_step, run_count;
     bool is_running, should_stop;
 
     tstop_hook *hooks;

@@ -154,6 +154,14 @@ tstop_status tstop_runner_report_evaluation(tstop_runner *runner, const struct t
     return TSTOP_OK;
 }
 
+void tstop_runner_expect_last_step(tstop_runner *runner, int64_t step) {
+    if (step > 0 && (runner->last_step == 0 || step < runner->last_step)) runner->last_step = step;
+}
+
+int64_t tstop_runner_last_step(const tstop_runner *runner) {
+    return runner->last_step;
+}
+
 void tstop_runner_request_stop(tstop_runner *runner) {
     runner->should_stop = true;
 }

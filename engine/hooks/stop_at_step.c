@@ -13,6 +13,7 @@ static tstop_status begin(void *state, tstop_runner *runner, tstop_error *err) {
     stop->own.last_step = stop->last_step;
     if (stop->steps && __builtin_add_overflow(tstop_runner_step(runner), stop->steps, &stop->own.last_step))
         stop->own.last_step = INT64_MAX;
+    tstop_runner_expect_last_step(runner, stop->own.last_step);
     stop_if_reached(stop, runner);
     return TSTOP_OK;
 }

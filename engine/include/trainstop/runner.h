@@ -48,6 +48,11 @@ TSTOP_MUST_USE tstop_status tstop_runner_run(tstop_runner *runner, const tstop_r
 const tstop_graph *tstop_runner_graph(const tstop_runner *runner);
 /* How many training runs have ended, skipped ones included. */
 int64_t tstop_runner_step(const tstop_runner *runner);
+/* Notes that training will end once so many steps are done, unless it is known to end sooner. This is for
+ * those who show progress, and stops nothing. */
+void tstop_runner_expect_last_step(tstop_runner *runner, int64_t step);
+/* The least such step, or 0 if none is known. */
+int64_t tstop_runner_last_step(const tstop_runner *runner);
 /* Between runs: calls each hook's `after_evaluation`. */
 TSTOP_MUST_USE tstop_status tstop_runner_report_evaluation(tstop_runner *runner,
                                                            const struct tstop_evaluation *evaluation,
