@@ -16,14 +16,14 @@
 #define DATA "/usr/share/datasets/fashion-mnist/"
 
 static tstop_status input_fn(const tstop_input_args *args, tstop_dataset **out, tstop_error *err) {
-    const tstop_idx_feature features[] = {
-        {"image",
-         DATA "train-images-idx3-ubyte.gz",
-         {.dtype = TSTOP_F32, .shape = TSTOP_SHAPE(784), .divide_by = 255}},
-        {"label", DATA "train-labels-idx1-ubyte.gz", {.dtype = TSTOP_F32, .one_hot = 10}},
+    const tstop_input_feature features[] = {
+        {"image", .files = TSTOP_STRINGS(DATA "train-images-idx3-ubyte.gz"),
+         .as = {.dtype = TSTOP_F32, .shape = TSTOP_SHAPE(784), .divide_by = 255}},
+        {"label", .files = TSTOP_STRINGS(DATA "train-labels-idx1-ubyte.gz"),
+         .as = {.dtype = TSTOP_F32, .one_hot = 10}},
     };
     tstop_batching batching = {.batch_size = 100, .shuffle = true, .seed = args->config->tf_random_seed};
-    return tstop_dataset_idx(features, 2, &batching, out, err);
+    return tstop_dataset_open(&(tstop_data){.features = features, .feature_count = 2}, &batching, out, err);
 }
 
 static tstop_estimator_spec model_fn(tstop_graph *g, const tstop_model_args *args) {

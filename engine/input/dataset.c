@@ -1,31 +1,36 @@
-/* Serves records in batches: the order, the cursor, and the batch's memory. */
+/* Serves rows in batches: the cursor, the end of an epoch, and the batch's memory. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/arena.h"
 #include "base/checked.h"
-#include "engine/input/convert.h"
-#include "engine/input/records.h"
-#include "engine/random.h"
+#include "engine/input/windows.h"
 
 struct tstop_dataset {
-    tstop_arena arena; /* owns everything but the tensors' data */
+    tstop_input_schema schema;
     tstop_batching batching;
-    size_t feature_count, record_count;
-    tstop_feature_info *features;
-    tstop_converter *converters; /* the dataset owns their stored tensors */
-    tstop_tensor *batch;         /* allocated for the first batch, with room for the largest */
-    int64_t *order;              /* the records of `ordered_epoch`, in the order in which they are served */
-    uint64_t ordered_epoch, cursor;
+    tstop_windows *windows;
+    int64_t record_count;
+    tstop_cursor cursor;
+
+    /* Where gathering goes on. The window is NULL until it has been found from the cursor. */
+    const tstop_window *window;
+    size_t row;
+
+    /* The rows of the next batch, once they are gathered, and the cursor after them. */
+    bool is_gathered;
+    const uint8_t **parts;
+    size_t part_count, part_capacity;
+    tstop_rows carried; /* those that came from windows which are gone */
+    tstop_cursor after;
+
+    tstop_tensor *tensors;
+    size_t *tensor_capacities;
+    tstop_origin *origins;
+    size_t origin_capacity;
 };
 
-static const uint64_t no_epoch = UINT64_MAX;
-
-tstop_status tstop_dataset_new(size_t feature_count, const tstop_batching *batching, tstop_dataset **out,
-                               tstop_error *err) {
-    *out = NULL;
-    if (feature_count == 0) return tstop_fail(err, TSTOP_INVALID, "a dataset needs at least one feature");
+static tstop_status check_batching(const tstop_batching *batching, tstop_error *err) {
     if (batching->batch_size < 0)
         return tstop_fail(err, TSTOP_INVALID,
                           "batch_size cannot be %" PRId64 ". Give a number of records, or 0 for all",
@@ -33,161 +38,247 @@ tstop_status tstop_dataset_new(size_t feature_count, const tstop_batching *batch
     if (batching->epochs < TSTOP_FOR_EVER)
         return tstop_fail(err, TSTOP_INVALID, "epochs cannot be %" PRId64 ". Give a count, or TSTOP_FOR_EVER",
                           batching->epochs);
-    tstop_dataset *dataset = calloc(1, sizeof *dataset);
+    if (!(batching->holdout >= 0 && batching->holdout < 1))
+        return tstop_fail(err, TSTOP_INVALID, "holdout cannot be %g. Give a share below 1, such as 0.2",
+                          batching->holdout);
+    if (batching->serves_holdout && batching->holdout == 0)
+        return tstop_fail(err, TSTOP_INVALID, "there is no holdout to serve. Give its share, such as 0.2");
+    if (batching->shard_count < 0 || batching->shard_index < 0 ||
+        (batching->shard_index > 0 && batching->shard_index >= batching->shard_count))
+        return tstop_fail(err, TSTOP_INVALID,
+                          "there is no shard %" PRId64 " of %" PRId64 ". They count from 0",
+                          batching->shard_index, batching->shard_count);
+    return TSTOP_OK;
+}
+
+static tstop_status check_count(const tstop_dataset *dataset, tstop_error *err) {
+    const tstop_batching *batching = &dataset->batching;
+    const char *file = dataset->schema.sets[0].files.items[0];
+    const char *share = batching->serves_holdout    ? " in its holdout"
+                        : batching->holdout > 0     ? " outside its holdout"
+                        : batching->shard_count > 1 ? " in this shard"
+                                                    : "";
+    if (dataset->record_count == 0)
+        return tstop_fail(err, TSTOP_INVALID, "%s holds no records%s. Give it more data",
+                          file ? file : "the input", share);
+    if (batching->drop_remainder && dataset->record_count > 0 && dataset->record_count < batching->batch_size)
+        return tstop_fail(err, TSTOP_INVALID,
+                          "%s holds %" PRId64 " records%s, so drop_remainder leaves no batch of %" PRId64
+                          ". Lower batch_size",
+                          file ? file : "the input", dataset->record_count, share, batching->batch_size);
+    return TSTOP_OK;
+}
+
+static tstop_status begin(const tstop_batching *batching, tstop_dataset **out, tstop_error *err) {
+    *out = NULL;
+    TSTOP_TRY(check_batching(batching, err));
+    tstop_dataset *dataset = *out = calloc(1, sizeof *dataset);
     if (!dataset) return tstop_fail_no_memory(err);
     dataset->batching = *batching;
     if (batching->epochs == 0) dataset->batching.epochs = 1;
-    dataset->ordered_epoch = no_epoch;
-    dataset->features = tstop_arena_new(&dataset->arena, tstop_feature_info, feature_count);
-    dataset->converters = tstop_arena_new(&dataset->arena, tstop_converter, feature_count);
-    dataset->batch = tstop_arena_new(&dataset->arena, tstop_tensor, feature_count);
-    if (!dataset->features || !dataset->converters || !dataset->batch) {
-        tstop_dataset_free(dataset);
-        return tstop_fail_no_memory(err);
-    }
-    *out = dataset;
+    if (batching->shard_count == 0) dataset->batching.shard_count = 1;
+    if (batching->window_bytes == 0) dataset->batching.window_bytes = TSTOP_DEFAULT_WINDOW_BYTES;
     return TSTOP_OK;
 }
 
-static tstop_status check_feature(const tstop_dataset *dataset, const char *name, const tstop_shape *shape,
-                                  tstop_error *err) {
-    if (shape->rank == 0 || shape->dims[0] == 0) return tstop_fail(err, TSTOP_INVALID, "it holds no records");
-    for (size_t i = 0; i < dataset->feature_count; i++)
-        if (strcmp(dataset->features[i].name, name) == 0)
-            return tstop_fail(err, TSTOP_INVALID, "another feature has the same name");
-    if (dataset->feature_count > 0 && (size_t)shape->dims[0] != dataset->record_count)
-        return tstop_fail(err, TSTOP_INVALID,
-                          "it holds %" PRId64 " records, but \"%s\" holds %zu. Take both from the same set",
-                          shape->dims[0], dataset->features[0].name, dataset->record_count);
-    return TSTOP_OK;
+static tstop_status start(tstop_dataset *dataset, tstop_error *err) {
+    tstop_input_schema *schema = &dataset->schema;
+    dataset->tensor_capacities = tstop_arena_new(&schema->arena, size_t, schema->feature_count);
+    dataset->tensors = tstop_arena_new(&schema->arena, tstop_tensor, schema->feature_count);
+    if (!dataset->tensors || !dataset->tensor_capacities) return tstop_fail_no_memory(err);
+    TSTOP_TRY(tstop_windows_new(schema, &dataset->batching, &dataset->windows, err));
+    dataset->record_count = tstop_windows_record_count(dataset->windows);
+    dataset->cursor.identity = tstop_windows_identity(dataset->windows);
+    return check_count(dataset, err);
 }
 
-static tstop_status add_feature(tstop_dataset *dataset, const char *name, const char *file,
-                                const tstop_tensor *values, const tstop_conversion *as, tstop_error *err) {
-    TSTOP_TRY(check_feature(dataset, name, &values->type.shape, err));
-    tstop_converter *converter = &dataset->converters[dataset->feature_count];
-    TSTOP_TRY(tstop_converter_init(converter, values, as, err));
-    tstop_feature_info info = {.name = tstop_arena_strdup(&dataset->arena, name),
-                               .file = file ? tstop_arena_strdup(&dataset->arena, file) : NULL,
-                               .type = converter->fed};
-    if (!info.name || (file && !info.file)) return tstop_fail_no_memory(err);
-    dataset->features[dataset->feature_count++] = info;
-    dataset->record_count = (size_t)values->type.shape.dims[0];
-    return TSTOP_OK;
+static tstop_status finish(tstop_status status, tstop_dataset **out, tstop_error *err) {
+    if (status == TSTOP_OK) status = start(*out, err);
+    if (status == TSTOP_OK) return TSTOP_OK;
+    tstop_dataset_free(*out);
+    *out = NULL;
+    return status;
 }
 
-tstop_status tstop_dataset_add(tstop_dataset *dataset, const char *name, const char *file,
-                               tstop_tensor values, const tstop_conversion *as, tstop_error *err) {
-    tstop_status status = name ? add_feature(dataset, name, file, &values, as, err)
-                               : tstop_fail(err, TSTOP_INVALID, "it has no name");
-    if (status != TSTOP_OK) tstop_tensor_release(&values);
-    return tstop_context(err, status, "feature \"%s\"%s%s", name ? name : "", file ? " in " : "",
-                         file ? file : "");
+tstop_status tstop_dataset_open(const tstop_data *data, const tstop_batching *batching, tstop_dataset **out,
+                                tstop_error *err) {
+    TSTOP_TRY(begin(batching, out, err));
+    return finish(tstop_input_schema_open(&(*out)->schema, data, err), out, err);
 }
 
 tstop_status tstop_dataset_memory(const tstop_memory_feature *features, size_t count,
                                   const tstop_batching *batching, tstop_dataset **out, tstop_error *err) {
-    tstop_status status = tstop_dataset_new(count, batching, out, err);
-    for (size_t i = 0; i < count && status == TSTOP_OK; i++) {
-        const tstop_tensor *values = &features[i].values;
-        tstop_tensor copy;
-        status = tstop_tensor_alloc(&values->type, &copy, err);
-        if (status != TSTOP_OK) break;
-        size_t bytes = tstop_shape_count(&values->type.shape) * tstop_dtype_size(values->type.dtype);
-        if (bytes) memcpy(copy.data, values->data, bytes);
-        status = tstop_dataset_add(*out, features[i].name, NULL, copy, &features[i].as, err);
-    }
-    if (status != TSTOP_OK) {
-        tstop_dataset_free(*out);
-        *out = NULL;
-    }
-    return status;
+    TSTOP_TRY(begin(batching, out, err));
+    (*out)->batching.window_bytes = SIZE_MAX; /* the one window is the copy */
+    return finish(tstop_input_schema_of_memory(&(*out)->schema, features, count, err), out, err);
 }
 
 void tstop_dataset_free(tstop_dataset *dataset) {
     if (!dataset) return;
-    for (size_t i = 0; i < dataset->feature_count; i++) {
-        tstop_tensor_release(&dataset->converters[i].stored);
-        tstop_tensor_release(&dataset->batch[i]);
-    }
-    tstop_arena_release(&dataset->arena);
+    tstop_windows_free(dataset->windows);
+    for (size_t i = 0; i < dataset->schema.feature_count && dataset->tensors; i++)
+        tstop_tensor_release(&dataset->tensors[i]);
+    tstop_input_schema_release(&dataset->schema);
+    tstop_rows_release(&dataset->carried);
+    free((void *)dataset->parts);
+    free(dataset->origins);
     free(dataset);
 }
 
 const tstop_feature_info *tstop_dataset_features(const tstop_dataset *dataset, size_t *count) {
-    *count = dataset->feature_count;
-    return dataset->features;
+    *count = dataset->schema.feature_count;
+    return dataset->schema.features;
 }
 
 int64_t tstop_dataset_record_count(const tstop_dataset *dataset) {
-    return (int64_t)dataset->record_count;
+    return dataset->record_count;
 }
 
-/* Fisher and Yates's shuffle, from a stream of the epoch's own, so that any epoch can be reached at once. */
-static tstop_status order_epoch(tstop_dataset *dataset, uint64_t epoch, tstop_error *err) {
-    if (!dataset->order) dataset->order = tstop_arena_new(&dataset->arena, int64_t, dataset->record_count);
-    if (!dataset->order) return tstop_fail_no_memory(err);
-    uint64_t key = tstop_random_key(dataset->batching.seed, (int64_t)epoch, "shuffle");
-    for (size_t i = 0; i < dataset->record_count; i++) {
-        size_t other = dataset->batching.shuffle ? tstop_random_below(key, i, i + 1) : i;
-        dataset->order[i] = dataset->order[other];
-        dataset->order[other] = (int64_t)i;
+const char *tstop_dataset_file(const tstop_dataset *dataset, size_t file) {
+    const tstop_strings *files = &dataset->schema.sets[0].files;
+    return file < files->count ? files->items[file] : NULL;
+}
+
+const char *tstop_dataset_record_file(const tstop_dataset *dataset, const tstop_origin *origin) {
+    const char *path = tstop_dataset_file(dataset, origin->file);
+    const tstop_strings *paths = dataset->schema.sets[0].record_paths;
+    bool is_in_folder = path && paths && (uint64_t)origin->record < paths[origin->file].count;
+    return is_in_folder ? paths[origin->file].items[origin->record] : path;
+}
+
+const tstop_batching *tstop_dataset_batching(const tstop_dataset *dataset) {
+    return &dataset->batching;
+}
+
+static size_t next_in_window(tstop_dataset *dataset) {
+    size_t row = dataset->row++;
+    return dataset->batching.shuffle ? dataset->window->order[row] : row;
+}
+
+/* Gathers up to a batch of rows from one epoch. It stops where the next row is at hand, or the epoch has
+ * ended, so that the cursor is the same wherever the windows were cut. */
+static tstop_status gather_rows(tstop_dataset *dataset, bool *ends_epoch, tstop_error *err) {
+    size_t wanted = dataset->batching.batch_size ? (size_t)dataset->batching.batch_size : SIZE_MAX;
+    tstop_rows *carried = &dataset->carried;
+    tstop_rows_clear(carried);
+    const tstop_window *window = dataset->window;
+    size_t left = window->rows.count - dataset->row;
+    while (left <= wanted - carried->count && !window->is_last && window->error.status == TSTOP_OK) {
+        while (dataset->row < window->rows.count)
+            TSTOP_TRY(tstop_rows_copy(carried, &window->rows, next_in_window(dataset), err));
+        window = dataset->window = tstop_windows_advance(dataset->windows);
+        dataset->row = 0;
+        left = window->rows.count;
     }
-    dataset->ordered_epoch = epoch;
+    if (left < wanted - carried->count && window->error.status != TSTOP_OK) {
+        *err = window->error;
+        return tstop_error_status(err);
+    }
+    *ends_epoch = left <= wanted - carried->count && window->error.status == TSTOP_OK;
+    dataset->part_count = carried->count + tstop_size_min(left, wanted - carried->count);
+    TSTOP_TRY(tstop_reserve(dataset->parts, dataset->part_capacity, dataset->part_count, err));
+    for (size_t i = 0; i < dataset->part_count; i++)
+        dataset->parts[i] =
+            i < carried->count ? tstop_row(carried, i) : tstop_row(&window->rows, next_in_window(dataset));
     return TSTOP_OK;
 }
 
-static size_t full_batch_rows(const tstop_dataset *dataset) {
-    size_t wanted = (size_t)dataset->batching.batch_size;
-    return wanted ? tstop_size_min(wanted, dataset->record_count) : dataset->record_count;
+static tstop_status reach_window(tstop_dataset *dataset, const tstop_cursor *cursor, tstop_error *err) {
+    if (!dataset->window) {
+        dataset->window = tstop_windows_find(dataset->windows, cursor, &dataset->row);
+    } else if (dataset->window->epoch != cursor->epoch) {
+        dataset->window = tstop_windows_advance(dataset->windows);
+        dataset->row = 0;
+    }
+    if (dataset->row <= dataset->window->rows.count) return TSTOP_OK;
+    if (dataset->window->error.status == TSTOP_OK)
+        return tstop_fail(err, TSTOP_CORRUPT, "the input cursor lies outside its window");
+    *err = dataset->window->error;
+    return tstop_error_status(err);
 }
 
-static tstop_status fill_feature(tstop_dataset *dataset, size_t feature, const int64_t *records, size_t rows,
-                                 tstop_error *err) {
-    tstop_tensor *batch = &dataset->batch[feature];
-    if (!batch->data) {
-        tstop_type type = dataset->features[feature].type;
-        type.shape.dims[0] = (int64_t)full_batch_rows(dataset);
-        TSTOP_TRY(tstop_context(err, tstop_tensor_alloc(&type, batch, err), "a batch of \"%s\"",
-                                dataset->features[feature].name));
+static tstop_status gather_batch(tstop_dataset *dataset, tstop_error *err) {
+    const tstop_batching *batching = &dataset->batching;
+    tstop_cursor *at = &dataset->after;
+    *at = dataset->cursor;
+    dataset->part_count = 0;
+    while (dataset->part_count == 0 &&
+           (batching->epochs == TSTOP_FOR_EVER || at->epoch < (uint64_t)batching->epochs)) {
+        bool ends_epoch;
+        TSTOP_TRY(reach_window(dataset, at, err));
+        TSTOP_TRY(gather_rows(dataset, &ends_epoch, err));
+        at->row += dataset->part_count;
+        if (!ends_epoch) {
+            at->window = dataset->window->index;
+            at->window_row = batching->shuffle ? dataset->row : 0;
+            memcpy(&at->previous, dataset->parts[dataset->part_count - 1], sizeof at->previous);
+            continue;
+        }
+        dataset->record_count = (int64_t)at->row;
+        TSTOP_TRY(check_count(dataset, err));
+        *at = (tstop_cursor){.epoch = at->epoch + 1, .identity = at->identity};
+        if (batching->drop_remainder && dataset->part_count < (size_t)batching->batch_size)
+            dataset->part_count = 0;
     }
-    batch->type.shape.dims[0] = (int64_t)rows;
-    for (size_t row = 0; row < rows; row++)
-        tstop_convert_record(&dataset->converters[feature], (size_t)records[row], batch, row);
+    return TSTOP_OK;
+}
+
+static tstop_status gather(tstop_dataset *dataset, tstop_error *err) {
+    tstop_status status = dataset->is_gathered ? TSTOP_OK : gather_batch(dataset, err);
+    dataset->is_gathered = status == TSTOP_OK;
+    if (status != TSTOP_OK) dataset->window = NULL;
+    return status;
+}
+
+static tstop_status feed(tstop_dataset *dataset, tstop_error *err) {
+    const tstop_input_schema *schema = &dataset->schema;
+    TSTOP_TRY(tstop_reserve(dataset->origins, dataset->origin_capacity, dataset->part_count, err));
+    for (size_t i = 0; i < dataset->part_count; i++) {
+        memcpy(&dataset->origins[i], dataset->parts[i], sizeof(tstop_origin));
+        dataset->parts[i] += sizeof(tstop_origin);
+    }
+    for (size_t i = 0; i < schema->feature_count; i++)
+        TSTOP_TRY(tstop_context(err,
+                                tstop_convert_feed(&schema->bindings[i].converter, dataset->parts,
+                                                   dataset->part_count, &dataset->tensors[i],
+                                                   &dataset->tensor_capacities[i], err),
+                                "a batch of \"%s\"", schema->features[i].name));
     return TSTOP_OK;
 }
 
 tstop_status tstop_dataset_next(tstop_dataset *dataset, tstop_batch *out, tstop_error *err) {
     *out = (tstop_batch){0};
-    if (tstop_dataset_has_ended(dataset)) return TSTOP_OK;
-    uint64_t epoch = dataset->cursor / dataset->record_count;
-    if (epoch != dataset->ordered_epoch) TSTOP_TRY(order_epoch(dataset, epoch, err));
-    size_t position = dataset->cursor % dataset->record_count;
-    size_t rows = tstop_size_min(full_batch_rows(dataset), dataset->record_count - position);
-    const int64_t *records = dataset->order + position;
-    for (size_t i = 0; i < dataset->feature_count; i++)
-        TSTOP_TRY(fill_feature(dataset, i, records, rows, err));
-    dataset->cursor += rows;
-    *out = (tstop_batch){.rows = rows, .tensors = dataset->batch};
+    TSTOP_TRY(gather(dataset, err));
+    dataset->is_gathered = false;
+    if (dataset->part_count > 0 && feed(dataset, err) != TSTOP_OK) {
+        dataset->window = NULL;
+        return tstop_error_status(err);
+    }
+    dataset->cursor = dataset->after;
+    *out = (tstop_batch){dataset->part_count, dataset->tensors, dataset->origins};
     return TSTOP_OK;
 }
 
 bool tstop_dataset_has_ended(tstop_dataset *dataset) {
-    int64_t epochs = dataset->batching.epochs;
-    return epochs != TSTOP_FOR_EVER && dataset->cursor / dataset->record_count >= (uint64_t)epochs;
+    tstop_error met_again;
+    return gather(dataset, &met_again) == TSTOP_OK && dataset->part_count == 0;
 }
 
 tstop_cursor tstop_dataset_cursor(const tstop_dataset *dataset) {
-    return (tstop_cursor){.epoch = dataset->cursor / dataset->record_count,
-                          .row = dataset->cursor % dataset->record_count};
+    return dataset->cursor;
 }
 
 tstop_status tstop_dataset_seek(tstop_dataset *dataset, const tstop_cursor *cursor, tstop_error *err) {
-    (void)err;
-    dataset->cursor = cursor->epoch * dataset->record_count + cursor->row;
+    uint64_t identity = dataset->cursor.identity;
+    bool fits_any = cursor->row == 0 && (cursor->identity == 0 || cursor->epoch == 0);
+    if (!fits_any && cursor->identity != identity)
+        return tstop_fail(err, TSTOP_STATE,
+                          "the input cursor is of other data: the files, the seed, the shuffling, the "
+                          "holdout or the shard has changed");
+    if (!tstop_windows_hold(dataset->windows, cursor))
+        return tstop_fail(err, TSTOP_CORRUPT, "the input cursor lies outside the data");
+    dataset->cursor = cursor->row ? *cursor : (tstop_cursor){.epoch = cursor->epoch, .identity = identity};
+    dataset->window = NULL;
+    dataset->is_gathered = false;
     return TSTOP_OK;
-}
-
-const tstop_batching *tstop_dataset_batching(const tstop_dataset *dataset) {
-    return &dataset->batching;
 }

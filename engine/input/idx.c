@@ -1,142 +1,140 @@
 /* The idx format of MNIST: two zero bytes, a type, a rank, the dimensions, then the values. All is
  * big-endian. */
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <zlib.h>
+#include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/checked.h"
-#include "base/file.h"
-#include "engine/input/records.h"
-
-enum { GREATEST_COMPRESSION = 1032 }; /* of deflate */
+#include "engine/input/source.h"
+#include "engine/input/stream.h"
 
 typedef struct {
-    const char *path;
-    gzFile stream; /* zlib reads a plain file too */
-    size_t file_size, offset;
-} reader;
+    tstop_stream *stream;
+    tstop_stored_feature feature;
+    size_t wanted_count, header_bytes, record_bytes;
+    int64_t record_count;
+} idx_reader;
 
-static tstop_status stream_failure(const reader *r, tstop_error *err) {
-    int cause = errno, code;
-    const char *words = gzerror(r->stream, &code);
-    if (code == Z_ERRNO) return tstop_fail_errno(err, cause, "cannot read %s", r->path);
-    if (code == Z_MEM_ERROR) return tstop_fail_no_memory(err);
-    if (code == Z_BUF_ERROR)
-        return tstop_fail(err, TSTOP_CORRUPT, "%s is cut off before its checksum. Fetch it again", r->path);
-    const char *after_name = strstr(words, ": ");
-    return tstop_fail(err, TSTOP_CORRUPT, "%s is damaged after %zu bytes of data (%s). Fetch it again",
-                      r->path, r->offset, after_name ? after_name + 2 : words);
+static tstop_dtype dtype_of(uint8_t code) {
+    static const tstop_dtype dtypes[] = {[0x08] = TSTOP_U8,  [0x09] = TSTOP_I8,  [0x0B] = TSTOP_I16,
+                                         [0x0C] = TSTOP_I32, [0x0D] = TSTOP_F32, [0x0E] = TSTOP_F64};
+    return code < TSTOP_COUNT(dtypes) ? dtypes[code] : TSTOP_NO_DTYPE;
 }
 
-static tstop_status read_exactly(reader *r, void *out, size_t length, tstop_error *err) {
-    for (size_t done = 0; done < length;) {
-        int got = gzread(r->stream, (char *)out + done, (unsigned)tstop_size_min(length - done, 1 << 20));
-        if (got < 0) return stream_failure(r, err);
-        if (got == 0)
-            return tstop_fail(err, TSTOP_CORRUPT,
-                              "%s is cut off: its data ends after %zu of %zu bytes. Fetch it again", r->path,
-                              r->offset, r->offset + length - done);
-        done += (size_t)got;
-        r->offset += (size_t)got;
-    }
-    return TSTOP_OK;
+static bool recognises_idx(const char *path, const uint8_t *head, size_t length) {
+    (void)path;
+    return length >= 8 && head[0] == 0 && head[1] == 0 && dtype_of(head[2]) && head[3] > 0 &&
+           head[3] <= TSTOP_MAX_RANK;
 }
 
-/* Reading past the end is what makes zlib verify its checksum. */
-static tstop_status read_end(reader *r, tstop_error *err) {
-    char extra;
-    int got = gzread(r->stream, &extra, 1), code;
-    (void)gzerror(r->stream, &code);
-    if (got < 0 || code != Z_OK) return stream_failure(r, err);
-    if (got == 0) return TSTOP_OK;
-    return tstop_fail(err, TSTOP_CORRUPT,
-                      "%s goes on past the %zu bytes that its header describes. Fetch it again", r->path,
-                      r->offset);
-}
-
-static tstop_status read_header(reader *r, tstop_type *type, tstop_error *err) {
-    static const tstop_dtype dtypes[] = {
-        [0x08] = TSTOP_U8, [0x0C] = TSTOP_I32, [0x0D] = TSTOP_F32, [0x0E] = TSTOP_F64};
+static tstop_status read_header(tstop_stream *stream, tstop_type *type, tstop_error *err) {
     uint8_t bytes[4];
-    TSTOP_TRY(read_exactly(r, bytes, sizeof bytes, err));
+    TSTOP_TRY(tstop_stream_read(stream, bytes, sizeof bytes, err));
     if (bytes[0] != 0 || bytes[1] != 0 || bytes[3] == 0)
         return tstop_fail(
             err, TSTOP_CORRUPT,
-            "%s is not an idx file: it starts with %02x %02x %02x %02x, not 00 00, a type and a rank",
-            r->path, bytes[0], bytes[1], bytes[2], bytes[3]);
-    if (bytes[2] >= TSTOP_COUNT(dtypes) || !dtypes[bytes[2]])
+            "it is not an idx file: it starts with %02x %02x %02x %02x, not 00 00, a type and a rank",
+            bytes[0], bytes[1], bytes[2], bytes[3]);
+    if (!dtype_of(bytes[2]))
         return tstop_fail(err, TSTOP_UNSUPPORTED,
-                          "%s has the idx type %02x. Save it as uint8, int32, float32 or float64", r->path,
-                          bytes[2]);
+                          "it has the idx type %02x. Save it as uint8, int32, float32 or float64", bytes[2]);
     if (bytes[3] > TSTOP_MAX_RANK)
-        return tstop_fail(err, TSTOP_LIMIT, "%s has %d dimensions, and the limit is %d", r->path, bytes[3],
+        return tstop_fail(err, TSTOP_LIMIT, "it has %d dimensions, and the limit is %d", bytes[3],
                           TSTOP_MAX_RANK);
-    *type = (tstop_type){dtypes[bytes[2]], {.rank = bytes[3]}};
+    *type = (tstop_type){dtype_of(bytes[2]), {.rank = bytes[3]}};
     for (int i = 0; i < type->shape.rank; i++) {
-        TSTOP_TRY(read_exactly(r, bytes, sizeof bytes, err));
+        TSTOP_TRY(tstop_stream_read(stream, bytes, sizeof bytes, err));
         type->shape.dims[i] = (int64_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
     }
     return TSTOP_OK;
 }
 
-static void swap_bytes(uint8_t *bytes, size_t length, size_t size) {
-    for (uint8_t *element = bytes; size > 1 && element < bytes + length; element += size) {
-        for (size_t i = 0; i < size / 2; i++) {
-            uint8_t first = element[i];
-            element[i] = element[size - 1 - i];
-            element[size - 1 - i] = first;
-        }
-    }
-}
-
-static tstop_status read_values(reader *r, tstop_tensor *out, tstop_error *err) {
+static tstop_status open_idx(const tstop_source_request *request, void **handle, tstop_source_layout *layout,
+                             tstop_error *err) {
+    idx_reader *reader = *handle = calloc(1, sizeof *reader);
+    if (!reader) return tstop_fail_no_memory(err);
     tstop_type type;
     size_t bytes;
-    TSTOP_TRY(read_header(r, &type, err));
-    TSTOP_TRY(tstop_context(err, tstop_type_bytes(&type, &bytes, err), "%s", r->path));
-    if (bytes / GREATEST_COMPRESSION > r->file_size)
+    TSTOP_TRY(tstop_stream_open(request->path, &reader->stream, err));
+    TSTOP_TRY(read_header(reader->stream, &type, err));
+    TSTOP_TRY(tstop_type_bytes(&type, &bytes, err));
+    reader->header_bytes = tstop_stream_offset(reader->stream);
+    if (bytes > tstop_stream_size_bound(reader->stream) - reader->header_bytes)
         return tstop_fail(err, TSTOP_CORRUPT,
-                          "%s is cut off: its %zu bytes cannot hold the shape %s. Fetch it again", r->path,
-                          r->file_size, tstop_shape_format(&type.shape).text);
-    TSTOP_TRY(tstop_context(err, tstop_tensor_alloc(&type, out, err), "%s", r->path));
-    TSTOP_TRY(read_exactly(r, out->data, bytes, err));
-    swap_bytes(out->data, bytes, tstop_dtype_size(type.dtype));
-    return read_end(r, err);
+                          "it is cut off: its %" PRIu64 " bytes cannot hold the shape %s. Fetch it again",
+                          tstop_stream_stored_size(reader->stream), tstop_shape_format(&type.shape).text);
+
+    tstop_type record = {type.dtype, {.rank = type.shape.rank - 1}};
+    for (int i = 0; i < record.shape.rank; i++) record.shape.dims[i] = type.shape.dims[i + 1];
+    TSTOP_TRY(tstop_type_bytes(&record, &reader->record_bytes, err));
+    reader->feature = (tstop_stored_feature){.name = "values", .type = record};
+    reader->record_count = type.shape.dims[0];
+    reader->wanted_count = request->wanted_count;
+    *layout = (tstop_source_layout){.features = &reader->feature,
+                                    .feature_count = 1,
+                                    .record_count = reader->record_count,
+                                    .is_compressed = tstop_stream_is_compressed(reader->stream)};
+    return TSTOP_OK;
 }
 
-/* The caller releases `*out`, which is empty after a failure. */
-static tstop_status read_file(const char *path, tstop_tensor *out, tstop_error *err) {
-    *out = (tstop_tensor){0};
-    if (!path) return tstop_fail(err, TSTOP_INVALID, "an idx feature has no path");
-    struct stat info;
-    if (stat(path, &info) != 0) {
-        tstop_error_set_errno(err, errno, "cannot open the data file %s", path);
-        return tstop_file_suggest(path, err);
-    }
-    if (!S_ISREG(info.st_mode))
-        return tstop_fail(err, TSTOP_INVALID, "%s is not a file. Name the idx file itself", path);
-    reader r = {path, gzopen(path, "rbe"), (size_t)info.st_size, 0};
-    if (!r.stream) return tstop_fail_errno(err, errno, "cannot open the data file %s", path);
-    tstop_status status = read_values(&r, out, err);
-    (void)gzclose(r.stream); /* read_end has seen all that it could report */
-    if (status != TSTOP_OK) tstop_tensor_release(out);
-    return status;
+static tstop_status read_idx(void *handle, tstop_raw_record *record, tstop_error *err) {
+    idx_reader *reader = handle;
+    record->is_end = record->origin.record >= reader->record_count;
+    if (record->is_end) return TSTOP_OK;
+    uint64_t offset = tstop_stream_offset(reader->stream);
+    record->origin.offset = (int64_t)offset;
+    /* Looking past the end is what verifies the checksum of a compressed file. */
+    bool is_last = record->origin.record == reader->record_count - 1;
+    tstop_bytes next;
+    TSTOP_TRY(tstop_stream_peek(reader->stream, reader->record_bytes + is_last, &next, err));
+    if (next.length < reader->record_bytes)
+        return tstop_fail(err, TSTOP_CORRUPT,
+                          "the file is cut off, though its header promises %" PRId64
+                          " records. Fetch it again",
+                          reader->record_count);
+    if (is_last && next.length > reader->record_bytes)
+        return tstop_fail(err, TSTOP_CORRUPT,
+                          "the file goes on past the %" PRIu64
+                          " bytes that its header describes. Fetch it again",
+                          offset + reader->record_bytes);
+    record->bytes = next.data;
+    record->length = reader->record_bytes;
+    tstop_stream_advance(reader->stream, reader->record_bytes);
+    return TSTOP_OK;
 }
 
-tstop_status tstop_dataset_idx(const tstop_idx_feature *features, size_t count,
-                               const tstop_batching *batching, tstop_dataset **out, tstop_error *err) {
-    tstop_status status = tstop_dataset_new(count, batching, out, err);
-    for (size_t i = 0; i < count && status == TSTOP_OK; i++) {
-        tstop_tensor values;
-        status = read_file(features[i].path, &values, err);
-        if (status == TSTOP_OK)
-            status =
-                tstop_dataset_add(*out, features[i].name, features[i].path, values, &features[i].as, err);
-    }
-    if (status != TSTOP_OK) {
-        tstop_dataset_free(*out);
-        *out = NULL;
-    }
-    return status;
+static tstop_status seek_idx(void *handle, const tstop_origin *origin, tstop_error *err) {
+    idx_reader *reader = handle;
+    return tstop_stream_seek(reader->stream,
+                             reader->header_bytes + (uint64_t)origin->record * reader->record_bytes, err);
 }
+
+static tstop_status decode_idx(const void *handle, const tstop_raw_record *record, tstop_stored_value *values,
+                               tstop_text *scratch, tstop_error *err) {
+    const idx_reader *reader = handle;
+    size_t size = tstop_dtype_size(reader->feature.type.dtype);
+    tstop_stored_value value = {
+        .dtype = reader->feature.type.dtype, .count = record->length / size, .data = record->bytes};
+    if (size > 1) {
+        uint8_t *swapped = tstop_scratch_room(scratch, record->length);
+        if (!swapped) return tstop_fail_no_memory(err);
+        for (size_t i = 0; i < record->length; i++)
+            swapped[i] = ((const uint8_t *)record->bytes)[i ^ (size - 1)];
+        value.data = swapped;
+    }
+    for (size_t i = 0; i < reader->wanted_count; i++) values[i] = value;
+    return TSTOP_OK;
+}
+
+static void close_idx(void *handle) {
+    tstop_stream_close(((idx_reader *)handle)->stream);
+    free(handle);
+}
+
+const tstop_data_format tstop_format_idx = {.name = "idx",
+                                            .is_counted = true,
+                                            .recognises = recognises_idx,
+                                            .open = open_idx,
+                                            .read = read_idx,
+                                            .seek = seek_idx,
+                                            .decode = decode_idx,
+                                            .close = close_idx};

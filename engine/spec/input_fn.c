@@ -15,12 +15,15 @@ static tstop_batching batching_of(const tstop_spec *spec, const tstop_input_args
 
 static tstop_status open_idx(const tstop_spec *spec, const tstop_input_args *args,
                              const tstop_batching *batching, tstop_dataset **out, tstop_error *err) {
-    tstop_idx_feature features[TSTOP_SPEC_MAX_FEATURES];
+    tstop_input_feature features[TSTOP_SPEC_MAX_FEATURES];
     for (size_t i = 0; i < spec->feature_count; i++) {
         const tstop_spec_feature *feature = &spec->features[i];
-        features[i] = (tstop_idx_feature){feature->name, feature->paths[args->mode], feature->as};
+        features[i] = (tstop_input_feature){
+            .name = feature->name, .files = {&feature->paths[args->mode], 1}, .as = feature->as};
     }
-    return tstop_dataset_idx(features, spec->feature_count, batching, out, err);
+    return tstop_dataset_open(
+        &(tstop_data){.format = "idx", .features = features, .feature_count = spec->feature_count}, batching,
+        out, err);
 }
 
 /* The caller releases `out->values`. */

@@ -121,16 +121,6 @@ TSTOP_MUST_USE tstop_status tstop_dataset_open(const tstop_data *data, const tst
 
 typedef struct {
     const char *name;
-    const char *path; /* an idx file, plain or gzip */
-    tstop_conversion as;
-} tstop_idx_feature;
-
-TSTOP_MUST_USE tstop_status tstop_dataset_idx(const tstop_idx_feature *features, size_t count,
-                                              const tstop_batching *batching, tstop_dataset **out,
-                                              tstop_error *err);
-
-typedef struct {
-    const char *name;
     tstop_tensor values; /* the first dimension counts the records */
     tstop_conversion as;
     bool is_label;
@@ -168,6 +158,8 @@ typedef struct {
 
 /* Borrowed from the dataset. NULL for values from memory. */
 const char *tstop_dataset_file(const tstop_dataset *dataset, size_t file);
+/* The same, but in a folder it is the file that the record is, such as a picture. */
+const char *tstop_dataset_record_file(const tstop_dataset *dataset, const tstop_origin *origin);
 
 typedef struct {
     size_t rows;                 /* 0 at the end of the input */
@@ -230,6 +222,6 @@ typedef struct {
  * The caller frees `*out`. */
 TSTOP_MUST_USE tstop_status tstop_data_describe(const tstop_data *data, tstop_data_description **out,
                                                 tstop_error *err);
-void tstop_data_description_free(tstop_data_description *description); /* Accepts NULL. */
+void tstop_data_description_free(tstop_data_description *shown); /* Accepts NULL. */
 
 #endif

@@ -8,8 +8,8 @@
 static tstop_error err;
 
 static tstop_status open_path(const char *path, tstop_dataset **out) {
-    return tstop_dataset_idx(&(tstop_idx_feature){.name = "x", .path = path}, 1, &(tstop_batching){0}, out,
-                             &err);
+    return tstop_dataset_open(&(tstop_data){.format = "idx", .files = {&path, 1}}, &(tstop_batching){0}, out,
+                              &err);
 }
 
 static tstop_status open_bytes(const void *bytes, size_t length, tstop_dataset **out) {
@@ -50,9 +50,9 @@ static void a_gzip_file_cut_anywhere_or_damaged_is_refused(void **state) {
     assert_ok(tstop_file_read(LABELS, 1 << 20, &file, &err));
     const size_t lengths[] = {0, 1, 5, 40, file.length / 2, file.length - 8, file.length - 1};
     for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
-        assert_fails(open_bytes(file.bytes, lengths[i], &dataset), TSTOP_CORRUPT, "data.idx is cut off");
+        assert_fails(open_bytes(file.bytes, lengths[i], &dataset), TSTOP_CORRUPT, "is cut off");
     file.bytes[file.length - 6] ^= 1;
-    assert_fails(open_bytes(file.bytes, file.length, &dataset), TSTOP_CORRUPT, "data.idx is damaged");
+    assert_fails(open_bytes(file.bytes, file.length, &dataset), TSTOP_CORRUPT, "is damaged");
     tstop_text_release(&file);
 }
 
@@ -62,9 +62,9 @@ static void other_bad_files_are_named_with_their_fault(void **state) {
     assert_fails(open_path(test_path("absent.gz"), &dataset), TSTOP_NOT_FOUND, "absent.gz: No such file");
     assert_fails(open_path(test_path(""), &dataset), TSTOP_INVALID, "is not a file");
     assert_fails(open_bytes("<html>", 6, &dataset), TSTOP_CORRUPT, "not an idx file: it starts with 3c 68");
-    assert_fails(open_bytes("\0\0\x0B\1", 4, &dataset), TSTOP_UNSUPPORTED, "idx type 0b");
+    assert_fails(open_bytes("\0\0\x0A\1", 4, &dataset), TSTOP_UNSUPPORTED, "idx type 0a");
     assert_fails(open_bytes("\0\0\x08\1\0\0\0\3ab", 10, &dataset), TSTOP_CORRUPT,
-                 "ends after 10 of 11 bytes");
+                 "its 10 bytes cannot hold the shape (3,)");
     assert_fails(open_bytes("\0\0\x08\1\0\0\0\1ab", 10, &dataset), TSTOP_CORRUPT, "goes on past the 9 bytes");
     assert_fails(open_bytes("\0\0\x08\1\0\0\0\0", 8, &dataset), TSTOP_INVALID, "holds no records");
     assert_fails(open_bytes("\0\0\x08\2\xFF\xFF\xFF\xFF\0\0\1\0", 12, &dataset), TSTOP_CORRUPT,
