@@ -15,7 +15,7 @@ enum { DEFAULT_WINDOW = 100 };
 static void note(tstop_early_stopping *stopping, int64_t step, double measured) {
     double value = (float)measured; /* as event files keep it, so that a resumed run decides alike */
     double gain = stopping->maximize ? value - stopping->own.best : stopping->own.best - value;
-    bool is_better = isnan(stopping->own.best) ? !isnan(value) : gain > 0 && gain >= stopping->min_delta;
+    bool is_better = isnan(stopping->own.best) ? !isnan(value) : gain > stopping->min_delta;
     if (!stopping->own.has_measured || is_better) {
         stopping->own.best = value;
         stopping->own.best_step = step;

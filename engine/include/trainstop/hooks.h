@@ -45,7 +45,7 @@ typedef struct {
     const char *metric; /* of evaluations during training, such as "loss"; NULL for the training loss */
     bool maximize;      /* higher is better */
     int64_t patience;   /* in steps, at least 1 */
-    double min_delta;   /* a smaller gain is no improvement */
+    double min_delta;   /* only a larger gain is an improvement */
     int64_t min_steps;  /* it never stops before this step */
     int64_t window;     /* the training loss is a mean over so many steps; 0 for 100 */
     /* Optional: the folder of the evaluations' events, MODEL_DIR/eval. A resumed run then remembers them. */
