@@ -58,7 +58,7 @@ static tstop_status train(const train_options *options, const tstop_spec *spec, 
 
     tstop_status status =
         tstop_estimator_train(estimator, tstop_spec_input_fn, &training, &out->training, err);
-    if (status == TSTOP_OK && tstop_spec_has_eval_input(spec))
+    if (status == TSTOP_OK && tstop_spec_has_input(spec, TSTOP_EVAL))
         status = tstop_estimator_evaluate(estimator, tstop_spec_input_fn, NULL, &out->evaluation, err);
     tstop_estimator_free(estimator);
     return status;
@@ -118,7 +118,8 @@ static tstop_status load_spec(const train_options *options, tstop_spec **out, ts
     if (status == TSTOP_OK) {
         for (size_t i = 0; i < count; i++) overrides[i] = options->overrides.items[i];
         if (options->max_steps) overrides[count++] = max_steps;
-        status = tstop_spec_load(options->spec, overrides, count, out, err);
+        status = tstop_spec_load(
+            options->spec, &(tstop_spec_options){.overrides = overrides, .override_count = count}, out, err);
     }
     tstop_arena_release(&arena);
     return status;

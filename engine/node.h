@@ -4,6 +4,8 @@
 
 #include <trainstop/graph.h>
 
+#include "base/arena.h"
+
 typedef struct tstop_op tstop_op;
 
 /* The one device that there is. */
@@ -76,6 +78,8 @@ tstop_value tstop_graph_add(tstop_graph *g, tstop_source source, const tstop_nod
 size_t tstop_graph_node_count(const tstop_graph *g);
 const tstop_node *tstop_graph_node(const tstop_graph *g, size_t id);
 uint64_t tstop_graph_seed(const tstop_graph *g);
+/* Memory that lasts as long as the graph. */
+tstop_arena *tstop_graph_arena(tstop_graph *g);
 /* NULL if there is none. */
 const tstop_node *tstop_graph_node_named(const tstop_graph *g, const char *name);
 /* Whether `value` is a tensor or a train op of this graph. */

@@ -56,6 +56,10 @@ tstop_dtype tstop_graph_float_type(const tstop_graph *g) {
     return g->options.float_type;
 }
 
+tstop_arena *tstop_graph_arena(tstop_graph *g) {
+    return &g->arena;
+}
+
 uint64_t tstop_graph_seed(const tstop_graph *g) {
     return g->options.seed;
 }

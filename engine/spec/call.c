@@ -3,8 +3,8 @@
 
 #include "base/checked.h"
 #include "base/nearest.h"
-#include "engine/spec/document.h"
 #include "engine/spec/functions.h"
+#include "engine/spec/values.h"
 
 enum { MAX_LIST_AS_TENSOR = 4096 };
 
@@ -16,6 +16,11 @@ typedef struct {
     tstop_operand spread[TSTOP_MAX_RANK]; /* of f(x, 2, 3) */
     size_t *error_offset;
 } binding;
+
+const tstop_function *tstop_function_named(const tstop_function *table, const char *name) {
+    while (table->name && strcmp(table->name, name) != 0) table++;
+    return table->name ? table : NULL;
+}
 
 static tstop_status show_usage(const binding *b, tstop_error *err) {
     tstop_error_append(err, ". It is called as %s(", b->function->name);
@@ -140,14 +145,26 @@ static bool take_dtype(const tstop_operand *value, tstop_argument *out) {
     return true;
 }
 
+/* Its position among `words` goes to `integer`. */
+static bool take_word(const tstop_operand *value, const char *const *words, size_t count,
+                      tstop_argument *out) {
+    for (size_t i = 0; value->kind == TSTOP_OPERAND_STRING && i < count; i++) {
+        out->integer = (int64_t)i;
+        if (words[i] && strcmp(words[i], value->text) == 0) return true;
+    }
+    return false;
+}
+
 static bool take_activation(const tstop_operand *value, tstop_argument *out) {
     static const char *const names[] = {
         [TSTOP_LINEAR] = "linear", [TSTOP_RELU] = "relu", [TSTOP_TANH] = "tanh", [TSTOP_SIGMOID] = "sigmoid"};
-    for (size_t i = 0; value->kind == TSTOP_OPERAND_STRING && i < TSTOP_COUNT(names); i++) {
-        out->integer = (int64_t)i;
-        if (strcmp(names[i], value->text) == 0) return true;
-    }
-    return false;
+    return take_word(value, names, TSTOP_COUNT(names), out);
+}
+
+static bool take_average(const tstop_operand *value, tstop_argument *out) {
+    static const char *const names[] = {
+        [TSTOP_BINARY] = "binary", [TSTOP_MICRO] = "micro", [TSTOP_MACRO] = "macro"};
+    return take_word(value, names, TSTOP_COUNT(names), out);
 }
 
 static bool take_initializer(const tstop_operand *value, tstop_argument *out) {
@@ -175,6 +192,7 @@ static const struct {
     [TSTOP_TAKES_INTEGERS] = {take_integers, "a whole number, or a list of up to 12"},
     [TSTOP_TAKES_DTYPE] = {take_dtype, "float32, float64, int32, int64, uint8 or bool"},
     [TSTOP_TAKES_ACTIVATION] = {take_activation, "'relu', 'tanh', 'sigmoid' or 'linear'"},
+    [TSTOP_TAKES_AVERAGE] = {take_average, "'binary', 'micro' or 'macro'"},
     [TSTOP_TAKES_INITIALIZER] = {take_initializer,
                                  "a number, or an initializer such as truncated_normal(0.1)"},
 };

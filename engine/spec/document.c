@@ -1,15 +1,11 @@
 #include "engine/spec/document.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
-#include "base/nearest.h"
 #include "base/utf8.h"
 
-enum { MAX_FILE_BYTES = 1 << 20, MAX_DEPTH = 16 };
+enum { MAX_FILE_BYTES = 1 << 20 };
 
 #define SPACES " \t\r\n"
 
@@ -18,6 +14,12 @@ static bool ends_line(const char *at) {
 }
 
 void tstop_document_locate(const tstop_document *document, size_t offset, tstop_error *err) {
+    if (offset > document->text.length) {
+        const json_t *patch = json_array_get(document->patches, offset - document->text.length - 1);
+        tstop_error_prefix(err, "%s: cannot set %.100s", document->path,
+                           json_string_value(json_array_get(patch, 0)));
+        return;
+    }
     const char *text = tstop_text_string(&document->text);
     int line = 1, column = 1;
     for (size_t i = document->start; i < offset && i < document->text.length; i++) {
@@ -28,6 +30,7 @@ void tstop_document_locate(const tstop_document *document, size_t offset, tstop_
 }
 
 size_t tstop_document_string_offset(const tstop_document *document, const tstop_json *string, size_t index) {
+    if (tstop_document_is_patch(document, string)) return string->offset;
     const char *text = document->text.bytes, *decoded = json_string_value(string->value);
     size_t at = string->offset + 1;
     for (size_t i = 0; i < index && decoded[i]; i++) {
@@ -73,9 +76,9 @@ static tstop_status scan(scanner *s, json_t *value, int depth, tstop_json *out, 
     out->count = json_is_object(value) ? json_object_size(value) : json_array_size(value);
     skip_token(s);
     if (out->count == 0) return TSTOP_OK;
-    if (depth == MAX_DEPTH)
+    if (depth == TSTOP_DOCUMENT_MAX_DEPTH)
         return tstop_fail_at(s->document, out->offset, err, TSTOP_LIMIT, "brackets nest more than %d deep",
-                             MAX_DEPTH);
+                             TSTOP_DOCUMENT_MAX_DEPTH);
     tstop_json *children = tstop_arena_new(&s->document->arena, tstop_json, out->count);
     if (!children) return tstop_fail_no_memory(err);
     out->children = children;
@@ -149,74 +152,7 @@ tstop_status tstop_document_read(tstop_document *document, const char *path, tst
 
 void tstop_document_release(tstop_document *document) {
     json_decref(document->parsed);
+    json_decref(document->patches);
     tstop_text_release(&document->text);
     tstop_arena_release(&document->arena);
-}
-
-const tstop_json *tstop_json_member(const tstop_json *object, const char *key) {
-    for (size_t i = 0; object && json_is_object(object->value) && i < object->count; i++)
-        if (strcmp(object->children[i].key, key) == 0) return &object->children[i];
-    return NULL;
-}
-
-static const char *type_name(const json_t *value) {
-    static const char *const names[] = {
-        [JSON_OBJECT] = "an object", [JSON_ARRAY] = "a list",  [JSON_STRING] = "a string",
-        [JSON_INTEGER] = "a number", [JSON_REAL] = "a number", [JSON_TRUE] = "true",
-        [JSON_FALSE] = "false",      [JSON_NULL] = "null",
-    };
-    return names[json_typeof(value)];
-}
-
-tstop_status tstop_json_expect(const tstop_document *document, const tstop_json *json, json_type type,
-                               const char *wanted, tstop_error *err) {
-    if (!json || json_typeof(json->value) == type) return TSTOP_OK;
-    if (type == JSON_REAL && json_is_number(json->value)) return TSTOP_OK;
-    return tstop_fail_at(document, json->offset, err, TSTOP_INVALID, "%s must be %s, not %s", json->key,
-                         wanted, type_name(json->value));
-}
-
-tstop_status tstop_json_expect_keys(const tstop_document *document, const tstop_json *json,
-                                    const char *const *keys, tstop_error *err) {
-    TSTOP_TRY(tstop_json_expect(document, json, JSON_OBJECT, "an object", err));
-    for (size_t i = 0; json && i < json->count; i++) {
-        const tstop_json *member = &json->children[i];
-        tstop_nearest nearest = {.typed = member->key};
-        const char *const *key = keys;
-        for (; *key && strcmp(*key, member->key) != 0; key++) tstop_nearest_offer(&nearest, *key);
-        if (*key) continue;
-        tstop_error_set(err, TSTOP_NOT_FOUND, "%s has no \"%s\"", json->key, member->key);
-        tstop_document_locate(document, member->key_offset, err);
-        for (key = keys; *key && !nearest.best; key++)
-            tstop_error_append(err, "%s%s", key == keys ? ". Its keys are " : ", ", *key);
-        return tstop_nearest_suggest(&nearest, err);
-    }
-    return TSTOP_OK;
-}
-
-tstop_status tstop_json_string(const tstop_document *document, const tstop_json *json, const char **out,
-                               tstop_error *err) {
-    TSTOP_TRY(tstop_json_expect(document, json, JSON_STRING, "a string", err));
-    if (!json) return TSTOP_OK;
-    if (json_string_length(json->value) == 0)
-        return tstop_fail_at(document, json->offset, err, TSTOP_INVALID, "%s must not be empty", json->key);
-    *out = json_string_value(json->value);
-    return TSTOP_OK;
-}
-
-bool tstop_is_whole(double number) {
-    return fabs(number) < 0x1p53 && number == floor(number);
-}
-
-tstop_status tstop_json_whole(const tstop_document *document, const tstop_json *json, int64_t minimum,
-                              int64_t *out, tstop_error *err) {
-    TSTOP_TRY(tstop_json_expect(document, json, JSON_REAL, "a whole number", err));
-    if (!json) return TSTOP_OK;
-    double number = json_number_value(json->value);
-    if (!tstop_is_whole(number) || (int64_t)number < minimum)
-        return tstop_fail_at(document, json->offset, err, TSTOP_RANGE,
-                             "%s must be a whole number from %" PRId64 " to 2**53, not %g", json->key,
-                             minimum, number);
-    *out = (int64_t)number;
-    return TSTOP_OK;
 }

@@ -1,5 +1,5 @@
 /* A JSON file whose every key and value knows where it stands, which jansson alone does not record. The
- * document owns all that it hands out, and never changes once read. */
+ * document owns all that it hands out. */
 #ifndef ENGINE_SPEC_DOCUMENT_H
 #define ENGINE_SPEC_DOCUMENT_H
 
@@ -10,6 +10,8 @@
 #include "base/arena.h"
 #include "base/text.h"
 
+enum { TSTOP_DOCUMENT_MAX_DEPTH = 16 };
+
 typedef struct tstop_json tstop_json;
 struct tstop_json {
     const json_t *value;
@@ -17,7 +19,8 @@ struct tstop_json {
     size_t key_offset, offset; /* in bytes */
     int line;
     size_t count;
-    const tstop_json *children; /* in the file's order */
+    tstop_json *children; /* in the file's order */
+    const char *typed;    /* of a value that an override gave: its text */
 };
 
 typedef struct {
@@ -26,6 +29,7 @@ typedef struct {
     size_t start; /* past a byte order mark */
     json_t *parsed;
     tstop_json root;
+    json_t *patches; /* a list of [label, value]. Each has a place of its own, past the end of the text */
     tstop_arena arena;
 } tstop_document;
 
@@ -33,32 +37,27 @@ typedef struct {
 TSTOP_MUST_USE tstop_status tstop_document_read(tstop_document *document, const char *path, tstop_error *err);
 void tstop_document_release(tstop_document *document);
 
-/* Puts "FILE:LINE:COLUMN: " before the message. */
+/* Puts `value` at `path`, whose keys are joined by dots, or removes that key if the value is null. It takes
+ * over the value, which may be NULL for want of memory. Errors about it will name `label`. Pointers into the
+ * tree are stale afterwards. */
+TSTOP_MUST_USE tstop_status tstop_document_patch(tstop_document *document, const char *path, json_t *value,
+                                                 const char *typed, const char *label, tstop_error *err);
+static inline bool tstop_document_is_patch(const tstop_document *document, const tstop_json *json) {
+    return json && json->offset > document->text.length;
+}
+
+/* Puts "FILE:LINE:COLUMN: " before the message, or the label of a patch. */
 void tstop_document_locate(const tstop_document *document, size_t offset, tstop_error *err);
 #define tstop_fail_at(document, offset, err, status, ...)                                               \
     (tstop_error_set((err), (status), __VA_ARGS__), tstop_document_locate((document), (offset), (err)), \
      tstop_error_status(err))
+/* Yields `status`, and locates the message if that is a failure. */
+static inline tstop_status tstop_json_blame(const tstop_document *document, const tstop_json *json,
+                                            tstop_status status, tstop_error *err) {
+    if (status != TSTOP_OK) tstop_document_locate(document, json->offset, err);
+    return status;
+}
 /* Where in the file the byte `index` of a string lies, which escapes move. */
 size_t tstop_document_string_offset(const tstop_document *document, const tstop_json *string, size_t index);
-
-/* NULL if `object` is NULL or has no such key. */
-const tstop_json *tstop_json_member(const tstop_json *object, const char *key);
-
-/* The checks below pass a NULL `json`, which stands for a key that was left out, and leave `*out` alone. */
-
-/* `wanted` completes "KEY must be ...". JSON_REAL stands for any number. */
-TSTOP_MUST_USE tstop_status tstop_json_expect(const tstop_document *document, const tstop_json *json,
-                                              json_type type, const char *wanted, tstop_error *err);
-/* An object that holds no keys but `keys`, which end in NULL. */
-TSTOP_MUST_USE tstop_status tstop_json_expect_keys(const tstop_document *document, const tstop_json *json,
-                                                   const char *const *keys, tstop_error *err);
-TSTOP_MUST_USE tstop_status tstop_json_string(const tstop_document *document, const tstop_json *json,
-                                              const char **out, tstop_error *err);
-/* A whole number of `minimum` or more, however it is written: 1000, 1000.0 or 1e3. */
-TSTOP_MUST_USE tstop_status tstop_json_whole(const tstop_document *document, const tstop_json *json,
-                                             int64_t minimum, int64_t *out, tstop_error *err);
-
-/* Whether the number is whole, and small enough for a double to hold its neighbours too. */
-bool tstop_is_whole(double number);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <trainstop/optimizer.h>
 
-#include "engine/spec/document.h"
+#include "engine/spec/values.h"
 
 static tstop_shape shape_of(const tstop_argument *argument) {
     tstop_shape shape = {.rank = (int)argument->integers.count};
@@ -187,9 +187,8 @@ static tstop_value build_adam(const tstop_call_site *site, const tstop_argument 
     return tstop_adam_at(site->g, site->source, arguments[0].tensor, &options);
 }
 
-#define NEEDS(name, kind) {name, TSTOP_TAKES_##kind, false}
-#define MAY_HAVE(name, kind) {name, TSTOP_TAKES_##kind, true}
-#define FUNCTION(function, builder, ...) {.name = function, .parameters = {__VA_ARGS__}, .build = (builder)}
+#define LAYER(function, builder, ...) \
+    {.name = function, .parameters = {__VA_ARGS__}, .build = (builder), .makes_variables = true}
 #define UNARY(function, sign, kind, builder) \
     {function, {NEEDS("x", kind)}, TSTOP_OPERATOR_##sign, build_unary, .unary = (builder)}
 #define BINARY(function, sign, kind, builder) \
@@ -254,11 +253,11 @@ const tstop_function tstop_spec_functions[] = {
     FUNCTION("softmax", build_softmax, NEEDS("x", FLOATS), MAY_HAVE("axis", INTEGER)),
     FUNCTION("log_softmax", build_log_softmax, NEEDS("x", FLOATS), MAY_HAVE("axis", INTEGER)),
     FUNCTION("softmax_cross_entropy", build_cross_entropy, NEEDS("logits", FLOATS), NEEDS("labels", TENSOR)),
-    FUNCTION("dense", build_dense, NEEDS("x", TENSOR), NEEDS("units", INTEGER),
-             MAY_HAVE("activation", ACTIVATION), MAY_HAVE("weights", INITIALIZER),
-             MAY_HAVE("biases", INITIALIZER)),
-    FUNCTION("variable", build_variable, NEEDS("shape", INTEGERS), MAY_HAVE("initializer", INITIALIZER),
-             MAY_HAVE("trainable", FLAG)),
+    LAYER("dense", build_dense, NEEDS("x", TENSOR), NEEDS("units", INTEGER),
+          MAY_HAVE("activation", ACTIVATION), MAY_HAVE("weights", INITIALIZER),
+          MAY_HAVE("biases", INITIALIZER)),
+    LAYER("variable", build_variable, NEEDS("shape", INTEGERS), MAY_HAVE("initializer", INITIALIZER),
+          MAY_HAVE("trainable", FLAG)),
     INITIALIZER("uniform", "limit", TSTOP_INIT_UNIFORM),
     INITIALIZER("normal", "deviation", TSTOP_INIT_NORMAL),
     INITIALIZER("truncated_normal", "deviation", TSTOP_INIT_TRUNCATED_NORMAL),

@@ -3,9 +3,11 @@
 #ifndef ENGINE_SPEC_FUNCTIONS_H
 #define ENGINE_SPEC_FUNCTIONS_H
 
+#include <trainstop/metrics.h>
+
 #include "engine/spec/operand.h"
 
-enum { TSTOP_MAX_PARAMETERS = 5 };
+enum { TSTOP_MAX_PARAMETERS = 6 };
 
 typedef enum {
     /* The tensors of these three kinds get one common dtype in a call. */
@@ -22,6 +24,7 @@ typedef enum {
     TSTOP_TAKES_DTYPE,
     TSTOP_TAKES_ACTIVATION,
     TSTOP_TAKES_INITIALIZER,
+    TSTOP_TAKES_AVERAGE,
 } tstop_parameter_kind;
 
 typedef struct {
@@ -36,7 +39,7 @@ typedef struct {
     tstop_value tensor;
     const tstop_operand *list;
     double number;
-    int64_t integer; /* also a flag, a dtype or an activation */
+    int64_t integer; /* also a flag, a dtype, an activation or an average */
     tstop_axes integers;
     bool is_batch[TSTOP_MAX_RANK]; /* None among the integers, as from `.shape`; it stands there as TSTOP_ANY
                                     */
@@ -50,6 +53,8 @@ typedef struct {
     tstop_source source;
     tstop_value learning_rate;
     const tstop_function *function;
+    const char *tag;      /* of the summary that is being declared */
+    tstop_metric *metric; /* that is being filled in */
 } tstop_call_site;
 
 struct tstop_function {
@@ -63,11 +68,22 @@ struct tstop_function {
         tstop_binary_builder *binary;
         tstop_reduction_builder *reduction;
         tstop_initializer_kind initializer;
+        tstop_metric_kind metric;
     };
+    bool makes_variables;
 };
 
 /* Each ends in an entry with no name. An optimiser's first parameter is the loss. */
-extern const tstop_function tstop_spec_functions[], tstop_spec_optimizers[];
+extern const tstop_function tstop_spec_functions[], tstop_spec_optimizers[], tstop_spec_metrics[],
+    tstop_spec_summaries[];
+
+/* For the entries of those tables. */
+#define NEEDS(name, kind) {name, TSTOP_TAKES_##kind, false}
+#define MAY_HAVE(name, kind) {name, TSTOP_TAKES_##kind, true}
+#define FUNCTION(function, builder, ...) {.name = function, .parameters = {__VA_ARGS__}, .build = (builder)}
+
+/* NULL if the table has none of that name. */
+const tstop_function *tstop_function_named(const tstop_function *table, const char *name);
 
 /* An argument as it was written. */
 typedef struct {

@@ -13,13 +13,17 @@ static tstop_status call(tstop_lowering *l, const tstop_function *function, cons
 
 static tstop_status find_function(const tstop_function *table, const char *name, const tstop_function **out,
                                   tstop_error *err) {
-    for (*out = table; (*out)->name; ++*out)
-        if (strcmp((*out)->name, name) == 0) return TSTOP_OK;
+    *out = tstop_function_named(table, name);
+    if (*out) return TSTOP_OK;
     tstop_nearest nearest = {.typed = name};
     for (const tstop_function *function = table; function->name; function++)
         tstop_nearest_offer(&nearest, function->name);
     tstop_error_set(err, TSTOP_NOT_FOUND, "there is no %s \"%s\"",
-                    table == tstop_spec_optimizers ? "optimizer" : "function", name);
+                    table == tstop_spec_optimizers  ? "optimizer"
+                    : table == tstop_spec_metrics   ? "metric"
+                    : table == tstop_spec_summaries ? "summary"
+                                                    : "function",
+                    name);
     for (const tstop_function *function = table; function->name && !nearest.best; function++)
         tstop_error_append(err, "%s%s", function == table ? ". There are " : ", ", function->name);
     return tstop_nearest_suggest(&nearest, err);
@@ -67,6 +71,11 @@ tstop_status tstop_lower_optimizer(tstop_lowering *lowering, const tstop_expr *t
     return call_by_name(lowering, tstop_spec_optimizers, callee, loss, tree, out, err);
 }
 
+tstop_status tstop_lower_call_of(tstop_lowering *lowering, const tstop_function *table,
+                                 const tstop_expr *tree, tstop_operand *out, tstop_error *err) {
+    return call_by_name(lowering, table, tree->items[0], NULL, tree, out, err);
+}
+
 static tstop_status lower_name(tstop_lowering *l, const tstop_expr *tree, tstop_operand *out,
                                tstop_error *err) {
     size_t symbol;
@@ -75,6 +84,8 @@ static tstop_status lower_name(tstop_lowering *l, const tstop_expr *tree, tstop_
         return TSTOP_OK;
     }
     if (tstop_spec_constant(tree->text, out)) return TSTOP_OK;
+    *out = tstop_operand_of_bool(l->mode == TSTOP_TRAIN);
+    if (tstop_spec_is_training(l->spec, tree)) return TSTOP_OK;
     if (tree->kind == TSTOP_EXPR_NAME)
         return tstop_fail_on(l, tree, err, TSTOP_INVALID, "%s needs a name after it, as in np.log(x)",
                              tree->text);

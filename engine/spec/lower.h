@@ -7,6 +7,7 @@
 
 typedef struct {
     const tstop_spec *spec;
+    tstop_mode mode;
     tstop_call_site site;  /* its source is the line of the formula */
     tstop_operand *values; /* by symbol */
     bool is_partial;       /* some features are unknown, so the graph lacks nodes */
@@ -22,6 +23,22 @@ TSTOP_MUST_USE tstop_status tstop_lower(tstop_lowering *lowering, const tstop_ex
                                         tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_lower_subscript(tstop_lowering *lowering, const tstop_expr *tree,
                                                   tstop_operand *out, tstop_error *err);
+/* The tree is NAME(...), which calls a function of `table`. */
+TSTOP_MUST_USE tstop_status tstop_lower_call_of(tstop_lowering *lowering, const tstop_function *table,
+                                                const tstop_expr *tree, tstop_operand *out, tstop_error *err);
+/* Lowers a whole formula. A message says where it stands. */
+TSTOP_MUST_USE tstop_status tstop_lower_formula(tstop_lowering *lowering, const tstop_formula *formula,
+                                                tstop_operand *out, tstop_error *err);
+/* Adds the place of a failure in `formula` to its message, and returns its status. */
+tstop_status tstop_lowering_blame(const tstop_lowering *lowering, const tstop_formula *formula,
+                                  tstop_error *err);
+/* Takes a tensor of one float. `role` starts the message, and `json` is the formula. */
+TSTOP_MUST_USE tstop_status tstop_lower_scalar(const tstop_lowering *lowering, const tstop_operand *value,
+                                               const char *role, const tstop_json *json, tstop_value *out,
+                                               tstop_error *err);
+/* Adds the mode's metrics, predictions, summaries and hooks, once the formulas are built. */
+TSTOP_MUST_USE tstop_status tstop_lower_outputs(tstop_lowering *lowering, tstop_estimator_spec *out,
+                                                tstop_error *err);
 /* The tree is "adam" or "adam(...)". */
 TSTOP_MUST_USE tstop_status tstop_lower_optimizer(tstop_lowering *lowering, const tstop_expr *tree,
                                                   const tstop_operand *loss, tstop_operand *out,

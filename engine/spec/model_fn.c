@@ -8,10 +8,22 @@ static tstop_source source_of(const tstop_spec *spec, const tstop_json *json) {
 }
 
 /* The graph's own errors already name the line. */
-static tstop_status blame(const tstop_lowering *l, const tstop_formula *formula, tstop_error *err) {
-    if (tstop_graph_status(l->site.g, err) != TSTOP_OK)
-        return tstop_expr_point(formula->text, l->error_offset, err);
-    return tstop_formula_blame(l->spec, formula, l->error_offset, err);
+tstop_status tstop_lowering_blame(const tstop_lowering *lowering, const tstop_formula *formula,
+                                  tstop_error *err) {
+    if (tstop_graph_status(lowering->site.g, err) != TSTOP_OK)
+        return tstop_expr_point(formula->text, lowering->error_offset, err);
+    return tstop_formula_blame(lowering->spec, formula, lowering->error_offset, err);
+}
+
+tstop_status tstop_lower_formula(tstop_lowering *lowering, const tstop_formula *formula, tstop_operand *out,
+                                 tstop_error *err) {
+    lowering->site.source = source_of(lowering->spec, formula->json);
+    if (tstop_lower(lowering, formula->tree, out, err) == TSTOP_OK) return TSTOP_OK;
+    return tstop_lowering_blame(lowering, formula, err);
+}
+
+static bool is_needed(const tstop_lowering *l, size_t symbol) {
+    return (l->spec->symbols[symbol].modes & tstop_mode_bit(l->mode)) != 0;
 }
 
 /* In a trial there are no `features`, and a placeholder stands in for each one whose type the spec states. */
@@ -34,11 +46,13 @@ static tstop_status build_sources(tstop_lowering *l, tstop_features *features, t
     const tstop_spec *spec = l->spec;
     for (size_t i = 0; i < spec->symbol_count; i++) {
         const tstop_symbol *symbol = &spec->symbols[i];
-        bool is_fed = symbol->kind == TSTOP_SYMBOL_FEATURE && symbol->is_used;
+        bool is_fed = symbol->kind == TSTOP_SYMBOL_FEATURE && is_needed(l, i);
         l->values[i] = is_fed ? build_feature(l, symbol, features) : symbol->value;
     }
     const tstop_symbol *rate = &spec->symbols[TSTOP_SETTING_LEARNING_RATE];
-    tstop_source source = source_of(spec, rate->json ? rate->json : spec->optimizer.json);
+    tstop_source source = source_of(spec, rate->json    ? rate->json
+                                          : spec->train ? spec->optimizer.json
+                                                        : &spec->document.root);
     l->site.learning_rate = tstop_hyperparameter_at(l->site.g, source, rate->name, rate->value.number);
     l->values[TSTOP_SETTING_LEARNING_RATE] = tstop_operand_of_tensor(l->site.learning_rate);
     return tstop_graph_status(l->site.g, err);
@@ -55,62 +69,73 @@ static tstop_status build_formula(tstop_lowering *l, size_t index, tstop_error *
         tstop_scope_begin(l->site.g, part);
         scopes++;
     }
-    l->site.source = source_of(l->spec, formula->json);
-    tstop_status status = tstop_lower(l, formula->tree, &l->values[index], err);
+    const tstop_json *device = l->spec->symbols[index].device;
+    if (device)
+        tstop_device_begin_at(l->site.g, source_of(l->spec, device), json_string_value(device->value));
+    tstop_status status = tstop_graph_status(l->site.g, err);
+    if (status == TSTOP_OK) status = tstop_lower_formula(l, formula, &l->values[index], err);
+    if (device) tstop_device_end(l->site.g);
     for (; scopes > 0; scopes--) tstop_scope_end(l->site.g);
-    return status == TSTOP_OK ? TSTOP_OK : blame(l, formula, err);
+    return status;
 }
 
-static tstop_status take_scalar(const tstop_lowering *l, size_t index, const char *role, tstop_value *out,
-                                tstop_error *err) {
-    const tstop_operand *value = &l->values[index];
+tstop_status tstop_lower_scalar(const tstop_lowering *lowering, const tstop_operand *value, const char *role,
+                                const tstop_json *json, tstop_value *out, tstop_error *err) {
     const tstop_type *type = tstop_value_type(value->tensor);
     *out = value->tensor;
     if (value->kind == TSTOP_OPERAND_UNKNOWN || (tstop_dtype_is_float(type->dtype) && type->shape.rank == 0))
         return TSTOP_OK;
-    const tstop_symbol *symbol = &l->spec->symbols[index];
-    return tstop_fail_at(&l->spec->document, symbol->json->offset, err, TSTOP_INVALID,
+    return tstop_fail_at(&lowering->spec->document, json->offset, err, TSTOP_INVALID,
                          "%s must be a tensor of one float, and \"%s\" is %s. Wrap it in mean()", role,
-                         symbol->name, tstop_operand_describe(value).text);
+                         json->key, tstop_operand_describe(value).text);
 }
 
-static tstop_status build(tstop_lowering *l, tstop_features *features, tstop_mode mode,
+static tstop_status build(tstop_lowering *l, tstop_features *features, int64_t batch_size,
                           tstop_estimator_spec *out, tstop_error *err) {
     const tstop_spec *spec = l->spec;
     l->values = tstop_arena_new(&l->arena, tstop_operand, spec->symbol_count);
     if (!l->values) return tstop_fail_no_memory(err);
     TSTOP_TRY(build_sources(l, features, err));
-    for (size_t i = 0; i < spec->formula_count; i++) TSTOP_TRY(build_formula(l, spec->order[i], err));
-    TSTOP_TRY(take_scalar(l, spec->loss, "the loss", &out->loss, err));
-    for (size_t i = 0; i < spec->metric_count; i++) {
-        out->metrics[i].name = spec->symbols[spec->metrics[i]].name;
-        TSTOP_TRY(take_scalar(l, spec->metrics[i], "a metric", &out->metrics[i].value, err));
-    }
-    if (mode != TSTOP_TRAIN) return TSTOP_OK;
+    l->values[TSTOP_SETTING_BATCH_SIZE].number = (double)batch_size;
+    for (size_t i = 0; i < spec->formula_count; i++)
+        if (is_needed(l, spec->order[i])) TSTOP_TRY(build_formula(l, spec->order[i], err));
+    const tstop_operand *loss = &l->values[spec->loss];
+    if (spec->train && l->mode != TSTOP_PREDICT)
+        TSTOP_TRY(tstop_lower_scalar(l, loss, "the loss", spec->symbols[spec->loss].json, &out->loss, err));
+    TSTOP_TRY(tstop_lower_outputs(l, out, err));
+    if (!spec->train || l->mode != TSTOP_TRAIN) return TSTOP_OK;
     tstop_operand train_op;
     l->site.source = source_of(spec, spec->optimizer.json);
-    if (tstop_lower_optimizer(l, spec->optimizer.tree, &l->values[spec->loss], &train_op, err) != TSTOP_OK)
-        return blame(l, &spec->optimizer, err);
+    if (tstop_lower_optimizer(l, spec->optimizer.tree, loss, &train_op, err) != TSTOP_OK)
+        return tstop_lowering_blame(l, &spec->optimizer, err);
     out->train_op = train_op.tensor;
     return TSTOP_OK;
 }
 
 tstop_estimator_spec tstop_spec_model_fn(tstop_graph *g, const tstop_model_args *args) {
-    tstop_lowering lowering = {.spec = args->context, .site = {.g = g}};
+    tstop_lowering lowering = {.spec = args->context, .mode = args->mode, .site = {.g = g}};
     tstop_estimator_spec model = {0};
     tstop_error err;
-    if (build(&lowering, args->features, args->mode, &model, &err) != TSTOP_OK)
+    if (build(&lowering, args->features, tstop_params_integer(args->params, "batch_size"), &model, &err) !=
+        TSTOP_OK)
         tstop_graph_fail(g, (tstop_source){0}, err.status, "%s", err.message);
     tstop_arena_release(&lowering.arena);
     return model;
 }
 
-tstop_status tstop_spec_check_graph(const tstop_spec *spec, tstop_error *err) {
-    tstop_lowering lowering = {.spec = spec};
+static tstop_status try_mode(const tstop_spec *spec, tstop_mode mode, tstop_setting batch_size,
+                             tstop_error *err) {
+    tstop_lowering lowering = {.spec = spec, .mode = mode};
     TSTOP_TRY(tstop_graph_new(&(tstop_graph_options){.float_type = spec->float_type}, &lowering.site.g, err));
     tstop_estimator_spec model = {0};
-    tstop_status status = build(&lowering, NULL, TSTOP_TRAIN, &model, err);
+    tstop_status status = build(&lowering, NULL, tstop_spec_setting(spec, batch_size), &model, err);
     tstop_arena_release(&lowering.arena);
     tstop_graph_free(lowering.site.g);
     return status;
+}
+
+tstop_status tstop_spec_check_graph(const tstop_spec *spec, tstop_error *err) {
+    TSTOP_TRY(try_mode(spec, TSTOP_TRAIN, TSTOP_SETTING_BATCH_SIZE, err));
+    TSTOP_TRY(try_mode(spec, TSTOP_EVAL, TSTOP_SETTING_EVAL_BATCH_SIZE, err));
+    return try_mode(spec, TSTOP_PREDICT, TSTOP_SETTING_PREDICT_BATCH_SIZE, err);
 }

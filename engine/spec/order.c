@@ -1,18 +1,22 @@
 /* Puts each formula after those that it uses, and otherwise keeps the file's order. JSON does not promise an
- * order of keys, and tools that sort them must not break a spec. */
+ * order of keys, and tools that sort them must not break a spec. The same uses tell what each mode needs. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/checked.h"
+#include "engine/spec/functions.h"
 #include "engine/spec/parts.h"
 
 typedef struct {
     size_t symbol, offset;
+    unsigned modes; /* in which its branch is taken */
 } use;
 
 typedef struct {
     size_t first_use, end_use;
     enum { WAITING, OPEN, PLACED } state;
+    bool makes_variables;
+    bool has_unknown_maker; /* it uses a tensor that a formula with no scope of its own must have made */
 } vertex;
 
 typedef struct {
@@ -20,13 +24,15 @@ typedef struct {
     vertex *vertices; /* by symbol */
     use *uses;
     size_t use_count, use_capacity;
+    vertex *reading;    /* whose formula is being walked */
+    unsigned modes;     /* of the branch that is being walked */
+    tstop_names scopes; /* to the modes that make variables there */
 } sorter;
 
 static tstop_status add_use(sorter *s, size_t symbol, size_t offset, tstop_error *err) {
     s->spec->symbols[symbol].is_used = true;
-    if (s->spec->symbols[symbol].kind != TSTOP_SYMBOL_FORMULA) return TSTOP_OK;
     TSTOP_TRY(tstop_reserve(s->uses, s->use_capacity, s->use_count + 1, err));
-    s->uses[s->use_count++] = (use){symbol, offset};
+    s->uses[s->use_count++] = (use){symbol, offset, s->modes};
     return TSTOP_OK;
 }
 
@@ -48,7 +54,31 @@ static tstop_status add_maker(sorter *s, const tstop_formula *user, const tstop_
         if (json && strcmp(json->key, name) == 0)
             return json == user->json ? TSTOP_OK : add_use(s, maker, tensor->offset, err);
     }
+    s->reading->has_unknown_maker = true;
     return TSTOP_OK;
+}
+
+/* The modes in which a condition holds, if it is `training` or `not training`; else none. */
+static unsigned modes_where(const tstop_spec *spec, const tstop_expr *condition) {
+    bool is_negated = condition->kind == TSTOP_EXPR_UNARY && condition->op == TSTOP_OPERATOR_NOT;
+    if (!tstop_spec_is_training(spec, is_negated ? condition->items[0] : condition)) return 0;
+    return tstop_mode_bit(TSTOP_TRAIN) ^ (is_negated ? (unsigned)TSTOP_ALL_MODES : 0);
+}
+
+/* Checkpoints carry variables by name, so every mode must make them alike. */
+static tstop_status note_call(sorter *s, const tstop_formula *formula, const tstop_expr *callee,
+                              tstop_error *err) {
+    bool has_name = callee->kind == TSTOP_EXPR_NAME || callee->kind == TSTOP_EXPR_ATTRIBUTE;
+    const tstop_function *function =
+        has_name ? tstop_function_named(tstop_spec_functions, callee->text) : NULL;
+    if (!function || !function->makes_variables) return TSTOP_OK;
+    s->reading->makes_variables = true;
+    if (s->modes == TSTOP_ALL_MODES) return TSTOP_OK;
+    tstop_error_set(
+        err, TSTOP_INVALID,
+        "%s makes variables, which only some modes would have here. Give it a key of its own in model",
+        function->name);
+    return tstop_formula_blame(s->spec, formula, callee->offset, err);
 }
 
 static tstop_status find_uses(sorter *s, const tstop_formula *formula, const tstop_expr *tree,
@@ -58,16 +88,35 @@ static tstop_status find_uses(sorter *s, const tstop_formula *formula, const tst
     if (tree->kind == TSTOP_EXPR_NAME || tree->kind == TSTOP_EXPR_TENSOR) {
         if (tstop_names_get(&s->spec->names, tree->text, &symbol))
             return add_use(s, symbol, tree->offset, err);
-        if (tstop_spec_is_numpy(s->spec, tree) || tstop_spec_constant(tree->text, &constant)) return TSTOP_OK;
+        if (tstop_spec_is_numpy(s->spec, tree) || tstop_spec_is_training(s->spec, tree) ||
+            tstop_spec_constant(tree->text, &constant))
+            return TSTOP_OK;
         if (tree->kind == TSTOP_EXPR_TENSOR && strpbrk(tree->text, "/:"))
             return add_maker(s, formula, tree, err);
         if (tstop_spec_find(s->spec, tree->text, &symbol, err) != TSTOP_OK)
             return tstop_formula_blame(s->spec, formula, tree->offset, err);
     }
     bool starts_with_function = tree->kind == TSTOP_EXPR_CALL && tree->items[0]->kind == TSTOP_EXPR_NAME;
-    for (size_t i = starts_with_function; i < tree->count; i++)
+    if (tree->kind == TSTOP_EXPR_CALL) TSTOP_TRY(note_call(s, formula, tree->items[0], err));
+    unsigned outer = s->modes;
+    unsigned chosen = tree->kind == TSTOP_EXPR_CONDITIONAL ? modes_where(s->spec, tree->items[1]) : 0;
+    for (size_t i = starts_with_function; i < tree->count; i++) {
+        if (chosen) s->modes = outer & (i == 0 ? chosen : ~chosen);
         TSTOP_TRY(find_uses(s, formula, tree->items[i], err));
+    }
+    s->modes = outer;
     return TSTOP_OK;
+}
+
+static tstop_status read_vertex(sorter *s, const tstop_formula *formula, unsigned modes, vertex *out,
+                                tstop_error *err) {
+    s->reading = out;
+    s->modes = modes;
+    out->first_use = s->use_count;
+    tstop_status status = find_uses(s, formula, formula->tree, err);
+    out->end_use = s->use_count;
+    s->reading = NULL;
+    return status;
 }
 
 /* It recurses once for each formula at most. */
@@ -78,6 +127,7 @@ static tstop_status place(sorter *s, size_t symbol, tstop_error *err) {
     own->state = OPEN;
     for (size_t i = own->first_use; i < own->end_use; i++) {
         const use *used = &s->uses[i];
+        if (spec->symbols[used->symbol].kind != TSTOP_SYMBOL_FORMULA) continue;
         if (s->vertices[used->symbol].state == OPEN) {
             tstop_error_set(err, TSTOP_INVALID, "\"%s\" depends on itself through this use. Break the circle",
                             spec->symbols[used->symbol].name);
@@ -90,19 +140,67 @@ static tstop_status place(sorter *s, size_t symbol, tstop_error *err) {
     return TSTOP_OK;
 }
 
+/* `*unscoped` gathers the modes that need every earlier formula with a part that opens no scope. */
+static void pass_on(sorter *s, const vertex *user, unsigned modes, unsigned *unscoped) {
+    for (size_t i = user->first_use; i < user->end_use; i++)
+        s->spec->symbols[s->uses[i].symbol].modes |= modes & s->uses[i].modes;
+    if (user->has_unknown_maker) *unscoped |= modes;
+}
+
+static tstop_status need_root(sorter *s, const tstop_formula *formula, unsigned modes, unsigned *unscoped,
+                              tstop_error *err) {
+    vertex root = {0};
+    TSTOP_TRY(read_vertex(s, formula, modes, &root, err));
+    pass_on(s, &root, modes, unscoped);
+    return TSTOP_OK;
+}
+
+/* Variables of one scope are told apart by their order, so a mode that makes one makes those before it. */
+static tstop_status share_scope(sorter *s, tstop_symbol *symbol, tstop_error *err) {
+    const char *key = symbol->json->key;
+    char *scope = tstop_arena_new(&s->spec->document.arena, char, strlen(key) + 2), *end = scope;
+    if (!scope) return tstop_fail_no_memory(err);
+    for (size_t length; *key; key += length + (key[length] == '/')) {
+        length = strcspn(key, "/");
+        if (key[0] == '_') continue;
+        end = mempcpy(end, key, length);
+        *end++ = '/';
+    }
+    size_t later;
+    if (tstop_names_get(&s->scopes, scope, &later)) symbol->modes |= (unsigned)later;
+    return tstop_names_put(&s->scopes, scope, symbol->modes, err);
+}
+
+static tstop_status find_needs(sorter *s, tstop_error *err) {
+    tstop_spec *spec = s->spec;
+    unsigned unscoped = 0, training = tstop_mode_bit(TSTOP_TRAIN);
+    if (spec->train) spec->symbols[spec->loss].modes = training | tstop_mode_bit(TSTOP_EVAL);
+    if (spec->train && spec->optimizer.tree->kind == TSTOP_EXPR_CALL)
+        TSTOP_TRY(need_root(s, &spec->optimizer, training, &unscoped, err));
+    for (tstop_role role = TSTOP_ROLE_METRIC; role < TSTOP_ROLE_COUNT; role++)
+        for (size_t i = 0; i < spec->outputs[role].count; i++)
+            TSTOP_TRY(
+                need_root(s, &spec->outputs[role].items[i].formula, tstop_role_modes(role), &unscoped, err));
+    for (size_t i = spec->formula_count; i-- > 0;) {
+        tstop_symbol *symbol = &spec->symbols[spec->order[i]];
+        const vertex *own = &s->vertices[spec->order[i]];
+        if (symbol->json->key[0] == '_' || strstr(symbol->json->key, "/_")) symbol->modes |= unscoped;
+        /* Training keeps what nothing uses, for the debugger, and every variable, for the checkpoint. */
+        if (!symbol->modes || own->makes_variables) symbol->modes |= training;
+        if (own->makes_variables) TSTOP_TRY(share_scope(s, symbol, err));
+        pass_on(s, own, symbol->modes, &unscoped);
+    }
+    return TSTOP_OK;
+}
+
 static tstop_status sort(sorter *s, tstop_error *err) {
     tstop_spec *spec = s->spec;
-    for (size_t i = 0; i < spec->symbol_count; i++) {
-        const tstop_formula *formula = &spec->symbols[i].formula;
-        s->vertices[i].first_use = s->use_count;
-        if (formula->tree) TSTOP_TRY(find_uses(s, formula, formula->tree, err));
-        s->vertices[i].end_use = s->use_count;
-    }
-    if (spec->optimizer.tree->kind == TSTOP_EXPR_CALL)
-        TSTOP_TRY(find_uses(s, &spec->optimizer, spec->optimizer.tree, err));
+    for (size_t i = 0; i < spec->symbol_count; i++)
+        if (spec->symbols[i].kind == TSTOP_SYMBOL_FORMULA)
+            TSTOP_TRY(read_vertex(s, &spec->symbols[i].formula, TSTOP_ALL_MODES, &s->vertices[i], err));
     for (size_t i = 0; i < spec->symbol_count; i++)
         if (spec->symbols[i].kind == TSTOP_SYMBOL_FORMULA) TSTOP_TRY(place(s, i, err));
-    return TSTOP_OK;
+    return find_needs(s, err);
 }
 
 tstop_status tstop_spec_order_formulas(tstop_spec *spec, tstop_error *err) {
@@ -111,5 +209,6 @@ tstop_status tstop_spec_order_formulas(tstop_spec *spec, tstop_error *err) {
     if (!s.vertices || !spec->order) return tstop_fail_no_memory(err);
     tstop_status status = sort(&s, err);
     free(s.uses);
+    tstop_names_release(&s.scopes);
     return status;
 }

@@ -21,6 +21,7 @@ static const setting settings[TSTOP_SETTING_COUNT] = {
     [TSTOP_SETTING_EVALUATE_EVERY] = {"evaluate_every", WHOLE(0), 0},
     [TSTOP_SETTING_LEARNING_RATE] = {"learning_rate", {.kind = TSTOP_OPERAND_FLOAT, .number = 0.001}, 0},
     [TSTOP_SETTING_MAX_STEPS] = {"max_steps", WHOLE(0), 0},
+    [TSTOP_SETTING_PREDICT_BATCH_SIZE] = {"predict_batch_size", WHOLE(1000), 1},
     [TSTOP_SETTING_SEED] = {"seed", WHOLE(0), 0},
     [TSTOP_SETTING_SHUFFLE] = {"shuffle", {.kind = TSTOP_OPERAND_BOOL, .number = 1}, 0},
 };
@@ -154,6 +155,11 @@ static tstop_status apply_override(tstop_spec *spec, const char *override, tstop
     if (!tstop_names_get(&spec->names, name, &index)) {
         tstop_nearest nearest = {.typed = name};
         for (size_t i = 0; i < spec->symbol_count; i++) tstop_nearest_offer(&nearest, spec->symbols[i].name);
+        for (const char *const *key = tstop_spec_config_keys; *key; key++)
+            tstop_nearest_offer(&nearest, *key);
+        for (const char *const *key = tstop_spec_session_keys; *key; key++)
+            tstop_nearest_offer(&nearest, *key);
+        tstop_nearest_offer(&nearest, "warm_start_from");
         tstop_error_set(err, TSTOP_NOT_FOUND, "params has no \"%s\"", name);
         for (size_t i = 0; i < spec->symbol_count && !nearest.best; i++)
             tstop_error_append(err, "%s%s", i ? ", " : ". It has ", spec->symbols[i].name);
@@ -166,11 +172,27 @@ static tstop_status apply_override(tstop_spec *spec, const char *override, tstop
                       value_of_tree(arena, tree, &literal);
     bool wants_string = spec->symbols[index].value.kind == TSTOP_OPERAND_STRING;
     if (is_literal && (!wants_string || literal.kind == TSTOP_OPERAND_STRING)) value = literal;
+    spec->symbols[index].is_overridden = true;
     return assign(spec, index, value, err);
 }
 
-tstop_status tstop_spec_read_params(tstop_spec *spec, const char *const *overrides, size_t override_count,
-                                    tstop_error *err) {
+/* The seed also goes by TensorFlow's name for it. */
+static tstop_status read_config_seed(tstop_spec *spec, tstop_error *err) {
+    const tstop_document *document = &spec->document;
+    const tstop_json *json =
+        tstop_json_member(tstop_json_member(&document->root, "config"), "tf_random_seed");
+    tstop_symbol *seed = &spec->symbols[TSTOP_SETTING_SEED];
+    int64_t number = (int64_t)seed->value.number;
+    TSTOP_TRY(tstop_json_whole(document, json, 0, &number, err));
+    if (json && seed->json && !tstop_document_is_patch(document, json))
+        return tstop_fail_at(document, json->key_offset, err, TSTOP_INVALID,
+                             "tf_random_seed is the \"seed\" of line %d. Keep one of the two",
+                             seed->json->line);
+    seed->value.number = (double)number;
+    return TSTOP_OK;
+}
+
+tstop_status tstop_spec_read_params(tstop_spec *spec, tstop_strings overrides, tstop_error *err) {
     for (size_t i = 0; i < TSTOP_SETTING_COUNT; i++) {
         TSTOP_TRY(tstop_spec_declare(
             spec, &(tstop_symbol){.kind = TSTOP_SYMBOL_PARAM, .name = settings[i].name}, err));
@@ -180,9 +202,10 @@ tstop_status tstop_spec_read_params(tstop_spec *spec, const char *const *overrid
     TSTOP_TRY(tstop_json_expect(&spec->document, params, JSON_OBJECT, "an object", err));
     for (size_t i = 0; params && i < params->count; i++)
         TSTOP_TRY(read_param(spec, &params->children[i], err));
-    for (size_t i = 0; i < override_count; i++)
-        TSTOP_TRY(tstop_context(err, apply_override(spec, overrides[i], err), "%s: cannot set %.100s",
-                                spec->document.path, overrides[i]));
+    TSTOP_TRY(read_config_seed(spec, err));
+    for (size_t i = 0; i < overrides.count; i++)
+        TSTOP_TRY(tstop_context(err, apply_override(spec, overrides.items[i], err), "%s: cannot set %.100s",
+                                spec->document.path, overrides.items[i]));
     return TSTOP_OK;
 }
 
@@ -190,6 +213,9 @@ tstop_status tstop_spec_check_params_used(const tstop_spec *spec, tstop_error *e
     for (size_t i = TSTOP_SETTING_COUNT; i < spec->symbol_count; i++) {
         const tstop_symbol *param = &spec->symbols[i];
         if (param->kind != TSTOP_SYMBOL_PARAM || param->is_used) continue;
+        if (tstop_is_among(param->name, tstop_spec_config_keys))
+            return tstop_fail_at(&spec->document, param->json->key_offset, err, TSTOP_INVALID,
+                                 "\"%s\" is not a param. Move it to \"config\"", param->name);
         tstop_nearest nearest = {.typed = param->name};
         for (size_t j = 0; j < TSTOP_SETTING_COUNT; j++) tstop_nearest_offer(&nearest, settings[j].name);
         tstop_error_set(err, TSTOP_NOT_FOUND, "\"%s\" is not a setting, and no formula uses it", param->name);

@@ -29,17 +29,22 @@ static tstop_status check_keys(const tstop_document *document, const tstop_json 
         if (tstop_spec_is_setting(member->key))
             return tstop_fail_at(document, member->key_offset, err, TSTOP_INVALID,
                                  "\"%s\" is a setting. Move it to \"params\"", member->key);
+        if (tstop_is_among(member->key, tstop_spec_config_keys))
+            return tstop_fail_at(document, member->key_offset, err, TSTOP_INVALID,
+                                 "\"%s\" is out of place. Move it to \"config\"", member->key);
     }
     return tstop_json_expect_keys(document, object, keys, err);
 }
 
 static tstop_status check_outline(const tstop_document *document, tstop_error *err) {
-    static const char *const keys[] = {"version", "name",    "description", "params", "input",
-                                       "model",   "metrics", "train",       NULL};
-    static const char *const train_keys[] = {"minimize", "optimizer", NULL};
-    static const char *const required[] = {"input", "model", "train"};
+    static const char *const keys[] = {
+        "version", "name",  "description", "params",      "config",    "warm_start_from",
+        "input",   "model", "metrics",     "predictions", "summaries", "devices",
+        "train",   "eval",  "$schema",     NULL};
+    static const char *const train_keys[] = {"minimize", "optimizer", "hooks", NULL};
+    static const char *const required[] = {"input", "model"};
     const tstop_json *root = &document->root;
-    TSTOP_TRY(check_version(document, err));
+    TSTOP_TRY(tstop_spec_check_input_described(document, err));
     TSTOP_TRY(check_keys(document, root, keys, err));
     if (!tstop_json_member(root, "version"))
         return tstop_fail_at(document, root->offset, err, TSTOP_INVALID,
@@ -48,6 +53,10 @@ static tstop_status check_outline(const tstop_document *document, tstop_error *e
         if (!tstop_json_member(root, required[i]))
             return tstop_fail_at(document, root->offset, err, TSTOP_INVALID, "the spec needs the key \"%s\"",
                                  required[i]);
+    if (!tstop_json_member(root, "train") && !tstop_json_member(root, "predictions"))
+        return tstop_fail_at(document, root->offset, err, TSTOP_INVALID,
+                             "the spec needs the key \"train\", or \"predictions\" if it only predicts");
+    TSTOP_TRY(tstop_json_expect(document, tstop_json_member(root, "$schema"), JSON_STRING, "a string", err));
     TSTOP_TRY(
         tstop_json_expect(document, tstop_json_member(root, "description"), JSON_STRING, "a string", err));
     return check_keys(document, tstop_json_member(root, "train"), train_keys, err);
@@ -65,7 +74,8 @@ static tstop_status read_name(tstop_spec *spec, tstop_error *err) {
 
 static tstop_status make_room_for_symbols(tstop_spec *spec, tstop_error *err) {
     const tstop_json *root = &spec->document.root;
-    size_t count = 0;
+    const tstop_json *features = tstop_json_member(tstop_json_member(root, "input"), "features");
+    size_t count = features ? features->count : 0;
     for (size_t i = 0; i < root->count; i++) count += root->children[i].count;
     if (count > TSTOP_SPEC_MAX_NAMES)
         return tstop_fail_at(&spec->document, root->offset, err, TSTOP_LIMIT,
@@ -75,39 +85,38 @@ static tstop_status make_room_for_symbols(tstop_spec *spec, tstop_error *err) {
     return spec->symbols ? TSTOP_OK : tstop_fail_no_memory(err);
 }
 
-static tstop_status check_evaluation(const tstop_spec *spec, tstop_error *err) {
-    if (tstop_spec_setting(spec, TSTOP_SETTING_EVALUATE_EVERY) == 0) return TSTOP_OK;
-    if (spec->metric_count > 0 && tstop_spec_has_eval_input(spec)) return TSTOP_OK;
-    const tstop_json *json = spec->symbols[TSTOP_SETTING_EVALUATE_EVERY].json;
-    const char *missing = spec->metric_count == 0 ? "\"metrics\" to compute"
-                          : spec->is_synthetic    ? "\"eval_records\" in input"
-                                                  : "an \"eval\" file for each input";
-    return tstop_fail_at(&spec->document, (json ? json : spec->input)->key_offset, err, TSTOP_INVALID,
-                         "evaluate_every needs %s", missing);
-}
-
-static tstop_status read_spec(tstop_spec *spec, const char *path, const char *const *overrides,
-                              size_t override_count, tstop_error *err) {
+static tstop_status read_spec(tstop_spec *spec, const char *path, const tstop_spec_options *options,
+                              tstop_error *err) {
+    tstop_strings param_overrides;
+    spec->steps = options->steps;
     TSTOP_TRY(tstop_document_read(&spec->document, path, err));
+    TSTOP_TRY(check_version(&spec->document, err));
+    TSTOP_TRY(tstop_spec_patch(spec, options, &param_overrides, err));
     TSTOP_TRY(check_outline(&spec->document, err));
     TSTOP_TRY(read_name(spec, err));
+    TSTOP_TRY(tstop_spec_find_folder(spec, options->base_folder, err));
     TSTOP_TRY(make_room_for_symbols(spec, err));
-    TSTOP_TRY(tstop_spec_read_params(spec, overrides, override_count, err));
+    TSTOP_TRY(tstop_spec_read_params(spec, param_overrides, err));
+    TSTOP_TRY(tstop_spec_read_config(spec, err));
+    TSTOP_TRY(tstop_spec_read_warm_start(spec, err));
     TSTOP_TRY(tstop_spec_read_input(spec, err));
+    TSTOP_TRY(tstop_spec_replace_input(spec, (tstop_strings){options->input, options->input_count}, err));
     TSTOP_TRY(tstop_spec_read_model(spec, err));
+    TSTOP_TRY(tstop_spec_read_outputs(spec, err));
+    TSTOP_TRY(tstop_spec_read_train(spec, err));
     TSTOP_TRY(tstop_spec_order_formulas(spec, err));
     TSTOP_TRY(tstop_spec_check_graph(spec, err));
     TSTOP_TRY(tstop_spec_check_params_used(spec, err));
     TSTOP_TRY(tstop_spec_check_features_used(spec, err));
-    return check_evaluation(spec, err);
+    return tstop_spec_check_files(spec, err);
 }
 
-tstop_status tstop_spec_load(const char *path, const char *const *overrides, size_t override_count,
-                             tstop_spec **out, tstop_error *err) {
+tstop_status tstop_spec_load(const char *path, const tstop_spec_options *options, tstop_spec **out,
+                             tstop_error *err) {
     *out = NULL;
     tstop_spec *spec = calloc(1, sizeof *spec);
     if (!spec) return tstop_fail_no_memory(err);
-    tstop_status status = read_spec(spec, path, overrides, override_count, err);
+    tstop_status status = read_spec(spec, path, options ? options : &(tstop_spec_options){0}, err);
     if (status == TSTOP_OK)
         *out = spec;
     else
@@ -117,6 +126,7 @@ tstop_status tstop_spec_load(const char *path, const char *const *overrides, siz
 
 void tstop_spec_free(tstop_spec *spec) {
     if (!spec) return;
+    free(spec->paths);
     tstop_names_release(&spec->names);
     tstop_document_release(&spec->document);
     free(spec);
@@ -126,19 +136,14 @@ const char *tstop_spec_name(const tstop_spec *spec) {
     return spec->name;
 }
 
-const char *const *tstop_spec_files(const tstop_spec *spec, size_t *count) {
-    *count = spec->file_count;
-    return spec->files;
-}
-
 tstop_estimator_options tstop_spec_estimator_options(const tstop_spec *spec) {
-    tstop_run_config config = {.tf_random_seed = (uint64_t)tstop_spec_setting(spec, TSTOP_SETTING_SEED),
-                               .float_type = spec->float_type};
     return (tstop_estimator_options){
-        .model_fn = tstop_spec_model_fn, .context = (void *)spec, .config = config};
-}
-
-tstop_train_options tstop_spec_train_options(const tstop_spec *spec) {
-    return (tstop_train_options){.max_steps = tstop_spec_setting(spec, TSTOP_SETTING_MAX_STEPS),
-                                 .evaluate_every = tstop_spec_setting(spec, TSTOP_SETTING_EVALUATE_EVERY)};
+        .model_fn = tstop_spec_model_fn,
+        .train_batch_size = tstop_spec_setting(spec, TSTOP_SETTING_BATCH_SIZE),
+        .eval_batch_size = tstop_spec_setting(spec, TSTOP_SETTING_EVAL_BATCH_SIZE),
+        .predict_batch_size = tstop_spec_setting(spec, TSTOP_SETTING_PREDICT_BATCH_SIZE),
+        .config = spec->config,
+        .warm_start_from = spec->warm_start.from ? &spec->warm_start : NULL,
+        .context = (void *)spec,
+    };
 }

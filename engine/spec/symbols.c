@@ -36,6 +36,11 @@ bool tstop_spec_is_numpy(const tstop_spec *spec, const tstop_expr *tree) {
            !tstop_names_get(&spec->names, tree->text, NULL);
 }
 
+bool tstop_spec_is_training(const tstop_spec *spec, const tstop_expr *tree) {
+    return tree->kind == TSTOP_EXPR_NAME && strcmp(tree->text, "training") == 0 &&
+           !tstop_names_get(&spec->names, tree->text, NULL);
+}
+
 static bool is_valid_key(const char *key, bool allows_slashes) {
     if (strlen(key) > TSTOP_SPEC_MAX_KEY_BYTES) return false;
     for (;; key++) {
@@ -79,6 +84,7 @@ tstop_status tstop_spec_find(const tstop_spec *spec, const char *name, size_t *s
     if (tstop_names_get(&spec->names, name, symbol)) return TSTOP_OK;
     tstop_nearest nearest = {.typed = name};
     for (size_t i = 0; i < spec->symbol_count; i++) tstop_nearest_offer(&nearest, spec->symbols[i].name);
+    tstop_nearest_offer(&nearest, "training");
     /* Without its backticks, `x-input` reads as x minus input. */
     for (size_t i = 0, length = strlen(name); i < spec->symbol_count; i++) {
         const char *other = spec->symbols[i].name;

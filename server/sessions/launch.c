@@ -65,7 +65,10 @@ static tstop_status check_spec(launch *job, tstop_error *err) {
     json_t *value;
     json_object_foreach(job->options->set, key, value) TSTOP_TRY(add_override(job, key, value, err));
     tstop_spec *spec;
-    if (tstop_spec_load(job->spec_path, job->overrides, job->override_count, &spec, err) != TSTOP_OK) {
+    if (tstop_spec_load(
+            job->spec_path,
+            &(tstop_spec_options){.overrides = job->overrides, .override_count = job->override_count}, &spec,
+            err) != TSTOP_OK) {
         if (job->spec_text.length) tstop_spec_text_relocate(job->spec_text.bytes, job->spec_path, err);
         return tstop_error_status(err);
     }
@@ -73,9 +76,9 @@ static tstop_status check_spec(launch *job, tstop_error *err) {
     job->name = tstop_arena_strdup(&job->arena, name && name[0] ? name : tstop_spec_name(spec));
     tstop_status status = job->name ? TSTOP_OK : tstop_fail_no_memory(err);
     size_t count;
-    const char *const *files = tstop_spec_files(spec, &count);
+    const tstop_spec_path *files = tstop_spec_paths(spec, &count);
     for (size_t i = 0; i < count && status == TSTOP_OK; i++)
-        status = tstop_allowed_check(&job->registry->allowed, files[i], err);
+        status = tstop_allowed_check(&job->registry->allowed, files[i].path, err);
     tstop_spec_free(spec);
     return status;
 }

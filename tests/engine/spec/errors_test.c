@@ -24,8 +24,8 @@ static void malformed_json_names_the_place_and_the_habit(void **state) {
     tstop_spec *spec;
     tstop_error err;
     assert_ok(tstop_file_replace(test_path("wide.json"), "\xFF\xFE{\0}\0", 6, 0600, &err));
-    assert_fails(tstop_spec_load(test_path("wide.json"), NULL, 0, &spec, &err), TSTOP_INVALID, "UTF-16");
-    assert_fails(tstop_spec_load(test_path("absent.json"), NULL, 0, &spec, &err), TSTOP_NOT_FOUND,
+    assert_fails(tstop_spec_load(test_path("wide.json"), NULL, &spec, &err), TSTOP_INVALID, "UTF-16");
+    assert_fails(tstop_spec_load(test_path("absent.json"), NULL, &spec, &err), TSTOP_NOT_FOUND,
                  "absent.json");
 }
 
@@ -72,10 +72,10 @@ static void a_wrong_value_says_what_would_do(void **state) {
     REFUSED("float32 or float64", .params = "'dtype': $'int32'");
     REFUSED("seed is null", .params = "'seed': $null");
     REFUSED("evaluate_every needs \"metrics\"", .params = "$'evaluate_every': 1");
-    REFUSED("Use \"idx\" or \"synthetic\"", .input = "'format': $'csv'");
+    REFUSED("Use \"csv\", \"tsv\"", .input = "'format': $'parquet'");
     REFUSED("names no feature", .input = "'format': 'idx'");
     REFUSED("needs \"train\"", .input = IDX "$'x': {}");
-    REFUSED("only one of x and label", .input = IDX "'x': {'train': 'a', 'eval': 'b'}, $'label': 'c'");
+    REFUSED("label needs \"eval\" too", .input = IDX "'x': {'train': 'a', 'eval': 'b'}, $'label': 'c'");
     REFUSED("needs a float dtype", .input = IDX "'x': {'train': 'a', 'dtype': 'int32', 'divide_by': $2}");
     REFUSED("shape must be a whole number from 1", .input = IDX "'x': {'train': 'a', 'shape': [$-1, 784]}");
     REFUSED("needs \"classes\"", .input = "'format': 'synthetic', $'x': {'dtype': 'int32'}");

@@ -40,7 +40,10 @@ static tstop_status load(const test_spec *parts, tstop_spec **out, place *marked
     tstop_text_release(&text);
     size_t set_count = 0;
     while (set_count < TSTOP_COUNT(parts->set) && parts->set[set_count]) set_count++;
-    return tstop_spec_load(path, parts->set, set_count, out, err);
+    tstop_spec_options options = parts->options;
+    options.overrides = parts->set;
+    options.override_count = set_count;
+    return tstop_spec_load(path, &options, out, err);
 }
 
 tstop_spec *test_spec_load(test_spec parts) {

@@ -13,6 +13,7 @@ typedef struct {
     const char *params, *input, *model, *train;
     const char *more; /* further keys, each after a comma */
     const char *set[3];
+    tstop_spec_options options; /* but for the overrides */
 } test_spec;
 
 /* The caller frees the result. */

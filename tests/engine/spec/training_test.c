@@ -106,10 +106,10 @@ static void idx_files_lie_beside_the_spec_and_evaluation_reads_its_own(void **st
                  "'wrong': 'mean(argmax(output, 1) != label)'",
         .more = ", 'metrics': ['wrong']"});
     size_t count;
-    const char *const *files = tstop_spec_files(spec, &count);
+    const tstop_spec_path *files = tstop_spec_paths(spec, &count);
     assert_int_equal(count, 4);
-    assert_int_equal(files[3][0], '/');
-    assert_contains(files[3], "/data/swapped");
+    assert_int_equal(files[3].path[0], '/');
+    assert_contains(files[3].path, "/data/swapped");
     assert_string_equal(tstop_spec_name(spec), "test");
 
     tstop_train_result result = {0};
@@ -168,8 +168,9 @@ static void debug_mnist_has_its_names_and_fails_in_the_log_at_step_1(void **stat
     for (size_t i = 0; i < TSTOP_COUNT(faults); i++) {
         tstop_spec *spec;
         tstop_error err;
-        assert_ok(
-            tstop_spec_load(TEST_SOURCE_DIR "/examples/debug_mnist.json", overrides, i + 1, &spec, &err));
+        assert_ok(tstop_spec_load(TEST_SOURCE_DIR "/examples/debug_mnist.json",
+                                  &(tstop_spec_options){.overrides = overrides, .override_count = i + 1},
+                                  &spec, &err));
         assert_fails(test_spec_run(spec, &hook, NULL, NULL, &err), TSTOP_INCIDENT, faults[i]);
     }
 }
