@@ -161,6 +161,10 @@ tstop_status tstop_pool_new(int threads, tstop_pool **out, tstop_error *err) {
     return TSTOP_OK;
 }
 
+int tstop_pool_threads(const tstop_pool *pool) {
+    return (int)pool->worker_count + 1;
+}
+
 void tstop_pool_free(tstop_pool *pool) {
     if (!pool) return;
     pool->is_closing = true;

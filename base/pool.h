@@ -14,7 +14,8 @@ enum { TSTOP_MAX_THREADS = 1024 };
 /* `threads` counts the caller. 0 asks for as many as the process may use, by its affinity and its control
  * group's quota. The caller frees `*out`. */
 TSTOP_MUST_USE tstop_status tstop_pool_new(int threads, tstop_pool **out, tstop_error *err);
-void tstop_pool_free(tstop_pool *pool); /* Accepts NULL. */
+void tstop_pool_free(tstop_pool *pool);         /* Accepts NULL. */
+int tstop_pool_threads(const tstop_pool *pool); /* The caller counts. */
 
 typedef void tstop_pool_work(void *state, size_t item);
 

@@ -1,77 +1,186 @@
 /* The training loop. It calls hooks, and knows nothing of what they do. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include <trainstop/hooks.h>
 
 #include "base/checked.h"
 #include "base/clock.h"
-#include "engine/estimator/model.h"
+#include "base/log.h"
+#include "engine/estimator/config.h"
+#include "engine/estimator/evaluator.h"
+#include "engine/estimator/saver.h"
 
 enum { WARM_UP_STEPS = 20, TIMED_STEPS = 4096 };
 
 typedef struct {
-    tstop_model *model;
+    tstop_estimator *estimator;
     const tstop_train_options *options;
-    tstop_dataset *eval_input;
+    tstop_model model;
+    tstop_saver saver;
+    tstop_evaluator evaluator;
+    tstop_events *events;
+    tstop_summary_saver summary_saver;
+    tstop_step_counter step_counter;
+    tstop_cursor cursor; /* before the first batch that no step has counted */
+    int64_t last_step;
+    bool is_restored, has_begun;
     double loss;
-    size_t hooks_begun, steps_taken;
+    size_t steps_taken;
     float seconds[TIMED_STEPS]; /* of the latest steps */
 } training;
 
+static tstop_status check_options(const tstop_train_options *options, tstop_error *err) {
+    if (options->steps < 0 || options->max_steps < 0 || options->evaluate_every < 0)
+        return tstop_fail(err, TSTOP_RANGE, "steps, max_steps and evaluate_every cannot be negative");
+    if (options->steps > 0 && options->max_steps > 0)
+        return tstop_fail(
+            err, TSTOP_INVALID,
+            "steps and max_steps are both set. Keep steps to train that many more, or max_steps "
+            "to train up to that step");
+    return TSTOP_OK;
+}
+
+/* Leaves in `t->cursor` where that state had got to in its input. */
+static tstop_status restore(training *t, tstop_error *err) {
+    const tstop_estimator *estimator = t->estimator;
+    if (estimator->memory.runner) {
+        t->cursor = estimator->memory.cursor;
+        return tstop_runner_copy_state(t->model.runner, estimator->memory.runner, err);
+    }
+    const tstop_checkpoint_info *restored;
+    TSTOP_TRY(tstop_saver_restore(&t->saver, t->model.runner, &restored, err));
+    if (restored && restored->cursor && *restored->cursor && !t->options->restart_input)
+        return tstop_context(err, tstop_cursor_parse(restored->cursor, &t->cursor, err), "%s",
+                             restored->path);
+    const tstop_warm_start *warm_start = estimator->options.warm_start_from;
+    return warm_start && !restored ? tstop_warm_start_apply(warm_start, t->model.runner, NULL, err)
+                                   : TSTOP_OK;
+}
+
+/* A program that is run again after it has used up its input must end as it did the first time, so only
+ * `steps`, or a further call on the same estimator, starts that input again. */
+static tstop_status position_input(training *t, tstop_error *err) {
+    tstop_dataset *input = t->model.input;
+    int64_t step = tstop_runner_step(t->model.runner);
+    if (t->options->restart_input) t->cursor = (tstop_cursor){0};
+    tstop_error failure;
+    if (tstop_dataset_seek(input, &t->cursor, &failure) != TSTOP_OK) {
+        if (failure.status != TSTOP_STATE) return tstop_fail(err, failure.status, "%s", failure.message);
+        tstop_warn("%s. Training goes on from step %" PRId64 " with the input's first batch", failure.message,
+                   step);
+    } else if (tstop_dataset_has_ended(input) && (t->options->steps > 0 || t->estimator->has_trained)) {
+        TSTOP_TRY(tstop_dataset_seek(input, &(tstop_cursor){0}, err));
+    } else if (tstop_dataset_has_ended(input)) {
+        tstop_warn("nothing to train: the input was used up by step %" PRId64
+                   ". To go on, give it more epochs. To start afresh, choose another model_dir",
+                   step);
+    }
+    t->cursor = tstop_dataset_cursor(input);
+    return TSTOP_OK;
+}
+
+static tstop_status prepare(training *t, tstop_input_fn *input_fn, tstop_error *err) {
+    const tstop_train_options *options = t->options;
+    TSTOP_TRY(check_options(options, err));
+    TSTOP_TRY(tstop_saver_open(&t->saver, err));
+    TSTOP_TRY(tstop_model_build(&t->model, t->estimator, input_fn, err));
+    TSTOP_TRY(tstop_require_batch(t->model.input, TSTOP_TRAIN, err));
+    TSTOP_TRY(tstop_evaluator_prepare(&t->evaluator, err));
+    TSTOP_TRY(tstop_model_start(&t->model, t->estimator, err));
+    TSTOP_TRY(restore(t, err));
+    t->is_restored = true;
+
+    int64_t step = tstop_runner_step(t->model.runner);
+    t->last_step = options->max_steps ? options->max_steps : INT64_MAX;
+    if (options->steps > 0 && options->steps < INT64_MAX - step) t->last_step = step + options->steps;
+    if (step < t->last_step) return position_input(t, err);
+    tstop_log("nothing to train: the model is at step %" PRId64 ", and max_steps is %" PRId64
+              ". Raise it to go on",
+              step, t->last_step);
+    return TSTOP_OK;
+}
+
 static tstop_status request_loss(void *state, tstop_run *run, tstop_error *err) {
     const training *t = state;
-    return tstop_run_is_training(run) ? tstop_run_also_fetch(run, t->model->spec.loss, err) : TSTOP_OK;
+    return tstop_run_is_training(run) ? tstop_run_also_fetch(run, t->model.spec.loss, err) : TSTOP_OK;
 }
 
 static tstop_status note_loss(void *state, tstop_run *run, tstop_error *err) {
     (void)err;
     training *t = state;
-    const tstop_tensor *loss = tstop_run_tensor(run, t->model->spec.loss);
+    const tstop_tensor *loss = tstop_run_tensor(run, t->model.spec.loss);
     if (loss && tstop_run_is_training(run) && !tstop_run_was_skipped(run))
         t->loss = tstop_tensor_get(loss, 0);
     return TSTOP_OK;
 }
 
-static tstop_status evaluate_if_due(training *t, tstop_error *err) {
-    if (!t->eval_input || tstop_runner_step(t->model->runner) % t->options->evaluate_every != 0)
-        return TSTOP_OK;
-    tstop_evaluation seen_by_hooks;
-    TSTOP_TRY(tstop_dataset_seek(t->eval_input, &(tstop_cursor){0}, err));
-    return tstop_model_measure(t->model, t->eval_input, t->model->spec.metrics, t->model->metric_count,
-                               &seen_by_hooks, err);
+static tstop_status begin_hooks(training *t, tstop_error *err) {
+    const tstop_run_config *config = &t->estimator->options.config;
+    tstop_runner *runner = t->model.runner;
+    t->events = tstop_open_training_events(t->estimator);
+    t->summary_saver = (tstop_summary_saver){
+        .events = t->events, .every_steps = config->save_summary_steps, .loss = t->model.spec.loss};
+    t->step_counter = (tstop_step_counter){.events = t->events,
+                                           .every_steps = config->log_step_count_steps,
+                                           .quiet = !t->estimator->logs_step_count,
+                                           .loss = t->model.spec.loss};
+    TSTOP_TRY(tstop_runner_add_hook(
+        runner, (tstop_hook){t, .before_run = request_loss, .after_run = note_loss}, err));
+    if (t->events) TSTOP_TRY(tstop_runner_add_hook(runner, tstop_summary_saver_hook(&t->summary_saver), err));
+    if (t->events || t->estimator->logs_step_count)
+        TSTOP_TRY(tstop_runner_add_hook(runner, tstop_step_counter_hook(&t->step_counter), err));
+    return tstop_model_begin_hooks(&t->model, err);
+}
+
+static tstop_status take_step(training *t, tstop_error *err) {
+    tstop_model *model = &t->model;
+    int64_t step = tstop_runner_step(model->runner);
+    double start = tstop_clock_now();
+    tstop_batch batch;
+    tstop_status status = tstop_model_run(model, model->input, &model->spec.train_op, 1, NULL, &batch, err);
+    if (tstop_runner_step(model->runner) == step) return status;
+    /* It counts even if a hook failed after the commit. */
+    t->cursor = tstop_dataset_cursor(model->input);
+    t->seconds[t->steps_taken++ % TIMED_STEPS] = (float)(tstop_clock_now() - start);
+    if (status != TSTOP_OK || !tstop_saver_is_due(&t->saver, step + 1)) return status;
+    TSTOP_TRY(tstop_saver_save(&t->saver, model->runner, &t->cursor, err));
+    return tstop_evaluator_after_save(&t->evaluator, err);
 }
 
 static tstop_status take_steps(training *t, tstop_error *err) {
-    tstop_model *model = t->model;
-    int64_t max_steps = t->options->max_steps ? t->options->max_steps : INT64_MAX;
-    while (tstop_runner_step(model->runner) < max_steps && !tstop_dataset_has_ended(model->input)) {
-        TSTOP_TRY(evaluate_if_due(t, err));
-        if (tstop_runner_should_stop(model->runner)) break;
-        size_t rows;
-        double start = tstop_clock_now();
-        TSTOP_TRY(tstop_model_run(model, model->input, &model->spec.train_op, 1, NULL, &rows, err));
-        t->seconds[t->steps_taken++ % TIMED_STEPS] = (float)(tstop_clock_now() - start);
+    tstop_runner *runner = t->model.runner;
+    TSTOP_TRY(tstop_evaluator_begin(&t->evaluator, err));
+    while (tstop_runner_step(runner) < t->last_step && !tstop_runner_should_stop(runner)) {
+        if (tstop_dataset_has_ended(t->model.input)) {
+            if (t->last_step < INT64_MAX && t->steps_taken > 0)
+                tstop_log("the input ended at step %" PRId64 ", before step %" PRId64
+                          ". Give it more epochs to go on",
+                          tstop_runner_step(runner), t->last_step);
+            break;
+        }
+        TSTOP_TRY(tstop_evaluator_before_step(&t->evaluator, err));
+        if (!tstop_runner_should_stop(runner)) TSTOP_TRY(take_step(t, err));
     }
     return TSTOP_OK;
 }
 
-static tstop_status run_with_hooks(training *t, tstop_error *err) {
-    tstop_runner *runner = t->model->runner;
-    tstop_status status = tstop_runner_add_hook(
-        runner, (tstop_hook){t, .before_run = request_loss, .after_run = note_loss}, err);
-    while (t->hooks_begun < t->options->hook_count && status == TSTOP_OK)
-        status = tstop_runner_add_hook(runner, t->options->hooks[t->hooks_begun++], err);
-    if (status == TSTOP_OK) status = take_steps(t, err);
-    tstop_runner_end(runner, status == TSTOP_OK ? NULL : err);
-    return status;
-}
-
-/* A hook may own memory from its making, so it is told of a failure that came before its turn. */
-static void end_hooks_not_begun(const training *t, const tstop_error *failure) {
-    for (size_t i = t->hooks_begun; i < t->options->hook_count; i++) {
-        const tstop_hook *hook = &t->options->hooks[i];
-        if (hook->end) hook->end(hook->state, NULL, failure);
+static tstop_status run(training *t, tstop_error *err) {
+    tstop_runner *runner = t->model.runner;
+    TSTOP_TRY(begin_hooks(t, err));
+    TSTOP_TRY(tstop_saver_begin(&t->saver, runner, &t->cursor, err));
+    t->has_begun = true;
+    tstop_status status = take_steps(t, err);
+    if (status == TSTOP_OK) {
+        TSTOP_TRY(tstop_saver_save_last(&t->saver, runner, &t->cursor, err));
+        return tstop_evaluator_at_end(&t->evaluator, err);
     }
+    /* A step that fails changes nothing, so the state is that of the last good one. */
+    tstop_error failure;
+    if (tstop_saver_save_last(&t->saver, runner, &t->cursor, &failure) != TSTOP_OK)
+        tstop_warn("%s", failure.message);
+    return status;
 }
 
 static int compare_floats(const void *a, const void *b) {
@@ -87,40 +196,72 @@ static double median_milliseconds(training *t) {
     return 1e3 * t->seconds[skipped + count / 2];
 }
 
-static tstop_status prepare(training *t, tstop_estimator *estimator, tstop_input_fn *input_fn,
-                            tstop_error *err) {
-    if (t->options->max_steps < 0 || t->options->evaluate_every < 0)
-        return tstop_fail(err, TSTOP_INVALID, "max_steps and evaluate_every cannot be negative");
-    tstop_model model;
-    tstop_status status = tstop_model_build(&model, estimator, input_fn, TSTOP_TRAIN, err);
-    if (status == TSTOP_OK && t->options->evaluate_every > 0)
-        status =
-            model.metric_count > 0
-                ? tstop_estimator_open_input(estimator, input_fn, TSTOP_EVAL, &t->eval_input, err)
-                : tstop_fail(err, TSTOP_INVALID,
-                             "evaluate_every is set, but the model has no metrics. Add one, or set it to 0");
-    tstop_model_release(status == TSTOP_OK ? &estimator->trained : &model);
-    if (status == TSTOP_OK) estimator->trained = model;
-    return status;
+static tstop_status describe(training *t, tstop_train_result *result, tstop_error *err) {
+    *result = (tstop_train_result){
+        .steps_taken = (int64_t)t->steps_taken, .loss = t->loss, .ms_per_step = median_milliseconds(t)};
+    if (!t->is_restored) return TSTOP_OK;
+    result->step = tstop_runner_step(t->model.runner);
+    return tstop_runner_digest(t->model.runner, &result->weights, err);
+}
+
+static void hand_over(training *t) {
+    tstop_estimator *estimator = t->estimator;
+    estimator->has_trained = true;
+    if (tstop_run_config_saves(&estimator->options.config)) return;
+    tstop_estimator_forget(estimator);
+    estimator->memory.graph = t->model.graph;
+    estimator->memory.runner = t->model.runner;
+    estimator->memory.cursor = t->cursor;
+    t->model.graph = NULL;
+    t->model.runner = NULL;
+}
+
+/* Of `evaluator`, only the input_fn and the options are set. */
+static tstop_status train(tstop_estimator *estimator, tstop_input_fn *input_fn,
+                          const tstop_train_options *options, tstop_evaluator evaluator,
+                          tstop_train_result *result, tstop_evaluation *evaluation, tstop_error *err) {
+    training t = {.estimator = estimator,
+                  .options = options,
+                  .model = {.mode = TSTOP_TRAIN, .hooks = options->hooks, .hook_count = options->hook_count},
+                  .saver = {.config = &estimator->options.config,
+                            .listeners = options->saving_listeners,
+                            .listener_count = options->saving_listener_count},
+                  .evaluator = evaluator,
+                  .loss = NAN};
+    t.evaluator.estimator = estimator;
+    t.evaluator.training = &t.model;
+    t.evaluator.every = options->evaluate_every;
+    tstop_status status = prepare(&t, input_fn, err);
+    if (status == TSTOP_OK) status = run(&t, err);
+    /* The lock goes first: whoever learns from a hook that the job has ended may start the next. */
+    tstop_saver_end(&t.saver, t.model.runner);
+    tstop_model_end_hooks(&t.model, status == TSTOP_OK ? NULL : err);
+
+    tstop_error later;
+    tstop_status described = result ? describe(&t, result, status == TSTOP_OK ? err : &later) : TSTOP_OK;
+    if (evaluation) *evaluation = t.evaluator.last;
+    if (t.has_begun) hand_over(&t);
+    tstop_evaluator_release(&t.evaluator);
+    tstop_events_close(t.events);
+    tstop_model_release(&t.model);
+    return status == TSTOP_OK ? described : status;
 }
 
 tstop_status(tstop_estimator_train)(tstop_estimator *estimator, tstop_input_fn *input_fn,
                                     const tstop_train_options *options, tstop_train_result *result,
                                     tstop_error *err) {
-    if (result) *result = (tstop_train_result){.loss = NAN, .ms_per_step = NAN};
-    training t = {
-        .model = &estimator->trained, .options = options ? options : &(tstop_train_options){0}, .loss = NAN};
-    tstop_status status = prepare(&t, estimator, input_fn, err);
-    bool is_built = status == TSTOP_OK;
-    if (is_built) status = run_with_hooks(&t, err);
-    end_hooks_not_begun(&t, err);
-    tstop_dataset_free(t.eval_input);
-    if (!is_built || !result) return status;
+    static const tstop_train_options defaults;
+    return train(estimator, input_fn, options ? options : &defaults, (tstop_evaluator){.input_fn = input_fn},
+                 result, NULL, err);
+}
 
-    *result = (tstop_train_result){
-        .step = tstop_runner_step(t.model->runner), .loss = t.loss, .ms_per_step = median_milliseconds(&t)};
-    tstop_error later;
-    tstop_status digested =
-        tstop_runner_digest(t.model->runner, &result->weights, status == TSTOP_OK ? err : &later);
-    return status == TSTOP_OK ? digested : status;
+tstop_status(tstop_train_and_evaluate)(tstop_estimator *estimator, tstop_input_fn *train_input_fn,
+                                       tstop_input_fn *eval_input_fn,
+                                       const tstop_train_and_evaluate_options *options,
+                                       tstop_train_result *result, tstop_evaluation *evaluation,
+                                       tstop_error *err) {
+    static const tstop_train_and_evaluate_options defaults;
+    if (!options) options = &defaults;
+    return train(estimator, train_input_fn, &options->train,
+                 (tstop_evaluator){.input_fn = eval_input_fn, .options = options}, result, evaluation, err);
 }

@@ -14,7 +14,7 @@
 enum { DEFAULT_STEPS = 100, MAX_LISTED = 10 };
 
 static void end(void *state, tstop_runner *runner, const tstop_error *failure) {
-    (void)runner;
+    if (!runner) return; /* it never began here, and may be at work on another runner */
     (void)failure;
     tstop_logging *logging = state;
     free(logging->own.values);
