@@ -1,9 +1,11 @@
 #include "base/log.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/crc32c.h"
 #include "base/text.h"
 
 static struct {
@@ -31,6 +33,23 @@ static void keep_line(const char *line, size_t length) {
     tail.lines[tail.length++] = '\n';
     tail.count++;
     (void)pthread_mutex_unlock(&tail.mutex);
+}
+
+void tstop_warn_once(const char *subject, const char *format, ...) {
+    enum { REMEMBERED = 256 };
+    static atomic_uintptr_t logged[REMEMBERED];
+    uintptr_t key = (uintptr_t)format + tstop_crc32c(0, subject, strlen(subject));
+    for (size_t i = 0;; i++) {
+        uintptr_t found = 0;
+        if (atomic_compare_exchange_strong(&logged[i], &found, key)) break;
+        if (found == key || i + 1 == REMEMBERED) return;
+    }
+    tstop_error line;
+    va_list arguments;
+    va_start(arguments, format);
+    tstop_error_vset(&line, TSTOP_INVALID, format, arguments);
+    va_end(arguments);
+    tstop_warn("%s: %s", subject, line.message);
 }
 
 bool tstop_log_tail(uint64_t *seen, char out[static TSTOP_LOG_TAIL_BYTES + 1]) {

@@ -13,6 +13,9 @@ enum { TSTOP_LOG_TAIL_BYTES = 4096 };
 TSTOP_PRINTF(1, 2) void tstop_log(const char *format, ...);
 /* "trainstop: warning: TEXT" */
 TSTOP_PRINTF(1, 2) void tstop_warn(const char *format, ...);
+/* "trainstop: warning: SUBJECT: TEXT", unless the process has already warned of that subject with that
+ * format, or of 256 others. For what is met again in each epoch. */
+TSTOP_PRINTF(2, 3) void tstop_warn_once(const char *subject, const char *format, ...);
 
 /* A line that the next one draws over, for a standard error that is a terminal. It must be printable, and
  * narrower than the screen. Logging clears it, and whoever else writes to the terminal must do so first. */

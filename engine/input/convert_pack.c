@@ -4,10 +4,11 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "base/log.h"
 #include "engine/input/convert.h"
 #include "engine/vector/convert.h"
 
-enum { CHUNK = 256 };
+enum { CHUNK = 256, SHOWN_BYTES = 80 };
 
 static bool is_int32(const uint8_t *values, int32_t *out, size_t count) {
     uint64_t beyond = 0;
@@ -80,10 +81,14 @@ static tstop_status put_id(const tstop_converter *converter, uint8_t *out, int32
     return put_numbers(converter, out, TSTOP_I32, (const uint8_t *)&id, 1, -1, err);
 }
 
-static tstop_status put_word(const tstop_converter *converter, uint8_t *out, tstop_byte_string word,
-                             tstop_text *scratch, tstop_error *err) {
+static tstop_status put_word(const tstop_converter *converter, const tstop_column *column, uint8_t *out,
+                             tstop_byte_string word, tstop_text *scratch, tstop_error *err) {
     int32_t id;
     TSTOP_TRY(tstop_vocabulary_id(&converter->vocabulary, word, scratch, &id, err));
+    if (id < 0)
+        tstop_warn_once(column->key,
+                        "words that the vocabulary lacks count as none of its own, such as \"%.*s\"",
+                        (int)tstop_size_min(word.length, SHOWN_BYTES), word.bytes);
     return put_id(converter, out, id, err);
 }
 
@@ -113,7 +118,7 @@ static tstop_status put_value(const tstop_converter *converter, const tstop_colu
     if (!converter->has_words) return put_numbers(converter, out, value->dtype, value->data, count, 0, err);
     for (size_t i = 0; i < count; i++, out += tstop_dtype_size(converter->packed)) {
         char digits[32];
-        TSTOP_TRY(put_word(converter, out, word_at(column, value, i, digits), scratch, err));
+        TSTOP_TRY(put_word(converter, column, out, word_at(column, value, i, digits), scratch, err));
     }
     return TSTOP_OK;
 }
@@ -136,7 +141,7 @@ static tstop_status put_stand_in(const tstop_converter *converter, uint8_t *out,
                              "its default");
     for (size_t i = 0; i < count; i++, out += tstop_dtype_size(converter->packed))
         TSTOP_TRY(as->default_word
-                      ? put_word(converter, out,
+                      ? put_word(converter, converter->columns, out,
                                  (tstop_byte_string){as->default_word, strlen(as->default_word)}, scratch,
                                  err)
                       : put_id(converter, out, tstop_vocabulary_unknown_id(&converter->vocabulary), err));

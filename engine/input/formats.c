@@ -23,6 +23,11 @@ static tstop_status list_formats(tstop_error *err) {
 
 static tstop_status recognise(const char *path, const uint8_t *head, size_t length,
                               const tstop_data_format **out, tstop_error *err) {
+    const char *ending = strrchr(path, '.');
+    bool is_binary = head && !tstop_format_csv.recognises(path, head, length);
+    if (is_binary && ending && (strncasecmp(ending, ".xls", 4) == 0 || strcasecmp(ending, ".ods") == 0))
+        return tstop_fail(err, TSTOP_UNSUPPORTED, "%s is a workbook. In the spreadsheet, save it as CSV",
+                          path);
     for (size_t i = 0; i < TSTOP_COUNT(formats); i++) {
         *out = formats[i];
         if (formats[i]->recognises(path, head, length)) return TSTOP_OK;

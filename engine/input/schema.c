@@ -2,32 +2,31 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/checked.h"
 #include "base/nearest.h"
+#include "engine/input/spelling.h"
 
 enum { LISTED_NAMES = 12 };
 
-static tstop_byte_string trimmed(const char *name) {
-    while (*name == ' ') name++;
-    size_t length = strlen(name);
-    while (length > 0 && name[length - 1] == ' ') length--;
-    return (tstop_byte_string){name, length};
+/* Holds each stored feature by its name, and by that name folded. Of several, the first wins. */
+static tstop_status index_stored(tstop_input_schema *schema, const tstop_file_set *set, tstop_names *names,
+                                 tstop_error *err) {
+    for (size_t i = set->stored_count; i-- > 0 && !set->format->is_schemaless;) {
+        const char *folded = tstop_fold_name(&schema->arena, set->stored[i].name);
+        TSTOP_TRY(folded ? tstop_names_put(names, folded, i, err) : tstop_fail_no_memory(err));
+    }
+    for (size_t i = set->stored_count; i-- > 0;)
+        TSTOP_TRY(tstop_names_put(names, set->stored[i].name, i, err));
+    return TSTOP_OK;
 }
 
-/* `names` holds the set's stored features. The likeness of case and spaces is the slow way. */
-static const tstop_stored_feature *find_stored(const tstop_file_set *set, const tstop_names *names,
-                                               const char *key) {
+static const tstop_stored_feature *find_stored(tstop_input_schema *schema, const tstop_file_set *set,
+                                               const tstop_names *names, const char *key) {
     size_t index;
     if (tstop_names_get(names, key, &index)) return &set->stored[index];
-    tstop_byte_string wanted = trimmed(key);
-    for (size_t i = 0; i < set->stored_count && !set->format->is_schemaless; i++) {
-        tstop_byte_string name = trimmed(set->stored[i].name);
-        if (name.length == wanted.length && strncasecmp(name.bytes, wanted.bytes, name.length) == 0)
-            return &set->stored[i];
-    }
-    return NULL;
+    const char *folded = set->format->is_schemaless ? NULL : tstop_fold_name(&schema->arena, key);
+    return folded && tstop_names_get(names, folded, &index) ? &set->stored[index] : NULL;
 }
 
 static tstop_status fail_no_key(const tstop_file_set *set, const char *key, tstop_error *err) {
@@ -58,7 +57,8 @@ static tstop_status find_columns(tstop_input_schema *schema, tstop_converter *co
                      !feature->columns.count;
     bool may_lack = set->format->is_schemaless && (feature->as.defaults.count || feature->as.default_word);
     for (size_t i = 0; i < keys.count; i++) {
-        const tstop_stored_feature *stored = takes_any ? set->stored : find_stored(set, names, keys.items[i]);
+        const tstop_stored_feature *stored =
+            takes_any ? set->stored : find_stored(schema, set, names, keys.items[i]);
         if (!stored && !may_lack) return fail_no_key(set, keys.items[i], err);
         const char *key = stored ? stored->name : tstop_arena_strdup(&schema->arena, keys.items[i]);
         if (!key) return tstop_fail_no_memory(err);
@@ -102,8 +102,7 @@ static tstop_status bind_set(tstop_input_schema *schema, size_t index, const tst
     tstop_file_set *set = &schema->sets[index];
     const char *path = set->files.items[0], *name = "";
     size_t readers = 0, first = schema->value_count;
-    for (size_t i = set->stored_count; i-- > 0;)
-        TSTOP_TRY(tstop_names_put(names, set->stored[i].name, i, err));
+    TSTOP_TRY(index_stored(schema, set, names, err));
     for (size_t i = 0; i < schema->feature_count; i++) readers += schema->bindings[i].set == index;
     for (size_t i = 0; i < schema->feature_count; i++) {
         if (schema->bindings[i].set != index) continue;

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "base/text.h"
+#include "engine/input/spelling.h"
 
 /* Two questions that a cell may leave open. Each has two answers. */
 typedef enum {
@@ -42,11 +42,6 @@ bool tstop_csv_quantity_of(const char *cell, tstop_csv_quantity *out);
 
 /* Whether it is empty, or one of the usual ways to say that there is no number. */
 bool tstop_csv_is_no_number(const char *cell);
-
-/* The bytes of the space or control character at the start of `text`, or 0. No-break spaces count. */
-size_t tstop_csv_space(const char *text);
-/* Appends `name` in lower case, without its spaces, underscores and hyphens. */
-void tstop_csv_fold(tstop_text *out, const char *name);
 
 /* For messages: the start of a cell, on one line. */
 typedef struct {

@@ -67,12 +67,12 @@ static double time_of(const char *at) {
     double fraction = 0, scale = 1;
     if (take_sixtieths(&at, &second) && (*at == '.' || *at == ','))
         for (at++; *at >= '0' && *at <= '9'; at++) fraction += (*at - '0') * (scale /= 10);
-    at += tstop_csv_space(at);
+    at += tstop_space_length(at);
     bool is_afternoon = strncasecmp(at, "PM", 2) == 0;
     if (is_afternoon || strncasecmp(at, "AM", 2) == 0) {
         if (hour.value > 12) return NAN;
         hour.value = hour.value % 12 + 12 * is_afternoon;
-        at += 2 + tstop_csv_space(at + 2);
+        at += 2 + tstop_space_length(at + 2);
     }
     return (hour.value * 3600.0 + minute * 60 + second + fraction - zone_seconds(at)) / SECONDS_A_DAY;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "engine/input/csv/table.h"
 #include "engine/input/source.h"
 
@@ -26,11 +27,8 @@ typedef union {
     tstop_byte_string text;
 } decoded_cell;
 
-/* A workbook is taken too, so that opening it can say what to do. */
 static bool recognises(const char *path, const uint8_t *head, size_t length) {
-    const char *ending = strrchr(path, '.');
-    if (head && ending && (strncasecmp(ending, ".xls", 4) == 0 || strcasecmp(ending, ".ods") == 0))
-        return true;
+    (void)path;
     return head && tstop_csv_is_text(head, length);
 }
 
@@ -42,7 +40,7 @@ static tstop_status describe(tstop_csv_table *table, tstop_source_layout *layout
     layout->is_compressed = tstop_stream_is_compressed(table->rows.stream);
     for (size_t i = 0; i < table->column_count; i++) {
         const tstop_csv_column *column = &table->columns[i];
-        if (!column->is_named && column->numbers + column->words == 0) continue;
+        if (table->header_line && !column->is_named && column->numbers + column->words == 0) continue;
         tstop_stored_feature *feature = &features[layout->feature_count++];
         *feature = (tstop_stored_feature){.name = column->name, .is_text = column->words > column->numbers};
         if (!feature->is_text) feature->type.dtype = TSTOP_F64;
@@ -99,8 +97,8 @@ static bool gather_cells(csv_reader *reader) {
     for (const wanted_column *w = reader->wanted; w < reader->wanted + reader->wanted_count; w++) {
         const char *cell = tstop_csv_table_cell(table, w->column);
         if (w->is_needed && tstop_csv_table_is_absent(table, cell, !w->as_text)) {
-            tstop_csv_table_warn(table, "rows with no \"%s\" are left out, such as line %" PRId64,
-                                 table->columns[w->column].name, table->rows.place.line);
+            tstop_warn_once(table->path, "rows with no \"%s\" are left out, such as line %" PRId64,
+                            table->columns[w->column].name, table->rows.place.line);
             return false;
         }
         tstop_text_append_bytes(&reader->record, cell, strlen(cell) + 1);

@@ -50,14 +50,17 @@ static tstop_status make_sketch(tstop_csv_rows *rows, tstop_csv_place from, bool
     return TSTOP_OK;
 }
 
+static size_t count_rows_of(const sketch *s, size_t cells) {
+    size_t count = 0;
+    for (size_t i = 0; i < s->count; i++) count += s->rows[i].count == cells;
+    return count;
+}
+
 /* The most rows that split into the same number of cells, and into more than one. */
 static size_t count_agreeing(const sketch *s) {
     size_t most = 0;
-    for (size_t i = 0; i < s->count; i++) {
-        size_t agreeing = 0;
-        for (size_t k = 0; k < s->count; k++) agreeing += s->rows[k].count == s->rows[i].count;
-        if (s->rows[i].count > 1) most = tstop_size_max(most, agreeing);
-    }
+    for (size_t i = 0; i < s->count; i++)
+        if (s->rows[i].count > 1) most = tstop_size_max(most, count_rows_of(s, s->rows[i].count));
     return most;
 }
 
@@ -83,23 +86,28 @@ static int compare_sizes(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-/* The table starts at the first row that is as full as the fuller rows are. That row is the header if it
- * holds no numbers. If it does, the header may be just above, and leave some columns without a name. */
-static size_t find_top(const sketch *s, bool *is_header) {
-    size_t filled[LOOKED_AT], count = 0, top = 0;
+/* How many cells the fuller rows fill. One that is longer than any other is damaged, and does not count. */
+static size_t fullness(const sketch *s) {
+    size_t filled[LOOKED_AT], count = 0;
     for (size_t i = 0; i < s->count; i++)
-        if (!s->rows[i].is_comment || i + 1 == s->count) filled[count++] = s->rows[i].filled;
+        if (!s->rows[i].is_comment && count_rows_of(s, s->rows[i].count) > 1)
+            filled[count++] = s->rows[i].filled;
     qsort(filled, count, sizeof *filled, compare_sizes);
-    size_t full = filled[count * 9 / 10];
-    while (top + 1 < s->count && (s->rows[top].is_comment || s->rows[top].filled < full)) top++;
-    /* Rows of data with empty cells may lie between the two. */
-    size_t first = top;
-    while (s->rows[top].numbers > 0 && first > 0 && s->rows[first].numbers > 0 &&
-           s->rows[first - 1].count >= full &&
-           (s->rows[first - 1].numbers > 0 || 2 * s->rows[first - 1].filled >= full))
-        first--;
-    *is_header = s->rows[first].numbers == 0;
-    return first;
+    return count ? filled[count * 9 / 10] : 0;
+}
+
+/* The table starts at its first full row. If that holds numbers, the header may lie above it, past rows with
+ * empty cells, and leave some columns without a name. */
+static size_t find_top(const sketch *s, bool *is_header) {
+    const row_sketch *rows = s->rows;
+    size_t full = fullness(s), top = 0;
+    while (top + 1 < s->count && (rows[top].is_comment || rows[top].filled < full)) top++;
+    while (top > 0 && rows[top].numbers > 0 && rows[top - 1].count >= full &&
+           (rows[top - 1].numbers > 0 || 2 * rows[top - 1].filled >= full))
+        top--;
+    /* A few names may be numbers, such as a year. */
+    *is_header = 2 * rows[top].numbers <= (top + 1 < s->count ? rows[top + 1].numbers : 0);
+    return top;
 }
 
 static tstop_status read_row_at(tstop_csv_rows *rows, tstop_csv_place place, tstop_error *err) {
@@ -128,10 +136,7 @@ static tstop_status add_column(tstop_csv_table *table, const char *name, tstop_e
     table->columns[index] = (tstop_csv_column){.name = copy, .is_named = *name != '\0'};
     if (*name) table->least_cells = index + 1;
 
-    tstop_text folded = {0};
-    tstop_csv_fold(&folded, copy);
-    const char *key = folded.failed ? NULL : tstop_arena_strdup(&table->arena, tstop_text_string(&folded));
-    tstop_text_release(&folded);
+    const char *key = tstop_fold_name(&table->arena, copy);
     if (!key) return tstop_fail_no_memory(err);
     TSTOP_TRY(index_name(&table->exact_names, copy, index, err));
     return index_name(&table->folded_names, key, index, err);

@@ -40,7 +40,7 @@ static bool take_minus(const char **at) {
 }
 
 static void skip_spaces(const char **at) {
-    for (size_t length; (length = tstop_csv_space(*at));) *at += length;
+    for (size_t length; (length = tstop_space_length(*at));) *at += length;
 }
 
 static const char *take_unit(const char **at) {
@@ -58,7 +58,7 @@ static char take_mark(const char **at) {
     if (**at == '.' || **at == ',') return *(*at)++;
     const char *after = *at;
     if (!*after) return 0;
-    if (!take(&after, "'") && !take(&after, "\u2019") && *after != '\n') after += tstop_csv_space(after);
+    if (!take(&after, "'") && !take(&after, "\u2019") && *after != '\n') after += tstop_space_length(after);
     if (after == *at || !is_digit(*after)) return 0;
     *at = after;
     return ' ';

@@ -197,11 +197,11 @@ static tstop_status convert(tstop_csv_rows *rows, size_t length, tstop_error *er
 
 /* Returns the start of the text between `cell` and `end`, less the space around it. */
 static const char *trim(char *cell, char *end) {
-    for (size_t length; (length = tstop_csv_space(cell));) cell += length;
+    for (size_t length; (length = tstop_space_length(cell));) cell += length;
     while (end > cell) {
         char *last = end - 1;
         while (last > cell && tstop_utf8_continues(*last)) last--;
-        if (!tstop_csv_space(last)) break;
+        if (!tstop_space_length(last)) break;
         *(end = last) = '\0';
     }
     return cell;

@@ -1,33 +1,14 @@
 #include "engine/input/csv/table.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/checked.h"
-#include "base/crc32c.h"
 #include "base/log.h"
 #include "base/nearest.h"
 
-enum { SAMPLE_BYTES = 256 << 10, REMEMBERED_WARNINGS = 256, COLUMNS_LISTED = 12 };
-
-void tstop_csv_table_warn(const tstop_csv_table *table, const char *format, ...) {
-    /* A file is opened again for each epoch and each evaluation. */
-    static atomic_uintptr_t logged[REMEMBERED_WARNINGS];
-    uintptr_t key = (uintptr_t)format + tstop_crc32c(0, table->path, strlen(table->path));
-    for (size_t i = 0; i < REMEMBERED_WARNINGS; i++) {
-        uintptr_t found = 0;
-        if (atomic_compare_exchange_strong(&logged[i], &found, key)) break;
-        if (found == key || i + 1 == REMEMBERED_WARNINGS) return;
-    }
-    tstop_error line;
-    va_list arguments;
-    va_start(arguments, format);
-    tstop_error_vset(&line, TSTOP_INVALID, format, arguments);
-    va_end(arguments);
-    tstop_warn("%s: %s", table->path, line.message);
-}
+enum { SAMPLE_BYTES = 256 << 10, COLUMNS_LISTED = 12 };
 
 bool tstop_csv_table_is_absent(const tstop_csv_table *table, const char *cell, bool as_number) {
     tstop_strings missing = table->options->csv.missing;
@@ -91,7 +72,7 @@ static tstop_status observe_first_rows(tstop_csv_table *table, tstop_error *err)
     if (count > 0 && table->header_line) {
         TSTOP_TRY(tstop_csv_rows_next(rows, err));
         if (is_row_of_units(table)) {
-            tstop_csv_table_warn(table, "line %" PRId64 " is left out, as a row of units", rows->place.line);
+            tstop_warn_once(table->path, "line %" PRId64 " is left out, as a row of units", rows->place.line);
             table->start = rows->next;
             for (size_t i = 0; i < table->column_count; i++)
                 table->columns[i].words -=
@@ -156,17 +137,17 @@ static tstop_status check_width(const tstop_csv_table *table, tstop_error *err) 
 tstop_status tstop_csv_table_next(tstop_csv_table *table, tstop_error *err) {
     tstop_csv_rows *rows = &table->rows;
     TSTOP_TRY(tstop_csv_rows_next(rows, err));
-    if (rows->legacy && !table->options->csv.encoding)
-        tstop_csv_table_warn(
-            table, "this is not UTF-8, so it is read as %s. Set \"encoding\" to confirm or change that",
-            rows->legacy);
-    rows->legacy = NULL;
+    if (rows->legacy && !table->options->csv.encoding && !table->told_of_encoding)
+        tstop_warn_once(table->path,
+                        "this is not UTF-8, so it is read as %s. Set \"encoding\" to confirm or change that",
+                        rows->legacy);
+    table->told_of_encoding = rows->legacy != NULL;
     if (rows->count == 0) return TSTOP_OK;
     bool is_totals = false;
     if (table->total_rows <= 1 && rows->place.offset > table->start.offset && starts_as_totals(rows))
         TSTOP_TRY(tstop_csv_rows_at_last(rows, &is_totals, err));
     if (!is_totals) return check_width(table, err);
-    tstop_csv_table_warn(table, "line %" PRId64 " is left out, as a row of totals", rows->place.line);
+    tstop_warn_once(table->path, "line %" PRId64 " is left out, as a row of totals", rows->place.line);
     return tstop_csv_rows_next(rows, err);
 }
 
@@ -190,12 +171,11 @@ static tstop_status refuse_name(const tstop_csv_table *table, const char *name, 
 tstop_status tstop_csv_table_find(const tstop_csv_table *table, const char *name, size_t *out,
                                   tstop_error *err) {
     if (!tstop_names_get(&table->exact_names, name, out)) {
-        tstop_text folded = {0};
-        tstop_csv_fold(&folded, name);
-        tstop_status status = tstop_text_status(&folded, err);
-        if (status == TSTOP_OK && !tstop_names_get(&table->folded_names, tstop_text_string(&folded), out))
-            status = refuse_name(table, name, err);
-        tstop_text_release(&folded);
+        tstop_arena arena = {0};
+        const char *key = tstop_fold_name(&arena, name);
+        tstop_status status = key ? TSTOP_OK : tstop_fail_no_memory(err);
+        if (key && !tstop_names_get(&table->folded_names, key, out)) status = refuse_name(table, name, err);
+        tstop_arena_release(&arena);
         TSTOP_TRY(status);
     }
     if (*out != SIZE_MAX) return TSTOP_OK;

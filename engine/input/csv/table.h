@@ -32,6 +32,7 @@ typedef struct {
     unsigned given[TSTOP_CSV_QUESTIONS], shown[TSTOP_CSV_QUESTIONS];
     size_t least_cells; /* in a row */
     size_t total_rows;  /* among the first, those that start as a row of totals does */
+    bool told_of_encoding;
     tstop_names exact_names, folded_names;
     tstop_arena arena;
 } tstop_csv_table;
@@ -59,9 +60,6 @@ bool tstop_csv_table_is_absent(const tstop_csv_table *table, const char *cell, b
 TSTOP_MUST_USE tstop_status tstop_csv_table_settle(const tstop_csv_table *table, size_t column,
                                                    const char *cell, const tstop_csv_quantity *quantity,
                                                    double *out, tstop_error *err);
-
-/* Logs "PATH: TEXT" about the latest row, unless this process has already logged `format` about this file. */
-TSTOP_PRINTF(2, 3) void tstop_csv_table_warn(const tstop_csv_table *table, const char *format, ...);
 
 /* layout.c: chooses the delimiter, finds the header and makes the columns. */
 TSTOP_MUST_USE tstop_status tstop_csv_find_layout(tstop_csv_table *table, tstop_error *err);
