@@ -54,6 +54,8 @@ static tstop_status plan_shape(tstop_converter *converter, bool is_vector, const
     const tstop_conversion *as = &converter->as;
     const tstop_stored_feature *first = converter->columns[0].stored;
     tstop_shape stored = as->raw ? TSTOP_SHAPE(TSTOP_ANY) : first ? first->type.shape : TSTOP_SCALAR;
+    /* A tf.Example has only lists, so it stores a scalar as a list of one. */
+    if (format->is_schemaless && tstop_shape_equal(&stored, &TSTOP_SHAPE(1))) stored = TSTOP_SCALAR;
     if (is_vector) TSTOP_TRY(measure_columns(converter, &stored, err));
     *out = as->shape.rank ? as->shape : stored;
     TSTOP_TRY(count_elements(*out, &converter->length, err));

@@ -46,6 +46,7 @@ static tstop_status open_file(tstop_file_reader *reader, size_t file, tstop_sour
     tstop_file_reader_close(reader);
     reader->request = set->request;
     reader->request.path = path;
+    reader->request.first_features = set->stored;
     reader->open_file = file;
     *layout = (tstop_source_layout){0};
     if (set->format->open(&reader->request, &reader->handle, layout, err) == TSTOP_OK) {

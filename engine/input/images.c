@@ -92,6 +92,11 @@ static tstop_status sample_size(const reader *r, tstop_picture *out, tstop_error
 }
 
 static tstop_status choose_size(reader *r, tstop_error *err) {
+    if (r->request->first_features) {
+        const int64_t *dims = r->request->first_features[0].type.shape.dims;
+        r->size = (tstop_picture){(size_t)dims[0], (size_t)dims[1], (size_t)dims[2], NULL};
+        return TSTOP_OK;
+    }
     const tstop_format_options *options = r->request->options;
     int64_t height = options->images.height, width = options->images.width,
             channels = options->images.channels;
@@ -122,7 +127,7 @@ static tstop_status check_list(const reader *r, tstop_error *err) {
             err, TSTOP_NOT_FOUND,
             "the folder %s holds no .png, .jpg or .jpeg file. For data of another kind, name its files",
             r->request->path);
-    if (list->other && r->request->wanted_count == 0)
+    if (list->other && !r->request->first_features)
         tstop_warn("left out %zu of %zu pictures, which are neither PNG nor JPEG, such as %s",
                    list->other_count, list->other_count + list->count, list->other);
     return TSTOP_OK;

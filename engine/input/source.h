@@ -31,7 +31,8 @@ typedef struct {
      * that the file lacks is no error: it is absent from every record. */
     const tstop_wanted *wanted;
     size_t wanted_count;
-    const tstop_tensor *values; /* in place of a path, for the format "memory" */
+    const tstop_stored_feature *first_features; /* of the first file, once it has been described, or NULL */
+    const tstop_tensor *values;                 /* in place of a path, for the format "memory" */
     bool is_thorough; /* a schemaless format describes all of the file, and not only its first records */
 } tstop_source_request;
 

@@ -53,7 +53,7 @@ static tstop_status take(tstop_stream *s, void *out, size_t room, size_t *got, t
 }
 
 static tstop_status take_plain(tstop_stream *s, size_t room, tstop_error *err) {
-    size_t got;
+    size_t got = 0;
     TSTOP_TRY(take(s, s->buffer + s->end, room, &got, err));
     s->end += got;
     s->has_ended = s->taken == s->size;
@@ -63,7 +63,7 @@ static tstop_status take_plain(tstop_stream *s, size_t room, tstop_error *err) {
 static tstop_status take_inflated(tstop_stream *s, size_t room, tstop_error *err) {
     z_stream *z = &s->inflater;
     if (z->avail_in == 0) {
-        size_t got;
+        size_t got = 0;
         TSTOP_TRY(take(s, s->packed, CHUNK, &got, err));
         z->next_in = s->packed;
         z->avail_in = (uInt)got;
@@ -194,7 +194,7 @@ static bool is_zlib(uint8_t *sample, size_t length) {
 
 static tstop_status detect(tstop_stream *s, tstop_error *err) {
     uint8_t sample[SAMPLE];
-    size_t length;
+    size_t length = 0;
     TSTOP_TRY(take(s, sample, sizeof sample, &length, err));
     s->taken = 0;
     /* A plain TFRecord file starts with a length, which can look like either. */

@@ -1,0 +1,2 @@
+add_executable(feed_pictures feed_pictures.c)
+target_link_libraries(feed_pictures PRIVATE tstop_engine)
