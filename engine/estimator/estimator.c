@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/estimator/config.h"
+#include "engine/input/serial.h"
 
 static tstop_status resolve_batch_sizes(tstop_estimator_options *options, tstop_error *err) {
     if (options->train_batch_size < 0 || options->eval_batch_size < 0 || options->predict_batch_size < 0)
@@ -79,21 +80,20 @@ tstop_status tstop_estimator_open_input(const tstop_estimator *estimator, tstop_
     tstop_params params = tstop_estimator_params(estimator, mode);
     tstop_input_args args = {mode, &estimator->options.config, &params, estimator->options.context};
     tstop_dataset *dataset = NULL;
+    uint64_t first_new_serial = tstop_dataset_next_serial();
     tstop_status status = input_fn(&args, &dataset, err);
     if (status != TSTOP_OK) return tstop_params_status(&params, status, err);
     if (!dataset) return tstop_fail(err, TSTOP_INVALID, "input_fn made no dataset for %s. Set *out", work);
+    if (tstop_dataset_serial(dataset) < first_new_serial) /* so it is not ours to free */
+        return tstop_fail(
+            err, TSTOP_INVALID,
+            "input_fn gave a dataset that was built before it was called. It is a factory, which "
+            "each start and restart calls again, so build the dataset inside it: "
+            "return tstop_dataset_open(&data, &batching, out, err)");
     status = tstop_params_status(&params, TSTOP_OK, err);
     if (status == TSTOP_OK)
         *out = dataset;
     else
         tstop_dataset_free(dataset);
     return status;
-}
-
-tstop_status tstop_require_batch(tstop_dataset *input, tstop_mode mode, tstop_error *err) {
-    if (!tstop_dataset_has_ended(input)) return TSTOP_OK;
-    return tstop_fail(err, TSTOP_INVALID, "the input for %s has no batch. %s", tstop_mode_names_of(mode).work,
-                      tstop_dataset_batching(input)->drop_remainder
-                          ? "Make the batch size smaller, or turn off drop_remainder"
-                          : "Check its files, and any holdout or sharding");
 }

@@ -31,8 +31,6 @@ tstop_params tstop_estimator_params(const tstop_estimator *estimator, tstop_mode
 TSTOP_MUST_USE tstop_status tstop_estimator_open_input(const tstop_estimator *estimator,
                                                        tstop_input_fn *input_fn, tstop_mode mode,
                                                        tstop_dataset **out, tstop_error *err);
-/* Fails if a new dataset has no batch to serve. */
-TSTOP_MUST_USE tstop_status tstop_require_batch(tstop_dataset *input, tstop_mode mode, tstop_error *err);
 void tstop_estimator_forget(tstop_estimator *estimator); /* Empties `memory`. */
 
 #endif

@@ -18,12 +18,12 @@ tstop_status tstop_evaluate_check_options(const tstop_evaluate_options *options,
     return TSTOP_OK;
 }
 
-tstop_status tstop_evaluate_check_input(tstop_dataset *input, int64_t steps, tstop_error *err) {
+tstop_status tstop_evaluate_check_input(const tstop_dataset *input, int64_t steps, tstop_error *err) {
     if (steps == 0 && tstop_dataset_batching(input)->epochs == TSTOP_FOR_EVER)
         return tstop_fail(err, TSTOP_INVALID,
                           "the input for evaluation repeats for ever, so evaluation would never end. Give it "
                           "one epoch in the mode TSTOP_EVAL, or set the evaluation's steps");
-    return tstop_require_batch(input, TSTOP_EVAL, err);
+    return TSTOP_OK;
 }
 
 static tstop_status add_batches(tstop_model *model, tstop_dataset *input, int64_t steps, tstop_tally *tally,

@@ -8,8 +8,9 @@
 
 TSTOP_MUST_USE tstop_status tstop_evaluate_check_options(const tstop_evaluate_options *options,
                                                          tstop_error *err);
-/* Refuses an input that is empty, or that an evaluation of `steps` batches (0 for all) would never finish. */
-TSTOP_MUST_USE tstop_status tstop_evaluate_check_input(tstop_dataset *input, int64_t steps, tstop_error *err);
+/* Refuses an input that an evaluation of `steps` batches (0 for all) would never finish. */
+TSTOP_MUST_USE tstop_status tstop_evaluate_check_input(const tstop_dataset *input, int64_t steps,
+                                                       tstop_error *err);
 
 /* Runs over `steps` batches of `input`, or the rest for 0, or until a hook asks for a stop. */
 TSTOP_MUST_USE tstop_status tstop_model_measure(tstop_model *model, tstop_dataset *input, bool with_loss,

@@ -86,7 +86,6 @@ static tstop_status prepare(training *t, tstop_input_fn *input_fn, tstop_error *
     TSTOP_TRY(check_options(options, err));
     TSTOP_TRY(tstop_saver_open(&t->saver, err));
     TSTOP_TRY(tstop_model_build(&t->model, t->estimator, input_fn, err));
-    TSTOP_TRY(tstop_require_batch(t->model.input, TSTOP_TRAIN, err));
     TSTOP_TRY(tstop_evaluator_prepare(&t->evaluator, err));
     TSTOP_TRY(tstop_model_start(&t->model, t->estimator, err));
     TSTOP_TRY(restore(t, err));

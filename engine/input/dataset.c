@@ -1,12 +1,17 @@
 /* Serves rows in batches: the cursor, the end of an epoch, and the batch's memory. */
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/checked.h"
+#include "engine/input/serial.h"
 #include "engine/input/windows.h"
 
+static _Atomic uint64_t next_serial;
+
 struct tstop_dataset {
+    uint64_t serial;
     tstop_input_schema schema;
     tstop_batching batching;
     tstop_windows *windows;
@@ -74,6 +79,7 @@ static tstop_status begin(const tstop_batching *batching, tstop_dataset **out, t
     TSTOP_TRY(check_batching(batching, err));
     tstop_dataset *dataset = *out = calloc(1, sizeof *dataset);
     if (!dataset) return tstop_fail_no_memory(err);
+    dataset->serial = next_serial++;
     dataset->batching = *batching;
     if (batching->epochs == 0) dataset->batching.epochs = 1;
     if (batching->shard_count == 0) dataset->batching.shard_count = 1;
@@ -128,6 +134,14 @@ void tstop_dataset_free(tstop_dataset *dataset) {
 const tstop_feature_info *tstop_dataset_features(const tstop_dataset *dataset, size_t *count) {
     *count = dataset->schema.feature_count;
     return dataset->schema.features;
+}
+
+uint64_t tstop_dataset_next_serial(void) {
+    return next_serial;
+}
+
+uint64_t tstop_dataset_serial(const tstop_dataset *dataset) {
+    return dataset->serial;
 }
 
 int64_t tstop_dataset_record_count(const tstop_dataset *dataset) {

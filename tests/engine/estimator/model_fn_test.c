@@ -187,6 +187,24 @@ static void an_input_fns_mistakes_are_named(void **state) {
                  "params has no \"file\"");
 }
 
+static tstop_dataset *built;
+
+static tstop_status built_input_fn(const tstop_input_args *args, tstop_dataset **out, tstop_error *error) {
+    (void)args, (void)error;
+    *out = built;
+    return TSTOP_OK;
+}
+
+static void a_dataset_built_outside_input_fn_is_refused_and_left_to_its_owner(void **state) {
+    (void)state;
+    tstop_memory_feature x = {"x", .values = {{TSTOP_F64, TSTOP_SHAPE(1)}, &(double){1}}};
+    assert_ok(tstop_dataset_memory(&x, 1, &(tstop_batching){0}, &built, &err));
+    assert_fails(tstop_estimator_train(toy_estimator(TOY_PLAIN), built_input_fn, NULL, NULL, &err),
+                 TSTOP_INVALID, "a dataset that was built before it was called");
+    assert_int_equal(tstop_dataset_record_count(built), 1);
+    tstop_dataset_free(built);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_mistake_is_named_and_ends_the_hooks),
@@ -196,6 +214,7 @@ int main(void) {
         cmocka_unit_test(params_are_copied),
         cmocka_unit_test(flawed_params_are_refused),
         cmocka_unit_test(an_input_fns_mistakes_are_named),
+        cmocka_unit_test(a_dataset_built_outside_input_fn_is_refused_and_left_to_its_owner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -49,13 +49,6 @@ static void a_further_call_goes_on_in_the_input_and_starts_it_again_once_it_is_u
     assert_contains(toy_log(), "the input ended at step 13, before step 50");
 }
 
-static void an_input_with_no_batch_is_an_error(void **state) {
-    (void)state;
-    toy model = {.batching = {[TSTOP_TRAIN] = {.batch_size = 6, .drop_remainder = true}}};
-    assert_int_not_equal(toy_train(toy_estimator(&model), NULL, 0), TSTOP_OK);
-    assert_contains(err.message, "drop_remainder");
-}
-
 static void hooks_see_the_evaluations_between_steps(void **state) {
     (void)state;
     tstop_estimator *estimator = toy_estimator(&(toy){TOY_ENDLESS}, .eval_batch_size = 4);
@@ -117,7 +110,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steps_add_and_max_steps_is_absolute),
         cmocka_unit_test(a_further_call_goes_on_in_the_input_and_starts_it_again_once_it_is_used_up),
-        cmocka_unit_test(an_input_with_no_batch_is_an_error),
         cmocka_unit_test(hooks_see_the_evaluations_between_steps),
         cmocka_unit_test(a_hook_can_skip_a_step_and_end_the_loop),
         cmocka_unit_test(the_specs_hooks_follow_the_callers_and_only_in_their_mode),
