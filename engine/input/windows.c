@@ -83,6 +83,7 @@ static void *load_ahead(void *state) {
 static void aim_ahead(tstop_windows *windows) {
     const tstop_window *current = &windows->current;
     windows->ahead.epoch = current->epoch + current->is_last;
+    windows->ahead.is_first = current->is_last;
     windows->ahead.index = current->is_last || !windows->lanes ? 0 : current->index + 1;
     if (current->is_last && windows->in_order) tstop_row_reader_seek(windows->in_order, &(tstop_origin){0});
 }
@@ -138,7 +139,8 @@ static bool find_in_current(const tstop_windows *windows, const tstop_cursor *cu
         return false;
     *row = windows->lanes ? cursor->window_row : 0;
     if (windows->lanes) return window->index == cursor->window;
-    for (size_t high = window->rows.count; cursor->row > 0 && *row < high;) {
+    if (cursor->row == 0) return window->is_first;
+    for (size_t high = window->rows.count; *row < high;) {
         size_t middle = *row + (high - *row) / 2;
         int64_t number = ((const tstop_origin *)(const void *)tstop_row(&window->rows, middle))->number;
         if (number == cursor->previous.number) {
@@ -162,6 +164,7 @@ const tstop_window *tstop_windows_find(tstop_windows *windows, const tstop_curso
     *row = windows->lanes ? cursor->window_row : 0;
     window->epoch = cursor->epoch;
     window->index = cursor->window;
+    window->is_first = cursor->row == 0;
     windows->has_current = true;
     if (windows->in_order) {
         tstop_raw_record served;
@@ -192,6 +195,7 @@ static tstop_status try_to_keep(tstop_windows *windows, uint64_t disk_bytes, tst
         return tstop_error_status(err);
     }
     windows->is_kept = window->is_last;
+    windows->has_current = window->is_first = !windows->batching->shuffle;
     double count = (double)window->rows.count;
     if (!windows->is_kept && !row_bytes)
         *sizes = (tstop_record_sizes){(double)window->rows.length / count, raw_bytes / count};
@@ -238,6 +242,7 @@ static tstop_status choose_way(tstop_windows *windows, tstop_error *err) {
             windows->record_count = tstop_records_served(batching, tstop_lanes_record_count(windows->lanes));
     }
     windows->identity = identify_order(windows, data);
+    if (windows->has_current && !windows->is_kept) start_reading_ahead(windows);
     return TSTOP_OK;
 }
 

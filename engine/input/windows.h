@@ -18,8 +18,8 @@ typedef struct {
     size_t *order; /* of the rows, if they are shuffled */
     size_t order_capacity;
     uint64_t epoch, index;
-    bool is_last;      /* of its epoch */
-    tstop_error error; /* what lies after its rows, unless the status is TSTOP_OK */
+    bool is_first, is_last; /* of its epoch */
+    tstop_error error;      /* what lies after its rows, unless the status is TSTOP_OK */
 } tstop_window;
 
 /* It borrows its arguments. The caller frees `*out`. */

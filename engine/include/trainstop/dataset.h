@@ -2,7 +2,7 @@
  *
  *     const tstop_input_feature features[] = {
  *         {.name = "image", .as = {TSTOP_F32, TSTOP_SHAPE(32, 32, 3), .divide_by = 255}},
- *         {.name = "label", .as = {TSTOP_I32}, .is_label = true},
+ *         {.name = "label", .as = {.dtype = TSTOP_I32}, .is_label = true},
  *     };
  *     tstop_data data = {.files = TSTOP_STRINGS("train-*.tfrecord"), .features = features, .feature_count =
  * 2}; TSTOP_TRY(tstop_dataset_open(&data, &(tstop_batching){.batch_size = 128}, &dataset, err));

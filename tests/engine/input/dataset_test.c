@@ -99,7 +99,7 @@ static void a_conversion_that_cannot_work_is_explained(void **state) {
     tstop_batching all = {0};
     assert_fails(count_to_ten(all, (tstop_conversion){.one_hot = 7}, &dataset), TSTOP_RANGE,
                  "record 7: feature \"n\": it holds 7, which is not a class from 0 to 6");
-    assert_fails(count_to_ten(all, (tstop_conversion){.divide_by = 2}, &dataset), TSTOP_INVALID,
+    assert_fails(count_to_ten(all, (tstop_conversion){TSTOP_U8, .divide_by = 2}, &dataset), TSTOP_INVALID,
                  "needs a float dtype, not uint8");
     assert_fails(count_to_ten(all, (tstop_conversion){.shape = TSTOP_SHAPE(3)}, &dataset), TSTOP_INVALID,
                  "cannot take the shape (3,)");
