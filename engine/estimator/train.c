@@ -148,6 +148,14 @@ static tstop_status take_step(training *t, tstop_error *err) {
     return tstop_evaluator_after_save(&t->evaluator, err);
 }
 
+/* A stream's length is known only after its first epoch, so this is asked at each step. */
+static void expect_end(const training *t) {
+    tstop_runner *runner = t->model.runner;
+    int64_t step = tstop_runner_step(runner), batches = tstop_dataset_batches_left(t->model.input);
+    int64_t last_step = batches >= 0 && batches < t->last_step - step ? step + batches : t->last_step;
+    if (last_step < INT64_MAX) tstop_runner_expect_last_step(runner, last_step);
+}
+
 static tstop_status take_steps(training *t, tstop_error *err) {
     tstop_runner *runner = t->model.runner;
     TSTOP_TRY(tstop_evaluator_begin(&t->evaluator, err));
@@ -159,6 +167,7 @@ static tstop_status take_steps(training *t, tstop_error *err) {
                           tstop_runner_step(runner), t->last_step);
             break;
         }
+        expect_end(t);
         TSTOP_TRY(tstop_evaluator_before_step(&t->evaluator, err));
         if (!tstop_runner_should_stop(runner)) TSTOP_TRY(take_step(t, err));
     }

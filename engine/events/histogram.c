@@ -24,12 +24,12 @@ void tstop_events_histogram(tstop_events *events, int64_t step, const char *tag,
     double half_range = summary.max / 2 - summary.min / 2;
     size_t used = histogram.n_bucket = histogram.n_bucket_limit = half_range > 0 ? BUCKETS : 1;
     for (size_t i = 0; i + 1 < used; i++)
-        limits[i] = 2 * (summary.min / 2 + half_range / BUCKETS * (double)(i + 1));
+        limits[i] = 2 * (summary.min / 2 + half_range / (double)used * (double)(i + 1));
     limits[used - 1] = summary.max;
     for (size_t i = 0; i < summary.count; i++) {
         double x = tstop_tensor_get(tensor, i);
         if (!isfinite(x)) continue;
-        double place = used > 1 ? (x / 2 - summary.min / 2) / half_range * BUCKETS : 0;
+        double place = used > 1 ? (x / 2 - summary.min / 2) / half_range * (double)used : 0;
         counts[tstop_size_min((size_t)fmax(place, 0), used - 1)]++;
         histogram.num++;
         histogram.sum += x;

@@ -148,6 +148,23 @@ int64_t tstop_dataset_record_count(const tstop_dataset *dataset) {
     return dataset->record_count;
 }
 
+static int64_t batches_of(const tstop_batching *batching, int64_t rows) {
+    if (rows <= 0 || batching->batch_size == 0) return rows > 0;
+    return rows / batching->batch_size + (!batching->drop_remainder && rows % batching->batch_size != 0);
+}
+
+int64_t tstop_dataset_batches_left(const tstop_dataset *dataset) {
+    const tstop_batching *batching = tstop_dataset_batching(dataset);
+    if (batching->epochs == TSTOP_FOR_EVER || dataset->record_count < 0) return -1;
+    if (dataset->cursor.epoch >= (uint64_t)batching->epochs) return 0;
+    int64_t later_epochs = batching->epochs - (int64_t)dataset->cursor.epoch - 1, left;
+    int64_t in_this_epoch = batches_of(batching, dataset->record_count - (int64_t)dataset->cursor.row);
+    bool overflows =
+        __builtin_mul_overflow(later_epochs, batches_of(batching, dataset->record_count), &left) ||
+        __builtin_add_overflow(left, in_this_epoch, &left);
+    return overflows ? INT64_MAX : left;
+}
+
 const char *tstop_dataset_file(const tstop_dataset *dataset, size_t file) {
     const tstop_strings *files = &dataset->schema.sets[0].files;
     return file < files->count ? files->items[file] : NULL;

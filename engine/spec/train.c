@@ -127,9 +127,15 @@ static tstop_status arrange_early_stopping(tstop_spec *spec, const tstop_json *j
     tstop_early_stopping *stopping = &spec->hooks.early_stopping;
     if (!stopping->metric) return TSTOP_OK;
     TSTOP_TRY(require_eval_input(spec, "early stopping on a metric", json->key_offset, err));
+    const tstop_run_config *config = &spec->config;
+    if (config->model_dir) {
+        const char *name = spec->evaluation.evaluate.name;
+        stopping->history = tstop_arena_format(&spec->document.arena, "%s/eval%s%s", config->model_dir,
+                                               name ? "_" : "", name ? name : "");
+        if (!stopping->history) return tstop_fail_no_memory(err);
+    }
     bool is_loss = strcmp(stopping->metric, "loss") == 0;
     if (!is_loss && tstop_spec_setting(spec, TSTOP_SETTING_EVALUATE_EVERY) > 0) return TSTOP_OK;
-    const tstop_run_config *config = &spec->config;
     if (!config->model_dir || config->save_checkpoints_secs < 0 || config->save_checkpoints_steps < 0)
         return tstop_fail_at(
             &spec->document, json->key_offset, err, TSTOP_INVALID,
@@ -137,10 +143,7 @@ static tstop_status arrange_early_stopping(tstop_spec *spec, const tstop_json *j
             "save_checkpoints_steps%s",
             stopping->metric, is_loss ? "" : ", or evaluate_every");
     spec->evaluates_while_training = true;
-    const char *name = spec->evaluation.evaluate.name;
-    stopping->history = tstop_arena_format(&spec->document.arena, "%s/eval%s%s", config->model_dir,
-                                           name ? "_" : "", name ? name : "");
-    return stopping->history ? TSTOP_OK : tstop_fail_no_memory(err);
+    return TSTOP_OK;
 }
 
 static tstop_status read_objective(tstop_spec *spec, tstop_error *err) {

@@ -171,6 +171,8 @@ typedef struct {
 TSTOP_MUST_USE tstop_status tstop_dataset_next(tstop_dataset *dataset, tstop_batch *out, tstop_error *err);
 /* Whether the next batch would be empty. It may read ahead, and leaves any error to tstop_dataset_next. */
 bool tstop_dataset_has_ended(tstop_dataset *dataset);
+/* It is -1 for an endless dataset, and while the records have not been counted. */
+int64_t tstop_dataset_batches_left(const tstop_dataset *dataset);
 /* As it was opened, with `epochs` 1 in place of 0. */
 const tstop_batching *tstop_dataset_batching(const tstop_dataset *dataset);
 
