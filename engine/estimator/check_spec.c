@@ -57,12 +57,8 @@ static tstop_status check_train_op(const tstop_model *model, tstop_error *err) {
     return fail_missing(model, "train_op", "Set .train_op to the result of tstop_adam or tstop_sgd", err);
 }
 
-static tstop_status copy_name(tstop_model *model, const char **name, tstop_error *err) {
-    *name = tstop_arena_strdup(&model->arena, *name);
-    return *name ? TSTOP_OK : tstop_fail_no_memory(err);
-}
-
 static tstop_status check_metrics(tstop_model *model, tstop_error *err) {
+    model->metric_count = 0;
     for (size_t i = 0; i < TSTOP_MAX_METRICS; i++) {
         tstop_metric metric = model->spec.metrics[i];
         if (!metric.name && !metric.value.node && !metric.predictions.node) continue;
@@ -76,7 +72,8 @@ static tstop_status check_metrics(tstop_model *model, tstop_error *err) {
                 return tstop_fail(err, TSTOP_INVALID, "two metrics are named \"%s\". Rename one",
                                   metric.name);
         TSTOP_TRY(tstop_metric_check(&metric, err));
-        TSTOP_TRY(copy_name(model, &metric.name, err));
+        metric.name = tstop_arena_strdup(&model->arena, metric.name);
+        if (!metric.name) return tstop_fail_no_memory(err);
         model->spec.metrics[model->metric_count++] = metric;
     }
     return TSTOP_OK;
@@ -102,13 +99,15 @@ static tstop_status check_prediction(const tstop_model *model, const tstop_predi
 }
 
 static tstop_status check_predictions(tstop_model *model, tstop_error *err) {
+    model->prediction_count = 0;
     for (size_t i = 0; i < TSTOP_MAX_PREDICTIONS; i++) {
         tstop_prediction prediction = model->spec.predictions[i];
         if (!prediction.name && !prediction.value.node) continue;
         if (!prediction.name)
             return tstop_fail(err, TSTOP_INVALID, "predictions[%zu] has no name. Give it one", i);
         TSTOP_TRY(check_prediction(model, &prediction, err));
-        TSTOP_TRY(copy_name(model, &prediction.name, err));
+        prediction.name = tstop_arena_strdup(&model->arena, prediction.name);
+        if (!prediction.name) return tstop_fail_no_memory(err);
         model->spec.predictions[model->prediction_count++] = prediction;
     }
     if (model->prediction_count > 0) return TSTOP_OK;

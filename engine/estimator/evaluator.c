@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-enum { DEFAULT_THROTTLE_SECONDS = 600 };
+static const double default_throttle_seconds = 600;
 
 static tstop_status prepare_between_steps(tstop_evaluator *evaluator, tstop_error *err) {
     if (evaluator->training->metric_count == 0)
@@ -49,7 +49,7 @@ static tstop_status evaluate_apart(tstop_evaluator *evaluator, tstop_error *err)
                                    evaluator->training->runner, &evaluation, err));
     evaluator->last = evaluation;
     double throttle = evaluator->options->throttle_secs;
-    evaluator->next_time = tstop_clock_now() + (throttle == 0 ? DEFAULT_THROTTLE_SECONDS : throttle);
+    evaluator->next_time = tstop_clock_now() + (throttle == 0 ? default_throttle_seconds : throttle);
     return report(evaluator, &evaluation, err);
 }
 

@@ -2,11 +2,13 @@
  *
  *     static tstop_estimator_spec model_fn(tstop_graph *g, const tstop_model_args *args) {
  *         tstop_value logits = tstop_dense(g, tstop_feature(g, args->features, "image"), .units = 10);
- *         if (args->mode == TSTOP_PREDICT) return (tstop_estimator_spec){.predictions = {{"logits",
- * logits}}}; tstop_value label = tstop_feature(g, args->features, "label"); tstop_value loss = tstop_mean(g,
- * tstop_softmax_cross_entropy(g, logits, label)); if (args->mode == TSTOP_EVAL) return
- * (tstop_estimator_spec){.loss = loss}; return (tstop_estimator_spec){.loss = loss, .train_op = tstop_adam(g,
- * loss, 0)};
+ *         if (args->mode == TSTOP_PREDICT)
+ *             return (tstop_estimator_spec){.predictions = {{"logits", logits}}};
+ *         tstop_value label = tstop_feature(g, args->labels, "label");
+ *         tstop_value loss = tstop_mean(g, tstop_softmax_cross_entropy(g, logits, label));
+ *         if (args->mode == TSTOP_EVAL) return (tstop_estimator_spec){.loss = loss};
+ *         tstop_value train_op = tstop_adam(g, loss, 0);
+ *         return (tstop_estimator_spec){.loss = loss, .train_op = train_op};
  *     }
  *
  * Each call runs input_fn, then model_fn on a new graph, and takes the variables from the latest checkpoint,

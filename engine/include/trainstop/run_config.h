@@ -6,7 +6,7 @@
 #include <trainstop/tensor.h>
 
 /* For an interval: never. For keep_checkpoint_max: never delete one. */
-enum { TSTOP_NEVER = -1 };
+#define TSTOP_NEVER (-1)
 
 typedef struct {
     /* One pool serves both, and has as many threads as the larger. Both 0: as many as the process may use. */

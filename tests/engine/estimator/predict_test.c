@@ -55,7 +55,7 @@ static void add_pairs(tstop_graph *g, const tstop_model_args *args, tstop_estima
 
 static void a_row_keeps_its_other_dimensions_and_an_endless_input_can_be_left(void **state) {
     (void)state;
-    toy model = {.batching = {[TSTOP_PREDICT] = {5, TSTOP_FOR_EVER}}, .amend = add_pairs};
+    toy model = {.batching = {[TSTOP_PREDICT] = {5, .epochs = TSTOP_FOR_EVER}}, .amend = add_pairs};
     tstop_hook hook = toy_noting_hook("");
     tstop_predictor *predictor;
     assert_ok(predict(trained(&model), &predictor, .hooks = &hook, .hook_count = 1));
