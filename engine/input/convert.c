@@ -57,7 +57,7 @@ static tstop_status plan_shape(tstop_converter *converter, bool is_vector, const
     /* A tf.Example has only lists, so it stores a scalar as a list of one. */
     if (format->is_schemaless && tstop_shape_equal(&stored, &TSTOP_SHAPE(1))) stored = TSTOP_SCALAR;
     if (is_vector) TSTOP_TRY(measure_columns(converter, &stored, err));
-    *out = as->shape.rank ? as->shape : stored;
+    *out = as->shape.rank || as->is_scalar ? as->shape : stored;
     TSTOP_TRY(count_elements(*out, &converter->length, err));
     converter->varies = shape_varies(out);
     if (!is_vector) converter->columns[0].length = converter->length;

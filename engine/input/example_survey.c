@@ -95,15 +95,17 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const tstop_stored_feature *)a)->name, ((const tstop_stored_feature *)b)->name);
 }
 
-static tstop_status conclude(const survey *s, tstop_source_layout *layout, tstop_error *err) {
+static tstop_status conclude(const survey *s, bool is_thorough, tstop_source_layout *layout,
+                             tstop_error *err) {
     tstop_stored_feature *features = tstop_arena_new(s->arena, tstop_stored_feature, s->count);
     if (!features) return tstop_fail_no_memory(err);
     for (size_t i = 0; i < s->count; i++) {
         const sighting *seen = &s->seen[i];
+        /* People are shown that some records lack it. A dataset needs its length, to fill in a default. */
+        bool varies = is_thorough && seen->records < s->records;
         features[i] = (tstop_stored_feature){
             .name = seen->name,
-            .type = {tstop_example_dtype(seen->kind),
-                     TSTOP_SHAPE(seen->records < s->records ? TSTOP_ANY : seen->length)},
+            .type = {tstop_example_dtype(seen->kind), TSTOP_SHAPE(varies ? TSTOP_ANY : seen->length)},
             .is_text = seen->kind == TSTOP_BYTES_LIST,
         };
     }
@@ -117,7 +119,7 @@ tstop_status tstop_example_survey(tstop_stream *stream, bool is_thorough, tstop_
                                   tstop_source_layout *layout, tstop_error *err) {
     survey s = {.arena = arena};
     tstop_status status = note_records(&s, stream, is_thorough, err);
-    if (status == TSTOP_OK) status = conclude(&s, layout, err);
+    if (status == TSTOP_OK) status = conclude(&s, is_thorough, layout, err);
     free(s.seen);
     tstop_names_release(&s.index);
     tstop_text_release(&s.name);

@@ -47,8 +47,7 @@ typedef struct {
 } tstop_source_layout;
 
 typedef struct {
-    /* `read` gets it with `record` set. It sets `offset`, and `line` if there are lines, before it can fail.
-     */
+    /* `read` gets it with `record` set. It sets `offset`, and any `line`, before it can fail. */
     tstop_origin origin;
     const void *bytes; /* borrowed until the next `read` or `seek` */
     size_t length;

@@ -4,8 +4,7 @@
  * - More, unshuffled, is read from front to back in small windows.
  * - More, shuffled, is read in lanes (lanes.h), and each window is shuffled.
  *
- * While one window is served, a thread reads the next. Only that thread touches the readers until it is
- * joined. */
+ * While one window is served, a thread reads the next. It has the readers to itself until it is joined. */
 #ifndef ENGINE_INPUT_WINDOWS_H
 #define ENGINE_INPUT_WINDOWS_H
 

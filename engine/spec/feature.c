@@ -94,6 +94,7 @@ static tstop_status read_conversion(tstop_spec *spec, const tstop_json *json, ts
     tstop_document *document = &spec->document;
     bool is_stored = !spec->input.is_synthetic;
     TSTOP_TRY(read_shape(document, tstop_json_member(json, "shape"), is_stored, &as->shape, err));
+    as->is_scalar = tstop_json_member(json, "shape") && as->shape.rank == 0;
     TSTOP_TRY(read_dtype(document, tstop_json_member(json, "dtype"), &as->dtype, err));
     TSTOP_TRY(read_dtype(document, tstop_json_member(json, "raw"), &as->raw, err));
     TSTOP_TRY(read_one_hot(document, tstop_json_member(json, "one_hot"), is_stored, &as->one_hot, err));
@@ -125,7 +126,7 @@ static tstop_status read_stored(tstop_spec *spec, const tstop_json *json, tstop_
     TSTOP_TRY(tstop_json_strings(document, tstop_json_member(json, "columns"), &read->columns, err));
     TSTOP_TRY(tstop_spec_read_files(spec, json, feature->files, err));
     TSTOP_TRY(read_conversion(spec, json, &read->as, err));
-    if (read->as.dtype && read->as.shape.rank && read->as.one_hot != TSTOP_EACH_CLASS)
+    if (read->as.dtype && (read->as.shape.rank || read->as.is_scalar) && read->as.one_hot != TSTOP_EACH_CLASS)
         feature->type = batch_type(&read->as);
     return TSTOP_OK;
 }

@@ -4,8 +4,8 @@
  *         {.name = "image", .as = {TSTOP_F32, TSTOP_SHAPE(32, 32, 3), .divide_by = 255}},
  *         {.name = "label", .as = {.dtype = TSTOP_I32}, .is_label = true},
  *     };
- *     tstop_data data = {.files = TSTOP_STRINGS("train-*.tfrecord"), .features = features, .feature_count =
- * 2}; TSTOP_TRY(tstop_dataset_open(&data, &(tstop_batching){.batch_size = 128}, &dataset, err));
+ *     tstop_data data = {.files = TSTOP_STRINGS("*.tfrecord"), .features = features, .feature_count = 2};
+ *     TSTOP_TRY(tstop_dataset_open(&data, &(tstop_batching){.batch_size = 128}, &dataset, err));
  *
  * A batch depends only on the cursor and the seed. One thread at a time may use a dataset. In every struct, a
  * field that is left out asks for the default. */
@@ -40,8 +40,7 @@ typedef struct {
     bool shuffle;       /* anew in each epoch */
     uint64_t seed;
     bool drop_remainder; /* leaves out an epoch's last batch if it is short */
-    /* A share of the records, below 1, that is set aside. They are chosen by their numbers, not by the seed.
-     */
+    /* The share of the records that is set aside. They are chosen by their numbers, not by the seed. */
     double holdout;
     bool serves_holdout;              /* serves that share in place of the rest */
     int64_t shard_count, shard_index; /* serves the records whose number leaves this remainder */
@@ -66,8 +65,7 @@ typedef struct {
      * the longest record of each batch. */
     tstop_shape shape;
     double divide_by; /* needs a float dtype */
-    /* The number of classes, which becomes the last dimension. TSTOP_EACH_CLASS takes it from the vocabulary.
-     */
+    /* The number of classes, which becomes the last dimension. TSTOP_EACH_CLASS counts the vocabulary. */
     int64_t one_hot;
     tstop_numbers mean, std;  /* feeds (value / divide_by - mean) / std */
     tstop_numbers defaults;   /* stand in for absent stored values, which are otherwise an error */
@@ -77,6 +75,7 @@ typedef struct {
     tstop_unknown unknown;
     const char *default_word; /* stands in for an absent word */
     tstop_dtype raw;          /* reads stored bytes as little-endian numbers of this dtype */
+    bool is_scalar;           /* asks for the shape (), which `shape` cannot tell from none */
 } tstop_conversion;
 
 typedef struct {
@@ -143,8 +142,7 @@ typedef struct {
 
 /* Borrowed from the dataset. */
 const tstop_feature_info *tstop_dataset_features(const tstop_dataset *dataset, size_t *count);
-/* The records of one epoch, after holdout and sharding. It is -1 while a stream has not been read to its end.
- */
+/* The records of one epoch, after holdout and sharding. It is -1 until a stream has been counted. */
 int64_t tstop_dataset_record_count(const tstop_dataset *dataset);
 
 /* Where a record is stored. With a file for each feature, it is in the first feature's. */

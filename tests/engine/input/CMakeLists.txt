@@ -1,1 +1,1 @@
-tstop_add_tests(USES engine)
+tstop_add_tests(USES engine THREADED streaming_test)
