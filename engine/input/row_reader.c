@@ -172,7 +172,7 @@ static tstop_status read_record(tstop_row_reader *reader, tstop_rows *rows, tsto
     }
     *out = place->raw[0];
     out->is_end = is_end;
-    if (is_end || !rows) return TSTOP_OK;
+    if (is_end || out->is_left_out || !rows) return TSTOP_OK;
     if (reader->place_count == 1) return make_row(reader, place, rows, err);
     tstop_text_truncate(&place->copy, 0);
     tstop_text_append_bytes(&place->copy, out->bytes, out->length);

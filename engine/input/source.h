@@ -51,7 +51,9 @@ typedef struct {
     tstop_origin origin;
     const void *bytes; /* borrowed until the next `read` or `seek` */
     size_t length;
-    bool is_end; /* there are no more records */
+    bool
+        is_left_out; /* it keeps its number, so that a holdout is the same in every mode, but is not served */
+    bool is_end;     /* there are no more records */
 } tstop_raw_record;
 
 /* One wanted feature of one record. It arrives zeroed, which means absent. */

@@ -30,7 +30,8 @@ typedef struct {
     tstop_csv_question question;
     tstop_csv_answer shows;    /* the only answer under which the cell makes sense, if there is one */
     tstop_csv_answer suggests; /* the customary answer for a cell that depends on one, if there is one */
-    const char *unit;          /* "%", a currency, or NULL. The same unit is always the same pointer */
+    const char *unit;          /* or NULL. The same unit is always the same pointer */
+    bool is_money;
 } tstop_csv_quantity;
 
 /* Each takes a cell with no space around it, and returns false if it is something else. */

@@ -109,13 +109,12 @@ static bool gather_cells(csv_reader *reader) {
 static tstop_status read_record(void *state, tstop_raw_record *record, tstop_error *err) {
     csv_reader *reader = state;
     const tstop_csv_rows *rows = &reader->table.rows;
-    do {
-        tstop_status status = tstop_csv_table_next(&reader->table, err);
-        record->origin.offset = (int64_t)rows->place.offset;
-        record->origin.line = rows->place.line;
-        TSTOP_TRY(status);
-        record->is_end = rows->count == 0;
-    } while (!record->is_end && !gather_cells(reader));
+    tstop_status status = tstop_csv_table_next(&reader->table, err);
+    record->origin.offset = (int64_t)rows->place.offset;
+    record->origin.line = rows->place.line;
+    TSTOP_TRY(status);
+    record->is_end = rows->count == 0;
+    record->is_left_out = !record->is_end && !gather_cells(reader);
     record->bytes = tstop_text_string(&reader->record);
     record->length = reader->record.length;
     return tstop_text_status(&reader->record, err);

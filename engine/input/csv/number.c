@@ -1,4 +1,4 @@
-/* Numbers as spreadsheets show them: 1,234.5   1.234,5   1 234,5   -$12   (12.00)   12 €   7%   1,5E+03 */
+/* Numbers as spreadsheets show them: 1,234.5   1.234,5   1 234,5   -$12   (12.00)   12 €   7%   3 kg */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,10 +10,16 @@
 enum { MOST_DIGITS = 19, MOST_GROUPS = 12, LARGEST_EXPONENT = 9999 };
 
 /* One that begins with another comes before it. */
-static const char *const units[] = {"%",   "$",   "£",   "€",   "¥",   "￥",  "₹",   "₩",   "₽",
-                                    "₺",   "₪",   "R$",  "US$", "A$",  "C$",  "USD", "EUR", "GBP",
-                                    "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "SEK", "NOK", "DKK",
-                                    "PLN", "kr.", "kr",  "zł",  "Kč",  "Ft"};
+static const char *const currencies[] = {"$",   "£",   "€",   "¥",   "￥",  "₹",   "₩",   "₽",
+                                         "₺",   "₪",   "R$",  "US$", "A$",  "C$",  "USD", "EUR",
+                                         "GBP", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "SEK",
+                                         "NOK", "DKK", "PLN", "kr.", "kr",  "zł",  "Kč",  "Ft"};
+/* These only end a cell. */
+static const char *const measures[] = {"%",  "mg",   "g",      "kg",    "t",   "oz", "lb", "lbs", "mm",
+                                       "cm", "m",    "km",     "in",    "ft",  "mi", "m²", "m2",  "m³",
+                                       "ha", "sqft", "sq ft",  "ml",    "l",   "L",  "ms", "s",   "min",
+                                       "h",  "days", "months", "years", "°",   "°C", "°F", "V",   "W",
+                                       "kW", "kWh",  "Hz",     "km/h",  "mph", "MB", "GB"};
 
 /* Runs of digits, and the marks between them. */
 typedef struct {
@@ -43,13 +49,19 @@ static void skip_spaces(const char **at) {
     for (size_t length; (length = tstop_space_length(*at));) *at += length;
 }
 
-static const char *take_unit(const char **at) {
+static const char *take_currency(const char **at) {
     skip_spaces(at);
-    for (size_t i = 0; **at && !is_digit(**at) && i < TSTOP_COUNT(units); i++)
-        if (take(at, units[i])) {
+    for (size_t i = 0; **at && !is_digit(**at) && i < TSTOP_COUNT(currencies); i++)
+        if (take(at, currencies[i])) {
             skip_spaces(at);
-            return units[i];
+            return currencies[i];
         }
+    return NULL;
+}
+
+static const char *find_measure(const char *text) {
+    for (size_t i = 0; i < TSTOP_COUNT(measures); i++)
+        if (strcmp(text, measures[i]) == 0) return measures[i];
     return NULL;
 }
 
@@ -119,22 +131,23 @@ static double value_with(const figures *f, char decimal_mark) {
 }
 
 bool tstop_csv_number(const char *cell, tstop_csv_quantity *out) {
-    const char *at = cell, *unit = take_unit(&at);
+    const char *at = cell, *unit = take_currency(&at);
     figures f = {0};
     bool in_brackets = take(&at, "(");
     f.number.is_negative = in_brackets || (!take(&at, "+") && take_minus(&at));
-    if (!unit) unit = take_unit(&at);
+    if (!unit) unit = take_currency(&at);
     if (!take_figures(&at, &f)) return false;
     const char *figures_end = at;
     take_exponent(&at, &f);
     bool has_exponent = at != figures_end;
     if (!f.number.is_negative) f.number.is_negative = take_minus(&at);
-    if (!unit) unit = take_unit(&at);
+    if (!unit) unit = take_currency(&at);
     if (in_brackets && !take(&at, ")")) return false;
-    if (!unit) unit = take_unit(&at);
-    if (*at) return false;
+    if (!unit) unit = take_currency(&at);
+    bool is_money = unit != NULL;
+    if (*at && (is_money || !(unit = find_measure(at)))) return false;
 
-    *out = (tstop_csv_quantity){.question = TSTOP_CSV_DECIMAL_MARK, .unit = unit};
+    *out = (tstop_csv_quantity){.question = TSTOP_CSV_DECIMAL_MARK, .unit = unit, .is_money = is_money};
     double with_point = value_with(&f, '.'), with_comma = f.groups == 1 ? with_point : value_with(&f, ',');
     /* Nobody groups the digits before an exponent. */
     if (has_exponent && f.groups == 2) *(f.marks[1] == '.' ? &with_comma : &with_point) = NAN;

@@ -41,7 +41,9 @@ static void observe_row(tstop_csv_table *table) {
         }
         column->numbers++;
         column->shown[quantity.question] |= quantity.shows;
-        if (!column->unit) column->unit = quantity.unit;
+        if (column->unit) continue;
+        column->unit = quantity.unit;
+        column->is_money = quantity.is_money;
     }
 }
 
@@ -184,10 +186,9 @@ tstop_status tstop_csv_table_find(const tstop_csv_table *table, const char *name
 
 static tstop_status check_unit(const tstop_csv_column *column, const char *cell,
                                const tstop_csv_quantity *quantity, tstop_error *err) {
-    const char *unit = quantity->unit ? quantity->unit : column->unit;
-    bool agrees = !unit || quantity->unit == column->unit || quantity->value == 0 || column->numbers == 0 ||
-                  (*unit != '%' && (!quantity->unit || !column->unit));
-    if (agrees) return TSTOP_OK;
+    if (quantity->unit == column->unit || quantity->value == 0 || column->numbers == 0) return TSTOP_OK;
+    /* Beside 12% or 500 g, a plain 0.5 may be on another scale. Beside $12 it is not. */
+    if ((column->is_money && !quantity->unit) || (quantity->is_money && !column->unit)) return TSTOP_OK;
     return tstop_fail(err, TSTOP_INVALID, "column \"%s\" has \"%s\" among %s%s. Write them all in one way",
                       column->name, tstop_csv_show(cell).text, column->unit ? "values in " : "plain numbers",
                       column->unit ? column->unit : "");

@@ -17,6 +17,7 @@ typedef struct {
     size_t numbers, words;
     unsigned shown[TSTOP_CSV_QUESTIONS]; /* tstop_csv_answer */
     const char *unit;
+    bool is_money;
 } tstop_csv_column;
 
 typedef struct {

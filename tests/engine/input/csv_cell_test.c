@@ -53,6 +53,8 @@ static void numbers_are_read_as_spreadsheets_show_them(void **state) {
         {"CHF 5", 5},
         {"7.5%", 7.5},
         {"-7 %", -7},
+        {"85,5 m²", 85.5},
+        {"-3°C", -3},
         {"TRUE", 1},
         {"false", 0},
         {"0.12345678901234567890123", 0.12345678901234567890123},
@@ -87,10 +89,11 @@ static void dates_are_read_as_their_serial_numbers(void **state) {
 static void what_only_resembles_a_number_or_a_date_is_neither(void **state) {
     (void)state;
     static const char *const cells[] = {
-        "",     "-",        "$",        ".",           "e5",          "1e",       "1e999",       "inf",
-        "0x10", "12k",      "about 12", "1 2",         "1,2,3",       "1,23.4",   "1.234,567.8", "--1",
-        "(5",   "-5-",      "$5%",      "5,",          "192.168.1.1", "555-1234", "2023-02-29",  "13/13/2024",
-        "1/2",  "1/2-2024", "9:60",     "2024-01-31 x"};
+        "",           "-",          "$",     ".",        "e5",          "1e",
+        "1e999",      "inf",        "0x10",  "12k",      "m5",          "$5 kg",
+        "about 12",   "1 2",        "1,2,3", "1,23.4",   "1.234,567.8", "--1",
+        "(5",         "-5-",        "$5%",   "5,",       "192.168.1.1", "555-1234",
+        "2023-02-29", "13/13/2024", "1/2",   "1/2-2024", "9:60",        "2024-01-31 x"};
     for (size_t i = 0; i < TSTOP_COUNT(cells); i++) {
         tstop_csv_quantity quantity;
         test_require(!tstop_csv_quantity_of(cells[i], &quantity), "\"%s\" gave %g", cells[i], quantity.value);

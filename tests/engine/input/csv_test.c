@@ -116,6 +116,20 @@ static void rows_are_left_out_only_for_a_column_that_is_read(void **state) {
     assert_string_equal(read_with(text, .skip_rows_without = TSTOP_STRINGS("sold")), "1 -1 0|2 3 0|");
 }
 
+static void a_row_that_is_left_out_keeps_its_number(void **state) {
+    (void)state;
+    tstop_error err;
+    tstop_dataset *dataset;
+    tstop_batch batch;
+    const char *path = test_write("gaps.csv", "area,price,town\n1,,Köln\n2,3,Köln\n");
+    tstop_format_options options = {.csv.skip_rows_without = TSTOP_STRINGS("price")};
+    assert_ok(open_table(path, &options, &(tstop_batching){0}, &dataset, &err));
+    assert_ok(tstop_dataset_next(dataset, &batch, &err));
+    assert_int_equal(batch.rows, 1);
+    assert_int_equal(batch.origins[0].number, 1);
+    tstop_dataset_free(dataset);
+}
+
 static void a_number_with_two_meanings_is_refused_until_something_settles_it(void **state) {
     (void)state;
     const char *text = "area;price;town\n1;1.250;Köln\n";
@@ -181,7 +195,8 @@ static void a_streamed_table_goes_on_from_a_cursor_with_the_right_lines(void **s
     (void)state;
     tstop_text text = {0};
     tstop_text_append(&text, "Title\r\narea;price;town\r\n");
-    for (int row = 0; row < 2000; row++) tstop_text_format(&text, "%d;0,5;\"Two\r\nlines\"\r\n;;\r\n", row);
+    for (int row = 0; row < 2000; row++)
+        tstop_text_format(&text, "%d;%s;\"Two\r\nlines\"\r\n;;\r\n", row, row % 4 ? "0,5" : "");
     const char *path = write_utf16(text.bytes, false);
     tstop_text_release(&text);
 
@@ -191,7 +206,8 @@ static void a_streamed_table_goes_on_from_a_cursor_with_the_right_lines(void **s
     for (tstop_batch batch = {.rows = 1}; batch.rows > 0;) {
         tstop_dataset *dataset;
         tstop_batching batching = {.batch_size = 300, .shuffle = true, .window_bytes = 8192};
-        assert_ok(open_table(path, &(tstop_format_options){0}, &batching, &dataset, &err));
+        tstop_format_options options = {.csv.skip_rows_without = TSTOP_STRINGS("price")};
+        assert_ok(open_table(path, &options, &batching, &dataset, &err));
         assert_ok(tstop_dataset_seek(dataset, &cursor, &err));
         assert_ok(tstop_dataset_next(dataset, &batch, &err));
         for (size_t i = 0; i < batch.rows; i++, rows++) {
@@ -202,8 +218,8 @@ static void a_streamed_table_goes_on_from_a_cursor_with_the_right_lines(void **s
         cursor = tstop_dataset_cursor(dataset);
         tstop_dataset_free(dataset);
     }
-    assert_int_equal(rows, 2000);
-    assert_int_equal(sum, 1999 * 1000);
+    assert_int_equal(rows, 1500);
+    assert_int_equal(sum, 1500 * 1000);
 }
 
 int main(void) {
@@ -213,6 +229,7 @@ int main(void) {
         cmocka_unit_test(quotes_hold_delimiters_quotes_and_line_breaks),
         cmocka_unit_test(absent_cells_take_the_default),
         cmocka_unit_test(rows_are_left_out_only_for_a_column_that_is_read),
+        cmocka_unit_test(a_row_that_is_left_out_keeps_its_number),
         cmocka_unit_test(a_number_with_two_meanings_is_refused_until_something_settles_it),
         cmocka_unit_test(a_date_with_two_meanings_is_refused_until_something_settles_it),
         cmocka_unit_test(options_say_what_the_file_does_not_show),
