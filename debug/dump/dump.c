@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/checked.h"
+#include "debug/dump/checkpoint.h"
 #include "debug/dump/format.h"
 #include "debug/dump/values.h"
 #include "protocol/wire.h"
@@ -21,6 +22,7 @@ struct tstop_dump {
     Tstop__ProbeMessage *graph;
     tstop_graph_index index;
     tstop_view view;
+    tstop_checkpoint *checkpoint; /* if the file is one, this owns its descriptor */
     char path[];
 };
 
@@ -89,8 +91,17 @@ static tstop_status read_label(tstop_dump_file *file, tstop_dump_label *label, t
     return tstop_fail(err, TSTOP_CORRUPT, "the stop at byte %" PRIu64 " lacks its run or a valid id", place);
 }
 
+static tstop_status peek_checkpoint(const char *path, tstop_dump_label *label, tstop_error *err) {
+    tstop_checkpoint *checkpoint;
+    TSTOP_TRY(tstop_checkpoint_peek(path, &checkpoint, err));
+    tstop_status status = tstop_checkpoint_label(checkpoint, label, err);
+    tstop_checkpoint_free(checkpoint);
+    return status;
+}
+
 tstop_status tstop_dump_peek(const char *path, tstop_dump_label *label, tstop_error *err) {
     *label = (tstop_dump_label){0};
+    if (tstop_dump_is_checkpoint(path)) return peek_checkpoint(path, label, err);
     tstop_dump_file file = {.path = path};
     tstop_status status = read_label(&file, label, err);
     if (file.fd >= 0) (void)close(file.fd); /* nothing was written */
@@ -146,18 +157,36 @@ static tstop_status read_lists(tstop_dump *dump, tstop_error *err) {
     return status;
 }
 
+static tstop_status read_checkpoint(tstop_dump *dump, tstop_error *err) {
+    TSTOP_TRY(tstop_checkpoint_peek(dump->path, &dump->checkpoint, err));
+    TSTOP_TRY(tstop_checkpoint_label(dump->checkpoint, &dump->label, err));
+    dump->file.fd = dump->checkpoint->file.fd;
+    dump->file.stored = dump->checkpoint->file.tensors;
+    Tstop__ProbeMessage *summaries;
+    tstop_status status = tstop_checkpoint_lists(dump->checkpoint, &dump->graph, &summaries, err);
+    if (status == TSTOP_OK) status = tstop_graph_index_init(&dump->index, dump->graph->graph, err);
+    if (status == TSTOP_OK)
+        status = tstop_view_init(&dump->view, &dump->index, dump->label.stop->stop,
+                                 &(const Tstop__Summaries *){summaries->summaries}, 1,
+                                 tstop_dump_source(&dump->file), err);
+    tstop_wire_free(summaries);
+    return status;
+}
+
 tstop_status tstop_dump_open(const char *path, tstop_dump **out, tstop_error *err) {
     *out = NULL;
     size_t size = strlen(path) + 1;
     tstop_dump *dump = calloc(1, sizeof *dump + size);
     if (!dump) return tstop_fail_no_memory(err);
-    dump->file = (tstop_dump_file){.path = memcpy(dump->path, path, size), .view = &dump->view};
-    tstop_status status = read_lists(dump, err);
+    dump->file = (tstop_dump_file){.path = memcpy(dump->path, path, size), .fd = -1, .view = &dump->view};
+    tstop_status status = tstop_dump_is_checkpoint(path)
+                              ? read_checkpoint(dump, err)
+                              : tstop_context(err, read_lists(dump, err), "dump %s", path);
     if (status == TSTOP_OK)
         *out = dump;
     else
         tstop_dump_free(dump);
-    return tstop_context(err, status, "dump %s", path);
+    return status;
 }
 
 const tstop_view *tstop_dump_view(const tstop_dump *dump) {
@@ -170,6 +199,7 @@ void tstop_dump_free(tstop_dump *dump) {
     tstop_graph_index_release(&dump->index);
     tstop_wire_free(dump->graph);
     tstop_dump_label_release(&dump->label);
-    if (dump->file.fd >= 0) (void)close(dump->file.fd); /* nothing was written */
+    if (!dump->checkpoint && dump->file.fd >= 0) (void)close(dump->file.fd); /* nothing was written */
+    tstop_checkpoint_free(dump->checkpoint);
     free(dump);
 }

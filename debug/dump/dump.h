@@ -1,6 +1,7 @@
 /* Reads a dump: one stop in one file, whose values stay on the disk until a slice is asked for. The file is
  * not trusted, and is never mapped, so one that is damaged or shrinks gives errors that name the place. Any
- * number of threads may read an open dump, even after its file has been removed. */
+ * number of threads may read an open dump, even after its file has been removed. A checkpoint
+ * is read as a dump too. */
 #ifndef DEBUG_DUMP_DUMP_H
 #define DEBUG_DUMP_DUMP_H
 
@@ -14,7 +15,7 @@ typedef struct {
 } tstop_dump_label;
 
 /* Both fail with TSTOP_NOT_FOUND, TSTOP_IO, TSTOP_CORRUPT, TSTOP_LIMIT, or TSTOP_VERSION if a later release
- * wrote the file. Neither follows a link. Release the label even after a failure. */
+ * wrote the file. Neither follows a link to a dump. Release the label even after a failure. */
 TSTOP_MUST_USE tstop_status tstop_dump_peek(const char *path, tstop_dump_label *label, tstop_error *err);
 void tstop_dump_label_release(tstop_dump_label *label);
 

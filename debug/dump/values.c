@@ -50,6 +50,10 @@ static const char *explain_fate(uint32_t fate) {
 
 static tstop_status find_values(const tstop_dump_file *file, size_t position, uint64_t *offset,
                                 tstop_error *err) {
+    if (file->stored) {
+        *offset = file->stored[position].offset;
+        return TSTOP_OK;
+    }
     const tstop_view_tensor *tensor = &file->view->tensors[position];
     size_t bytes = tstop_view_tensor_bytes(tensor);
     tstop_dump_entry entry;

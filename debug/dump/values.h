@@ -3,11 +3,13 @@
 #define DEBUG_DUMP_VALUES_H
 
 #include "debug/trace/view.h"
+#include "engine/checkpoint/safetensors.h"
 
 typedef struct {
     const char *path;
     int fd;
-    uint64_t table; /* where it starts */
+    uint64_t table;                    /* where it starts */
+    const tstop_stored_tensor *stored; /* of a checkpoint, in place of the table */
     const tstop_view *view;
 } tstop_dump_file;
 

@@ -73,6 +73,10 @@ static void describe_names(char *const *names, size_t count, const char *one, co
 }
 
 void tstop_run_describe(const Tstop__Run *run, tstop_text *out) {
+    if (run->number == 0) {
+        tstop_text_format(out, "the checkpoint of step %" PRId64, run->step);
+        return;
+    }
     tstop_text_format(out, "run #%" PRId64 ": ", run->number);
     describe_names(run->fetches, run->n_fetches, "fetch", "fetches", out);
     tstop_text_append(out, "; ");

@@ -16,12 +16,13 @@ void tstop_report_header(tstop_console *console) {
     tstop_run_describe(stop->run, &run);
     tstop_page_line(&console->page, stop->incident ? TSTOP_STYLE_ERROR : TSTOP_STYLE_HEADING,
                     "--- %s: %s ---",
-                    stop->stepper    ? "Node Stepper"
-                    : stop->profiled ? "run-end (profiler mode)"
-                    : stop->computed ? "run-end"
-                                     : "run-start",
+                    !stop->run->number ? "saved"
+                    : stop->stepper    ? "Node Stepper"
+                    : stop->profiled   ? "run-end (profiler mode)"
+                    : stop->computed   ? "run-end"
+                                       : "run-start",
                     tstop_text_string(&run));
-    if (console->is_stored)
+    if (console->is_stored && stop->run->number)
         tstop_page_line(&console->page, TSTOP_STYLE_WARNING,
                         "From the dump of stop %" PRIu64 ", at step %" PRId64 ".", stop->id, stop->run->step);
     console->page.text.failed |= run.failed;
@@ -55,6 +56,12 @@ static void write_names(tstop_console *console, const char *heading, char *const
 void tstop_report_run(tstop_console *console) {
     const Tstop__Stop *stop = console->view->stop;
     const Tstop__Run *run = stop->run;
+    if (!run->number) {
+        tstop_page_line(&console->page, TSTOP_STYLE_PLAIN,
+                        "This is the checkpoint of step %" PRId64 ". It holds variables, and no run.",
+                        run->step);
+        return;
+    }
     const char *progress = !stop->computed    ? "has not started"
                            : stop->stepper    ? "is open in the stepper"
                            : run->is_training ? "has computed, and has not changed the weights"

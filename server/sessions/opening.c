@@ -4,9 +4,11 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
-#include "debug/dump/dump.h"
+#include "debug/dump/checkpoint.h"
+#include "engine/checkpoint/folder.h"
 #include "server/rpc/json.h"
 #include "server/sessions/describe.h"
 #include "server/sessions/internal.h"
@@ -34,10 +36,10 @@ static tstop_status show_dumps(tstop_session *session, tstop_error *err) {
     tstop_shelf shelf;
     tstop_status status = tstop_shelf_read(session->opened_path, &shelf, err);
     if (status == TSTOP_OK) {
-        status =
-            tstop_fail(err, TSTOP_NOT_FOUND,
-                       "%s holds no files like stop-000001.tsdump. Name the folder that --dump was given",
-                       session->opened_path);
+        status = tstop_fail(err, TSTOP_NOT_FOUND,
+                            "%s holds no files like stop-000001.tsdump, and no checkpoint. Name the folder "
+                            "that --dump was given, or a model_dir",
+                            session->opened_path);
         for (size_t i = 0; i < shelf.count; i++) {
             tstop_status shown = show_dump(session, shelf.dumps[i].path, err);
             if (status != TSTOP_OK) status = shown;
@@ -65,15 +67,49 @@ static tstop_status enrol(tstop_session *session, tstop_error *err) {
     return status == TSTOP_OK ? tstop_store_flush(registry->store, err) : status;
 }
 
+static tstop_status resolve(const char *path, char real[static PATH_MAX], tstop_error *err) {
+    if (realpath(path, real)) return TSTOP_OK;
+    tstop_error_set_errno(err, errno, "cannot open %s", path);
+    return tstop_file_suggest(path, err);
+}
+
+/* A folder with no dumps is a model_dir if it has checkpoints. Any of those may be a link. */
+static tstop_status is_model_dir(const tstop_allowed *allowed, const char *path, bool *out,
+                                 tstop_error *err) {
+    tstop_checkpoint_list list;
+    tstop_shelf shelf = {0};
+    *out = tstop_checkpoint_list_read(path, &list, err) == TSTOP_OK && list.count > 0 &&
+           tstop_shelf_read(path, &shelf, err) == TSTOP_OK && shelf.count == 0;
+    tstop_status status = TSTOP_OK;
+    for (size_t i = 0; *out && status == TSTOP_OK && i < list.count; i++)
+        status = tstop_allowed_check_place(allowed, list.items[i].path, err);
+    tstop_shelf_release(&shelf);
+    tstop_checkpoint_list_release(&list);
+    return status;
+}
+
+/* A checkpoint's values are verified here, once. A model_dir gives way to its latest checkpoint. */
+static tstop_status find_source(const tstop_allowed *allowed, const char *path, char real[static PATH_MAX],
+                                tstop_error *err) {
+    TSTOP_TRY(tstop_allowed_check_place(allowed, path, err));
+    TSTOP_TRY(resolve(path, real, err));
+    bool has_checkpoints;
+    TSTOP_TRY(is_model_dir(allowed, real, &has_checkpoints, err));
+    struct stat info;
+    bool is_file = stat(real, &info) == 0 && S_ISREG(info.st_mode);
+    if (!has_checkpoints && !(is_file && tstop_dump_is_checkpoint(real))) return TSTOP_OK;
+    tstop_checkpoint *checkpoint;
+    TSTOP_TRY(tstop_checkpoint_open(real, &checkpoint, err));
+    tstop_status status = resolve(checkpoint->path, real, err);
+    tstop_checkpoint_free(checkpoint);
+    return status;
+}
+
 tstop_status tstop_open_dumps(tstop_registry *registry, const char *path, tstop_session **out,
                               tstop_error *err) {
     *out = NULL;
     char real[PATH_MAX], job_id[JOB_ID_LENGTH + 1];
-    TSTOP_TRY(tstop_allowed_check_place(&registry->allowed, path, err));
-    if (!realpath(path, real)) {
-        tstop_error_set_errno(err, errno, "cannot open %s", path);
-        return tstop_file_suggest(path, err);
-    }
+    TSTOP_TRY(find_source(&registry->allowed, path, real, err));
     TSTOP_TRY(tstop_random_id(job_id, sizeof job_id, err));
     tstop_session *session;
     TSTOP_TRY(tstop_session_new(registry, job_id, strrchr(real, '/') + 1, &session, err));

@@ -1,0 +1,1 @@
+tstop_add_tests(USES engine THREADED model_dir_test)
