@@ -83,7 +83,7 @@ static tstop_status open_last_good(const char *folder, const tstop_checkpoint_li
                                    tstop_checkpoint **out, tstop_error *err) {
     for (size_t i = list->count; i-- > 0;) {
         tstop_status status = open_file(list->items[i].path, CHECK_ALL, out, err);
-        if (status == TSTOP_OK && (*out)->header.info.step != list->items[i].step) {
+        if (*out && (*out)->header.info.step != list->items[i].step) {
             status =
                 tstop_fail(err, TSTOP_INVALID, "checkpoint %s holds step %" PRId64 ". Give it its old name",
                            list->items[i].path, (*out)->header.info.step);

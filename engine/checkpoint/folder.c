@@ -18,7 +18,8 @@
 #define PREFIX "model.ckpt-"
 #define NAME PREFIX "%" PRId64 TSTOP_SAFETENSORS_SUFFIX
 
-enum { SECONDS_PER_HOUR = 3600, HOLDER_BYTES = HOST_NAME_MAX + 64 };
+enum { HOLDER_BYTES = HOST_NAME_MAX + 64 };
+static const double seconds_per_hour = 3600;
 
 const char *tstop_checkpoint_path(tstop_arena *arena, const char *folder, int64_t step) {
     bool has_slash = *folder && folder[strlen(folder) - 1] == '/';
@@ -102,7 +103,7 @@ tstop_status tstop_checkpoints_prune(const char *folder, const tstop_model_dir_o
     tstop_status status = tstop_checkpoint_list_read(folder, &list, err);
     size_t count = status == TSTOP_OK ? list.count : 0;
     while (count > 0 && list.items[count - 1].step > step) count--;
-    double period = options->keep_every_n_hours * SECONDS_PER_HOUR;
+    double period = options->keep_every_n_hours * seconds_per_hour;
     /* One that cannot be deleted must not make all later ones stay. */
     for (size_t i = 0; i + (size_t)options->keep_max < count; i++)
         if (spare_or_delete(list.items[i].path, period, &origin, &list.arena, err) != TSTOP_OK)

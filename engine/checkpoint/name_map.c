@@ -11,7 +11,9 @@ static tstop_status expand(const tstop_name_rule *rule, const tstop_pattern *pat
     for (const char *at = rule->source; *at; at++) {
         const char *piece = at;
         size_t length = 1;
-        if (*at == '$' && *++at != '$') {
+        bool is_escaped = *at == '$';
+        if (is_escaped) at++;
+        if (is_escaped && *at != '$') {
             size_t groups = tstop_pattern_group_count(pattern), group = (size_t)(*at - '0');
             if (*at < '0' || *at > '9' || group > groups)
                 return tstop_fail(
