@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "client/session.h"
+#include "outfile.h"
 #include "protocol/words.h"
 #include "server/rpc/json.h"
 #include "terminal/exchange.h"
@@ -73,8 +74,8 @@ tstop_status cli_terminal_run(cli_terminal *terminal, const char *line, tstop_er
     tstop_arena arena = {0};
     json_t *result = NULL;
     cli_typed typed = cli_typed_read(line, cli_session_is_stepping(terminal->session), &arena);
-    tstop_status status = typed.tensor_path ? cli_save_check(typed.tensor_path, err) : TSTOP_OK;
-    if (status == TSTOP_OK && typed.text_path) status = cli_save_check(typed.text_path, err);
+    tstop_status status = typed.tensor_path ? cli_outfile_check(typed.tensor_path, err) : TSTOP_OK;
+    if (status == TSTOP_OK && typed.text_path) status = cli_outfile_check(typed.text_path, err);
     if (status == TSTOP_OK) status = cli_exchange(terminal, line, typed.resumes, &result, err);
     if (status == TSTOP_OK) status = take_result(terminal, &typed, result, err);
     if (status != TSTOP_OK && terminal->as_json) show_failure_as_json(terminal, err);

@@ -5,8 +5,6 @@
 
 #include "terminal/terminal.h"
 
-/* Fails if the path plainly cannot be written. For use before the command has any effect. */
-TSTOP_MUST_USE tstop_status cli_save_check(const char *typed, tstop_error *err);
 /* Streams the server's `url` there. A regular file is replaced whole or not at all. */
 TSTOP_MUST_USE tstop_status cli_save(cli_terminal *terminal, const char *url, const char *typed,
                                      tstop_error *err);

@@ -107,12 +107,11 @@ static void send_evaluation(tstop_probe *probe) {
     probe->next_evaluation_time = tstop_clock_now() + seconds_between_evaluations;
 }
 
-void tstop_debugger_report(tstop_debugger *debugger, const tstop_evaluation *evaluation) {
-    if (!debugger || !debugger->link) return;
-    debugger->unsent = *evaluation;
-    if (debugger->evaluations_sent < UNTHROTTLED_EVALUATIONS ||
-        tstop_clock_now() >= debugger->next_evaluation_time)
-        send_evaluation(debugger);
+void tstop_probe_report(tstop_probe *probe, const tstop_evaluation *evaluation) {
+    if (!probe->link) return;
+    probe->unsent = *evaluation;
+    if (probe->evaluations_sent < UNTHROTTLED_EVALUATIONS || tstop_clock_now() >= probe->next_evaluation_time)
+        send_evaluation(probe);
 }
 
 static int exit_status(const tstop_probe *probe, const tstop_error *failure) {

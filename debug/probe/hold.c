@@ -150,6 +150,20 @@ static void announce(const tstop_probe *probe, const Tstop__Stop *stop) {
     tstop_text_release(&line);
 }
 
+bool tstop_probe_is_interrupted(const tstop_probe *probe) {
+    return probe->options.is_interrupted && probe->options.is_interrupted();
+}
+
+/* Returns false at the deadline, or if the job is to end. */
+static bool await_request(const tstop_probe *probe, double deadline, tstop_request *request) {
+    const double longest_sleep = probe->options.is_interrupted ? 0.1 : INFINITY;
+    while (!tstop_probe_is_interrupted(probe) && tstop_link_wish(probe->link) != TSTOP_WISH_END &&
+           tstop_clock_now() < deadline)
+        if (tstop_link_next(probe->link, fmin(deadline, tstop_clock_now() + longest_sleep), request))
+            return true;
+    return false;
+}
+
 /* Returns whether a Resume came before the deadline. */
 static bool attend(tstop_probe *probe, tstop_run_capture *capture, double deadline) {
     held_job job = {probe, capture, deadline};
@@ -160,8 +174,7 @@ static bool attend(tstop_probe *probe, tstop_run_capture *capture, double deadli
 
     tstop_request request;
     bool is_resumed = false;
-    while (!is_resumed && tstop_link_next(probe->link, job.deadline, &request))
-        is_resumed = serve(&job, request);
+    while (!is_resumed && await_request(probe, job.deadline, &request)) is_resumed = serve(&job, request);
     tstop_link_release(probe->link, is_resumed ? &request : NULL);
     return is_resumed;
 }
@@ -174,7 +187,7 @@ bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
     capture->stop.skips_incident = probe->options.on_nan == TSTOP_ON_NAN_SKIP;
     if (!capture->stop.stepper && !probe->options.quiet) announce(probe, &capture->stop);
     bool is_resumed = attend(probe, capture, tstop_clock_now() + timeout);
-    if (tstop_link_wish(probe->link) == TSTOP_WISH_END) {
+    if (tstop_link_wish(probe->link) == TSTOP_WISH_END || tstop_probe_is_interrupted(probe)) {
         probe->control.mode = TSTOP__RESUME__MODE__END;
         return true;
     }

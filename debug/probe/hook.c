@@ -8,7 +8,8 @@
 static tstop_status check_not_ended(const tstop_probe *probe, const tstop_run *run, tstop_error *err) {
     if (probe->control.mode != TSTOP__RESUME__MODE__END && tstop_link_wish(probe->link) != TSTOP_WISH_END)
         return TSTOP_OK;
-    return tstop_fail(err, TSTOP_CANCELLED, "stopped from the debugger at step %" PRId64,
+    return tstop_fail(err, TSTOP_CANCELLED, "%s at step %" PRId64,
+                      tstop_probe_is_interrupted(probe) ? "interrupted" : "stopped from the debugger",
                       tstop_run_step(run));
 }
 
@@ -94,8 +95,10 @@ static void end(void *state, tstop_runner *runner, const tstop_error *failure) {
 
 static tstop_status after_evaluation(void *state, tstop_runner *runner, const tstop_evaluation *evaluation,
                                      tstop_error *err) {
-    (void)runner, (void)err;
-    tstop_debugger_report(state, evaluation);
+    (void)err;
+    tstop_probe *probe = state;
+    /* A hook that serves both training and its evaluations is told once on each runner. */
+    if (tstop_runner_graph(runner) == probe->running_graph) tstop_probe_report(probe, evaluation);
     return TSTOP_OK;
 }
 

@@ -58,6 +58,7 @@ TSTOP_MUST_USE tstop_status tstop_probe_begin(tstop_probe *probe, tstop_runner *
 /* Turns to another graph, or to none. */
 void tstop_probe_enter(tstop_probe *probe, const tstop_graph *g);
 void tstop_probe_end(tstop_probe *probe, const tstop_runner *runner);
+void tstop_probe_report(tstop_probe *probe, const tstop_evaluation *evaluation);
 /* NULL if memory runs out. */
 tstop_probe *tstop_probe_new(const tstop_debug_options *options);
 
@@ -86,6 +87,7 @@ TSTOP_MUST_USE tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run,
 /* Pauses the job. Afterwards `probe->control` says how to go on. Returns false if nobody said, because the
  * deadline passed. */
 bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture);
+bool tstop_probe_is_interrupted(const tstop_probe *probe);
 /* For a run that is about to fail. Gives a server that is attached a moment to copy it. */
 void tstop_probe_part(tstop_probe *probe, tstop_run_capture *capture);
 

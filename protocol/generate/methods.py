@@ -8,7 +8,17 @@ import textwrap
 from .specs import NOTICE, Json, SpecError, load, referenced_name
 
 # What server/rpc/validate.c enforces. Any other keyword in a parameter would be a promise not kept.
-ENFORCED = {"type", "enum", "minimum", "exclusiveMinimum", "maximum", "maxLength", "anyOf", "default"}
+ENFORCED = {
+    "type",
+    "enum",
+    "minimum",
+    "exclusiveMinimum",
+    "maximum",
+    "maxLength",
+    "anyOf",
+    "items",
+    "default",
+}
 
 
 def check_enforced(method: str, schema: Json) -> None:
@@ -16,6 +26,8 @@ def check_enforced(method: str, schema: Json) -> None:
         raise SpecError(f'protocol/methods/{method}.json: the server does not enforce "{keyword}"')
     for choice in schema.get("anyOf", []):
         check_enforced(method, choice)
+    if "items" in schema:
+        check_enforced(method, schema["items"])
 
 
 def load_methods() -> dict[str, Json]:

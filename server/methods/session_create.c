@@ -8,6 +8,13 @@ tstop_status tstop_method_session_create(tstop_server *server, tstop_rpc_call *c
     tstop_launch_options options = {
         .spec = tstop_rpc_param(call, "spec"),
         .set = tstop_rpc_param(call, "set"),
+        .mode = tstop_rpc_string(call, "mode"),
+        .model_dir = tstop_rpc_string(call, "model_dir"),
+        .checkpoint_path = tstop_rpc_string(call, "checkpoint_path"),
+        .input = tstop_rpc_param(call, "input"),
+        .predict_keys = tstop_rpc_param(call, "predict_keys"),
+        .steps = tstop_rpc_integer(call, "steps"),
+        .restart_input = tstop_rpc_boolean(call, "restart_input"),
         .name = tstop_rpc_string(call, "name"),
         .on_nan = tstop_rpc_string(call, "on_nan"),
         .paused = tstop_rpc_boolean(call, "paused"),

@@ -36,10 +36,10 @@ static bool fits_type(const json_t *schema, const json_t *value) {
     if (json_is_number(value))
         return has_type(schema, "number") ||
                (has_type(schema, "integer") && (json_is_integer(value) || is_whole(value)));
-    return has_type(schema, json_is_string(value)   ? "string"
-                            : json_is_object(value) ? "object"
-                            : json_is_array(value)  ? "array"
-                                                    : "boolean");
+    return !json_is_null(value) && has_type(schema, json_is_string(value)   ? "string"
+                                                    : json_is_object(value) ? "object"
+                                                    : json_is_array(value)  ? "array"
+                                                                            : "boolean");
 }
 
 /* NaN if there is none, so that every comparison with it is false. */
@@ -63,6 +63,9 @@ static bool fits(const json_t *schema, const json_t *value) {
     for (size_t i = 0; i < json_array_size(choices); i++) is_among |= fits(json_array_get(choices, i), value);
     for (size_t i = 0; i < json_array_size(constants); i++)
         is_among |= json_equal(json_array_get(constants, i), value) != 0;
+    const json_t *items = json_object_get(schema, "items");
+    for (size_t i = 0; items && i < json_array_size(value); i++)
+        if (!fits(items, json_array_get(value, i))) return false;
     return is_among && fits_type(schema, value) && fits_bounds(schema, value);
 }
 
@@ -90,6 +93,9 @@ static void describe(const json_t *schema, tstop_text *out) {
     describe_bound(schema, "exclusiveMinimum", "above", out);
     describe_bound(schema, "maximum", "at most", out);
     describe_bound(schema, "maxLength", "of length at most", out);
+    if (!json_object_get(schema, "items")) return;
+    tstop_text_append(out, " whose every item is ");
+    describe(json_object_get(schema, "items"), out);
 }
 
 static tstop_status fail_misfit(const json_t *param, const json_t *value, tstop_error *err) {

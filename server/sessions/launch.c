@@ -8,11 +8,25 @@
 
 #include <trainstop/spec.h>
 
+#include "base/checked.h"
 #include "base/file.h"
 #include "server/sessions/internal.h"
+#include "server/sessions/predictions.h"
+#include "server/sessions/spec_access.h"
 #include "server/sessions/spec_text.h"
 
-enum { MAX_OVERRIDES = 256, MAX_ARGUMENT_BYTES = 64 << 10, FIXED_ARGUMENTS = 10, JOB_ID_LENGTH = 32 };
+enum {
+    MAX_OVERRIDES = 256,
+    MAX_ARGUMENT_BYTES = 64 << 10,
+    MAX_ITEMS = 256,
+    FIXED_ARGUMENTS = 20,
+    JOB_ID_LENGTH = 32
+};
+
+typedef struct {
+    const char *items[MAX_ITEMS];
+    size_t count;
+} text_list;
 
 typedef struct {
     tstop_registry *registry;
@@ -20,7 +34,10 @@ typedef struct {
     tstop_session *session;
     tstop_arena arena;
     tstop_text folder, spec_text; /* the text is empty unless the spec came as an object */
+    tstop_mode mode;
+    text_list input, keys;
     const char *spec_path, *name;
+    const char *base_folder; /* NULL for the spec's own */
     const char *overrides[MAX_OVERRIDES];
     size_t override_count;
 } launch;
@@ -44,6 +61,42 @@ static tstop_status add_override(launch *job, const char *key, const json_t *val
     return TSTOP_OK;
 }
 
+static tstop_status take_list(const char *name, const json_t *given, text_list *list, tstop_error *err) {
+    list->count = json_is_string(given) ? 1 : json_array_size(given);
+    if (list->count > MAX_ITEMS) return tstop_fail(err, TSTOP_LIMIT, "%s may have %d items", name, MAX_ITEMS);
+    for (size_t i = 0; i < list->count; i++)
+        list->items[i] = json_string_value(json_is_string(given) ? given : json_array_get(given, i));
+    return TSTOP_OK;
+}
+
+static tstop_status take_mode(launch *job, tstop_error *err) {
+    const tstop_launch_options *options = job->options;
+    bool trains = strcmp(options->mode, "train") == 0, predicts = strcmp(options->mode, "predict") == 0;
+    job->mode = trains ? TSTOP_TRAIN : predicts ? TSTOP_PREDICT : TSTOP_EVAL;
+    const struct {
+        const char *name;
+        bool is_misplaced;
+    } params[] = {
+        {"max_steps", options->max_steps && !trains},
+        {"on_nan", options->on_nan && !trains},
+        {"restart_input", options->restart_input && !trains},
+        {"steps", options->steps && predicts},
+        {"checkpoint_path", options->checkpoint_path && trains},
+        {"input", options->input && trains},
+        {"predict_keys", options->predict_keys && !predicts},
+    };
+    for (size_t i = 0; i < TSTOP_COUNT(params); i++)
+        if (params[i].is_misplaced)
+            return tstop_fail(err, TSTOP_INVALID,
+                              "%s means nothing in the mode %s. Leave it out, or change the mode",
+                              params[i].name, options->mode);
+    if (options->steps && options->max_steps)
+        return tstop_fail(err, TSTOP_INVALID,
+                          "give steps, which adds, or max_steps, which is absolute; not both");
+    TSTOP_TRY(take_list("input", options->input, &job->input, err));
+    return take_list("predict_keys", options->predict_keys, &job->keys, err);
+}
+
 static tstop_status place_spec(launch *job, tstop_error *err) {
     const char *path = json_string_value(job->options->spec);
     if (path) {
@@ -55,7 +108,8 @@ static tstop_status place_spec(launch *job, tstop_error *err) {
     job->spec_path = tstop_arena_format(&job->arena, "%s/spec.json", job->folder.bytes);
     if (!job->spec_path) return tstop_fail_no_memory(err);
     tstop_text *text = &job->spec_text;
-    tstop_spec_text(job->options->spec, job->registry->allowed.folders[0], text);
+    job->base_folder = job->registry->allowed.folders[0];
+    tstop_spec_text(job->options->spec, text);
     TSTOP_TRY(tstop_text_status(text, err));
     return tstop_file_replace(job->spec_path, text->bytes, text->length, 0600, err);
 }
@@ -64,21 +118,27 @@ static tstop_status check_spec(launch *job, tstop_error *err) {
     const char *key;
     json_t *value;
     json_object_foreach(job->options->set, key, value) TSTOP_TRY(add_override(job, key, value, err));
-    tstop_spec *spec;
-    if (tstop_spec_load(
-            job->spec_path,
-            &(tstop_spec_options){.overrides = job->overrides, .override_count = job->override_count}, &spec,
-            err) != TSTOP_OK) {
-        if (job->spec_text.length) tstop_spec_text_relocate(job->spec_text.bytes, job->spec_path, err);
-        return tstop_error_status(err);
+    const tstop_launch_options *options = job->options;
+    const tstop_allowed *allowed = &job->registry->allowed;
+    if (options->checkpoint_path)
+        TSTOP_TRY(tstop_checkpoint_check_access(options->checkpoint_path, allowed, err));
+    tstop_spec_options loading = {.overrides = job->overrides,
+                                  .override_count = job->override_count,
+                                  .base_folder = job->base_folder,
+                                  .model_dir = options->model_dir,
+                                  .input = job->input.items,
+                                  .input_count = job->input.count};
+    tstop_spec *spec = NULL;
+    tstop_status status = tstop_spec_load(job->spec_path, &loading, &spec, err);
+    if (status == TSTOP_OK) status = tstop_spec_check_mode(spec, job->mode, err);
+    if (status != TSTOP_OK && job->spec_text.length)
+        tstop_spec_text_relocate(job->spec_text.bytes, job->spec_path, err);
+    if (status == TSTOP_OK) status = tstop_spec_check_access(spec, allowed, err);
+    if (status == TSTOP_OK) {
+        const char *name = options->name && options->name[0] ? options->name : tstop_spec_name(spec);
+        job->name = tstop_arena_strdup(&job->arena, name);
+        if (!job->name) status = tstop_fail_no_memory(err);
     }
-    const char *name = job->options->name;
-    job->name = tstop_arena_strdup(&job->arena, name && name[0] ? name : tstop_spec_name(spec));
-    tstop_status status = job->name ? TSTOP_OK : tstop_fail_no_memory(err);
-    size_t count;
-    const tstop_spec_path *files = tstop_spec_paths(spec, &count);
-    for (size_t i = 0; i < count && status == TSTOP_OK; i++)
-        status = tstop_allowed_check(&job->registry->allowed, files[i].path, err);
     tstop_spec_free(spec);
     return status;
 }
@@ -107,16 +167,29 @@ static int64_t share_cores(int busy_jobs) {
 static const char *const *make_arguments(launch *job, int64_t threads) {
     const tstop_launch_options *options = job->options;
     tstop_arena *arena = &job->arena;
-    const char **list = tstop_arena_new(arena, const char *, FIXED_ARGUMENTS + job->override_count);
+    const char **list = tstop_arena_new(
+        arena, const char *, FIXED_ARGUMENTS + job->override_count + job->input.count + job->keys.count);
     if (!list) return NULL;
     size_t count = 0;
     list[count++] = "trainstop";
-    list[count++] = "train";
+    list[count++] = options->mode;
     list[count++] = job->spec_path;
     if (options->paused) list[count++] = "--paused";
     if (options->on_nan) list[count++] = tstop_arena_format(arena, "--on-nan=%s", options->on_nan);
     if (options->max_steps)
         list[count++] = tstop_arena_format(arena, "--max-steps=%" PRId64, options->max_steps);
+    if (options->steps) list[count++] = tstop_arena_format(arena, "--steps=%" PRId64, options->steps);
+    if (options->restart_input) list[count++] = "--restart-input";
+    if (job->base_folder) list[count++] = tstop_arena_format(arena, "--base-folder=%s", job->base_folder);
+    if (options->model_dir) list[count++] = tstop_arena_format(arena, "--model-dir=%s", options->model_dir);
+    if (options->checkpoint_path)
+        list[count++] = tstop_arena_format(arena, "--checkpoint=%s", options->checkpoint_path);
+    if (job->mode == TSTOP_PREDICT)
+        list[count++] = tstop_arena_format(arena, "--output=%s" TSTOP_PREDICTIONS_FILE, job->folder.bytes);
+    for (size_t i = 0; i < job->input.count; i++)
+        list[count++] = tstop_arena_format(arena, "--input=%s", job->input.items[i]);
+    for (size_t i = 0; i < job->keys.count; i++)
+        list[count++] = tstop_arena_format(arena, "--keys=%s", job->keys.items[i]);
     if (threads) list[count++] = tstop_arena_format(arena, "--threads=%" PRId64, threads);
     if (isinf(options->pause_timeout))
         list[count++] = "--pause-timeout=never";
@@ -145,6 +218,7 @@ static tstop_status start(launch *job, tstop_error *err) {
     if (!arguments) return tstop_fail_no_memory(err);
 
     tstop_session_show_locked(session, "name", tstop_json_text(job->name));
+    tstop_session_show_locked(session, "mode", tstop_json_text(job->options->mode));
     tstop_lock(&registry->lock);
     tstop_status status = tstop_registry_add(registry, session, err);
     if (status == TSTOP_OK) tstop_session_save_locked(session, "session.created", NULL);
@@ -164,6 +238,7 @@ static tstop_status start(launch *job, tstop_error *err) {
 }
 
 static tstop_status prepare(launch *job, tstop_error *err) {
+    TSTOP_TRY(take_mode(job, err));
     char job_id[JOB_ID_LENGTH + 1];
     TSTOP_TRY(tstop_random_id(job_id, sizeof job_id, err));
     TSTOP_TRY(tstop_session_new(job->registry, job_id, "", &job->session, err));

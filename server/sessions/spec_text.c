@@ -31,26 +31,9 @@ static void write_value(json_t *value, size_t depth, tstop_text *out) {
     tstop_text_append(out, "}");
 }
 
-/* What is malformed is left as it is, for the spec's reader to explain. Returns false when memory runs out.
- */
-static bool anchor_input(json_t *input, const char *folder) {
-    const char *format = tstop_json_get_text(input, "format");
-    if (!format || strcmp(format, "synthetic") == 0) return true;
-    const json_t *given = json_object_get(input, "folder");
-    if (!given) return json_object_set_new(input, "folder", tstop_json_text(folder)) == 0;
-    const char *path = json_string_value(given);
-    if (!path || path[0] == '/') return true;
-    return json_object_set_new(input, "folder", json_sprintf("%s/%s", folder, path)) == 0;
-}
-
-void tstop_spec_text(const json_t *spec, const char *folder, tstop_text *out) {
-    json_t *copy = json_deep_copy(spec);
-    if (copy && anchor_input(json_object_get(copy, "input"), folder))
-        write_value(copy, 0, out);
-    else
-        out->failed = true;
+void tstop_spec_text(json_t *spec, tstop_text *out) {
+    write_value(spec, 0, out);
     tstop_text_append(out, "\n");
-    json_decref(copy);
 }
 
 /* The key that a line starts with, in its quotes. Returns its length, or 0 if there is none. */

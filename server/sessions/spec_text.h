@@ -6,9 +6,8 @@
 
 #include "base/text.h"
 
-/* Appends the spec with each member on a line of its own, since an incident points at its formula by line.
- * Relative data paths in it will count from `folder`. */
-void tstop_spec_text(const json_t *spec, const char *folder, tstop_text *out);
+/* Appends the spec with each member on a line of its own, since an incident points at its formula by line. */
+void tstop_spec_text(json_t *spec, tstop_text *out);
 
 /* A refused spec's file, at `path`, is one that its sender never sees. This makes an error about the file
  * name the member instead, such as `the spec, at "loss"`. `text` is what the file holds. */

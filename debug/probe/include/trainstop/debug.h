@@ -29,6 +29,9 @@ typedef struct {
     double pause_timeout;              /* in seconds: 0 for 30 minutes, INFINITY for never */
     const tstop_named_filter *filters; /* the program's own, as tfdbg's add_tensor_filter registers them */
     size_t filter_count;
+    /* Asked ten times a second during a pause. True ends the job, as `stop` does. It lets a program that
+     * catches signals get out of a pause. */
+    bool (*is_interrupted)(void);
 } tstop_debug_options;
 
 /* `options` may be NULL, and is copied. The hook serves one call to train, evaluate or predict, or one
@@ -40,14 +43,11 @@ tstop_hook tstop_debug_hook(const tstop_debug_options *options);
  * time may use it. */
 typedef struct tstop_debugger tstop_debugger;
 
-/* `options` may be NULL, and is copied. With TRAINSTOP=off `*out` is NULL, which the next three accept. */
+/* `options` may be NULL, and is copied. With TRAINSTOP=off `*out` is NULL, which the next two accept. */
 TSTOP_MUST_USE tstop_status tstop_debugger_new(const tstop_debug_options *options, tstop_debugger **out,
                                                tstop_error *err);
-/* It may serve any number of calls, also one in the middle of another. */
+/* It may serve any number of calls, also one in the middle of another. The session shows each evaluation. */
 tstop_hook tstop_debugger_hook(tstop_debugger *debugger);
-/* Shows the result of tstop_estimator_evaluate in the session. Those during training get there by the hook.
- */
-void tstop_debugger_report(tstop_debugger *debugger, const tstop_evaluation *evaluation);
 /* Once its calls have ended: ends the session, and frees it. `failure` is NULL if the work went well. */
 void tstop_debugger_close(tstop_debugger *debugger, const tstop_error *failure);
 

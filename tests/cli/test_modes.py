@@ -1,0 +1,117 @@
+"""`trainstop train`, `evaluate` and `predict` on one model_dir."""
+
+import csv
+import io
+import json
+import math
+
+import flowers
+import numpy as np
+import pytest
+from flowers import SPECIES, TEST_ROWS, result
+
+
+@pytest.fixture
+def spec(tmp_path):
+    return flowers.lay_out(tmp_path)
+
+
+@pytest.fixture
+def trained(spec, trainstop):
+    assert result(trainstop("train", spec, "--json"))["step"] == 60
+    return spec
+
+
+def table(finished, **options):
+    assert finished.returncode == 0, finished.stderr
+    return list(csv.DictReader(io.StringIO(finished.stdout), **options))
+
+
+def test_evaluate_repeats_what_training_reported_and_agrees_with_predict(spec, trainstop):
+    training = result(trainstop("train", spec, "--json"))
+    metrics = result(trainstop("evaluate", spec, "--json"))
+    assert metrics == {**training["evaluation"], "global_step": 60}
+    assert metrics["accuracy"] == 1
+    rows = table(trainstop("predict", spec))
+    losses = [
+        -math.log(float(row[f"p_{species}"])) for row, (_, _, species) in zip(rows, TEST_ROWS, strict=True)
+    ]
+    assert metrics["loss"] == pytest.approx(np.mean(losses), rel=1e-2)
+    short_last_batch = result(trainstop("evaluate", spec, "--json", "--set", "eval_batch_size=19"))
+    assert short_last_batch["loss"] == pytest.approx(metrics["loss"], rel=1e-4)
+
+
+def test_steps_add_and_max_steps_is_absolute(trained, trainstop):
+    assert result(trainstop("train", trained, "--json"))["step"] == 60
+    assert result(trainstop("train", trained, "--json", "--steps", 5))["step"] == 65
+    assert "Trained 5 steps" in trainstop("train", trained, "--max-steps", 70).stdout
+    assert trainstop("train", trained, "--max-steps", 80, "--steps", 1).returncode == 2
+    earlier = trained.parent / "model/model.ckpt-65"
+    assert result(trainstop("evaluate", trained, "--json", "--checkpoint", earlier))["global_step"] == 65
+
+
+@pytest.mark.parametrize("command", ["evaluate", "predict"])
+def test_an_untrained_model_is_an_error(spec, trainstop, command):
+    for flags, words in [((), "no checkpoint"), (("--set", "model_dir=null"), "--model-dir")]:
+        finished = trainstop(command, spec, *flags)
+        assert (finished.returncode, finished.stdout) == (1, "")
+        assert words in finished.stderr
+
+
+def test_every_form_of_output_holds_the_same_rows(trained, trainstop, tmp_path):
+    predict = ("predict", trained, "--input", tmp_path / "new.csv")
+    rows = table(trainstop(*predict))
+    assert list(rows[0]) == ["line", "species", "p_daisy", "p_iris", "p_rose"]
+    assert [(int(r["line"]), r["species"]) for r in rows] == [
+        (i + 2, r[2]) for i, r in enumerate(TEST_ROWS[:10])
+    ]
+    probabilities = np.array([[row[f"p_{name}"] for name in SPECIES] for row in rows], np.float32)
+
+    assert table(trainstop(*predict, "--format", "tsv"), delimiter="\t") == rows
+    assert trainstop(*predict, "-o", tmp_path / "out.jsonl").returncode == 0
+    objects = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert [o["species"] for o in objects] == [row["species"] for row in rows]
+    assert (
+        np.array([[o["p"][name] for name in SPECIES] for o in objects], np.float32) == probabilities
+    ).all()
+    assert trainstop(*predict, "--output-dir", tmp_path / "arrays").returncode == 0
+    assert (np.load(tmp_path / "arrays/p.npy") == probabilities).all()
+    assert np.load(tmp_path / "arrays/species.npy").tolist() == [i % 3 for i in range(10)]
+    assert list(table(trainstop(*predict, "--keys", "species"))[0]) == ["line", "species"]
+    assert 'Did you mean "species"' in trainstop(*predict, "--keys", "p,specis").stderr
+
+
+def test_rows_of_several_files_name_their_file(trained, trainstop, tmp_path):
+    for name in "ab":
+        flowers.write_table(tmp_path / f"part-{name}.csv", TEST_ROWS[:2], labelled=False)
+    rows = table(trainstop("predict", trained, "--input", tmp_path / "part-*.csv"))
+    assert [(r["file"], r["line"]) for r in rows] == [
+        (str(tmp_path / f"part-{n}.csv"), i) for n in "ab" for i in "23"
+    ]
+
+
+def test_a_failure_keeps_the_old_output_and_no_output_replaces_an_input(trained, trainstop, tmp_path):
+    output = tmp_path / "out.csv"
+    output.write_text("earlier")
+    flowers.write_table(tmp_path / "bad.csv", [*TEST_ROWS, ("long", 1, "")], labelled=False)
+    finished = trainstop("predict", trained, "--input", tmp_path / "bad.csv", "-o", output)
+    assert finished.returncode == 1
+    assert "bad.csv" in finished.stderr and "22" in finished.stderr
+    assert output.read_text() == "earlier" and not list(tmp_path.glob(".trainstop*"))
+    for name in ["new.csv", "train.csv", "flowers.json"]:
+        before = (tmp_path / name).read_text()
+        finished = trainstop("predict", trained, "--input", tmp_path / "new.csv", "-o", tmp_path / name)
+        assert finished.returncode == 1 and "would replace" in finished.stderr
+        assert (tmp_path / name).read_text() == before
+
+
+def test_class_names_stay_text_in_a_spreadsheet(trained, trainstop, tmp_path):
+    words = ['=SUM(1,2)&"x"', "-1", "rosé"]
+    predictions = {"@class": {"value": "predicted", "vocabulary": words}}
+    flowers.lay_out(tmp_path, predictions=predictions)
+    finished = trainstop("predict", trained, "-o", tmp_path / "out.csv")
+    assert finished.returncode == 0, finished.stderr
+    text = (tmp_path / "out.csv").read_text()
+    assert text.startswith("\ufeff")
+    cells = [row[1] for row in csv.reader(io.StringIO(text))]
+    assert cells[:4] == ["'@class", "'" + words[0], "-1", "rosé"]
