@@ -102,10 +102,7 @@ def test_no_parameter_leads_outside(server, inside, outside):
 def test_the_name_of_an_evaluation_leads_nowhere(server, inside, outside):
     before = sorted(outside.rglob("*"))
     spec = flowers.lay_out(inside, eval={"name": "x/../../../outside/events"})
-    try:
-        assert create(server, str(spec))["state"] == "failed"
-    except RpcError as refused:
-        assert refused.status == "invalid"
+    assert "name" in create(server, str(spec))["message"]
     assert sorted(outside.rglob("*")) == before
 
 
