@@ -21,11 +21,15 @@ static bool is_drawn(const tstop_spec_input *input, tstop_mode mode) {
     return input->is_synthetic && (mode == TSTOP_TRAIN || !input->is_replaced);
 }
 
-/* Between steps, the evaluation input feeds the training graph. */
 static bool is_needed(const tstop_spec *spec, const tstop_spec_feature *feature, tstop_mode mode) {
+    const tstop_spec_input *input = &spec->input;
     unsigned modes = tstop_mode_bit(mode);
+    /* Between steps, the evaluation input feeds the training graph. */
     if (mode != TSTOP_PREDICT && tstop_spec_setting(spec, TSTOP_SETTING_EVALUATE_EVERY) > 0)
         modes = tstop_mode_bit(TSTOP_TRAIN) | tstop_mode_bit(TSTOP_EVAL);
+    /* A holdout goes by the records' numbers, so all who share it must leave out the same rows. */
+    bool shares_holdout = input->batching.holdout > 0 && source_of(input, mode) == TSTOP_TRAIN;
+    if (shares_holdout && input->data.options.csv.skip_rows_without.count > 0) modes = TSTOP_ALL_MODES;
     return (spec->symbols[feature->symbol].modes & modes) != 0;
 }
 

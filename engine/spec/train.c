@@ -136,14 +136,13 @@ static tstop_status arrange_early_stopping(tstop_spec *spec, const tstop_json *j
     }
     bool is_loss = strcmp(stopping->metric, "loss") == 0;
     if (!is_loss && tstop_spec_setting(spec, TSTOP_SETTING_EVALUATE_EVERY) > 0) return TSTOP_OK;
-    if (!config->model_dir || config->save_checkpoints_secs < 0 || config->save_checkpoints_steps < 0)
-        return tstop_fail_at(
-            &spec->document, json->key_offset, err, TSTOP_INVALID,
-            "early stopping sees \"%s\" after each checkpoint, and there are none. Set model_dir and "
-            "save_checkpoints_steps%s",
-            stopping->metric, is_loss ? "" : ", or evaluate_every");
     spec->evaluates_while_training = true;
-    return TSTOP_OK;
+    if (config->save_checkpoints_steps > 0 || config->save_checkpoints_secs > 0) return TSTOP_OK;
+    return tstop_fail_at(
+        &spec->document, json->key_offset, err, TSTOP_INVALID,
+        "early stopping sees \"%s\" at each checkpoint. Say how often with save_checkpoints_steps "
+        "in \"config\"%s",
+        stopping->metric, is_loss ? "" : ", or with the setting evaluate_every");
 }
 
 static tstop_status read_objective(tstop_spec *spec, tstop_error *err) {

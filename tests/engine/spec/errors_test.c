@@ -147,6 +147,89 @@ static void a_shape_mismatch_names_the_line_and_the_node(void **state) {
     assert_contains(err.message, "\n  x @ variable((5, 2))\n    ^");
 }
 
+static void data_in_place_of_its_description_is_named_and_the_fix_shown(void **state) {
+    (void)state;
+#define WITH_INPUT(input) .whole = "{'version': 1, 'model': {}, 'train': {}, " input "}"
+    tstop_error err =
+        REFUSED("\"input\" was given data itself (a list of 2)", WITH_INPUT("'input': $[[1, 2], [3, 4]]"));
+    assert_contains(err.message, "\n  \"input\": {\"train\": \"rows.csv\", \"features\": {");
+    REFUSED("Write:\n  \"input\": {\"train\": \"mine.csv\"", WITH_INPUT("'input': $'mine.csv'"));
+    REFUSED("a built dataset, or code that builds one (<BatchDataset shapes",
+            WITH_INPUT("'input': $'<BatchDataset shapes: (?, 4)>'"));
+    REFUSED("\"input_fn\" was given a built dataset", WITH_INPUT("'input_fn': $'lambda: dataset'"));
+    REFUSED("\"train\": \"rows.csv\"", .input = "'train': $'tf.data.TFRecordDataset(files)', 'x': {}");
+    REFUSED("\"eval\" was given data itself (a list of 1)", .input = "'eval': $[{'x': 1}], 'x': {}");
+    REFUSED("data itself (8 bytes of text)", .input = "'train': $'a,b\\n1,2\\n', 'x': {}");
+    REFUSED("\"data\" was given data itself", .input = "'data': $[[1]], 'features': {'x': {}}");
+    REFUSED("\"features\" was given data itself", .input = "'features': $[[1, 2]]");
+    REFUSED("\"x\": {\"train\": \"x.npy\"}", .input = "'x': $[1, 2, 3]");
+    REFUSED("\"x\" was given data itself", .input = "'features': {'x': {'values': $[1, 2, 3]}}");
+    REFUSED("cannot set input.train=[[1, 2]]: \"train\" was given data itself", .input = "'x': {}",
+            .set = {"input.train=[[1, 2]]"});
+}
+
+static void a_wrong_input_option_says_what_would_do(void **state) {
+    (void)state;
+#define TABLE "'train': 'a.csv', "
+#define FEATURES "'features': {'x': {}, 'label': {}}"
+    REFUSED("Did you mean \"holdout\"?", .input = TABLE "$'hold_out': 0.2, " FEATURES);
+    REFUSED("input has no \"delimiter\"", .input = TABLE "'format': 'npz', $'delimiter': ';', " FEATURES);
+    REFUSED("such as 0.2 for 20%", .input = TABLE "'holdout': $20, " FEATURES);
+    REFUSED("both \"eval\" and \"holdout\"", .input = TABLE "'eval': 'b.csv', $'holdout': 0.2, " FEATURES);
+    REFUSED("one ASCII character", .input = TABLE "'delimiter': $'tab', " FEATURES);
+    REFUSED("needs a shard_count above it", .input = TABLE "'shard_count': 2, 'shard_index': $2, " FEATURES);
+    REFUSED("train is an empty list", .input = "'train': $[], " FEATURES);
+    REFUSED("features must be an object, such as", .input = TABLE "'features': $['x', 'label']");
+    REFUSED("both \"key\" and \"columns\"", .input = TABLE "'x': {'key': 'a', $'columns': ['b']}");
+    REFUSED("std must not be 0", .input = TABLE "'x': {'std': $[1, 0]}");
+    REFUSED("Use \"error\", \"extra\" or \"ignore\"", .input = TABLE "'x': {'unknown': $'skip'}");
+}
+
+static void a_wrong_config_or_hook_says_what_would_do(void **state) {
+    (void)state;
+#define HOOKS(hooks) .train = "'minimize': 'loss', 'optimizer': 'sgd', 'hooks': {" hooks "}"
+#define HELD_OUT \
+    .input = "'format': 'synthetic', 'holdout': 0.5, 'x': {'shape': [4]}, 'label': {'classes': 3}"
+    REFUSED("Move it to \"config\"", .more = ", $'model_dir': 'm'");
+    REFUSED("Move it to \"config\"", .params = "$'model_dir': 'm'");
+    REFUSED("Did you mean \"save_checkpoints_steps\"?", .more = ", 'config': {$'save_checkpoint_steps': 1}");
+    REFUSED("Did you mean \"save_checkpoints_steps\"?", .set = {"save_checkpoint_steps=1"});
+    REFUSED("cannot set keep_checkpoint_max=-1: keep_checkpoint_max must be",
+            .set = {"keep_checkpoint_max=-1"});
+    REFUSED("cannot set input.record=5: ", .set = {"input.record=5"});
+    REFUSED("metrics is not an object", .more = ", 'metrics': []", .set = {"metrics.a=loss"});
+    REFUSED("Keep one of the two",
+            .more = ", 'config': {'save_checkpoints_secs': 1, $'save_checkpoints_steps': 1}");
+    REFUSED("is the \"seed\" of line 2", .params = "'seed': 1", .more = ", 'config': {$'tf_random_seed': 2}");
+    REFUSED("warm_start_from needs \"path\"", .more = ", $'warm_start_from': {}");
+    REFUSED("(open", .more = ", 'warm_start_from': ${'path': 'a', 'variables': '(open'}");
+    REFUSED("Did you mean \"loss\"?", .more = ", 'devices': {$'los': '/cpu:0'}");
+    REFUSED("needs \"tensors\"", HOOKS("$'logging': {}"));
+    REFUSED("needs \"steps\" or \"last_step\"", HOOKS("$'stop_at_step': {}"));
+    REFUSED("needs \"patience\"", HOOKS("$'early_stopping': {}"));
+    REFUSED("Evaluation reports loss", HOOKS("'early_stopping': {'metric': $'f1', 'patience': 1}"));
+    REFUSED("Add \"maximize\"", HOOKS("'early_stopping': {'metric': $'m', 'patience': 1}"),
+            .more = ", 'metrics': {'m': 'mean(x)'}");
+    REFUSED("Say how often with save_checkpoints_steps", HELD_OUT,
+            HOOKS("$'early_stopping': {'metric': 'loss', 'patience': 1}"));
+    REFUSED("eval needs \"eval_records\" or \"holdout\"", .more = ", $'eval': {}");
+}
+
+static void a_wrong_output_says_what_would_do(void **state) {
+    (void)state;
+    REFUSED("Did you mean \"accuracy\"?", .more = ", 'metrics': {'a': '$acuracy(label, label)'}");
+    REFUSED("'micro' or 'macro'", .more = ", 'metrics': {'a': 'f1(label, label, $average=\\'mean\\')'}");
+    REFUSED("a formula needs a name", .more = ", 'metrics': [$'accuracy(label, x)']");
+    REFUSED("Wrap it in mean()", .more = ", 'metrics': {'a': $'label == 1'}");
+    REFUSED("Did you mean \"histogram\"?", .more = ", 'summaries': {'a': '$histgram(x)'}");
+    REFUSED("Did you mean \"loss\"?", .more = ", 'predictions': [$'los']");
+    REFUSED("a value for each row", .more = ", 'predictions': {'a': $'mean(x)'}");
+    REFUSED("no feature \"label\" has a vocabulary",
+            .more = ", 'predictions': {'a': {'value': 'x', 'vocabulary': $'label'}}");
+    REFUSED("Give it a key of its own", .more = ", 'predictions': {'a': '$dense(x, 2)'}");
+    REFUSED_FORMULA("mean(($dense(x, 4) if training else x) + dense(x, 4))", "Give it a key of its own");
+}
+
 static void sizes_are_bounded(void **state) {
     (void)state;
     REFUSED("nest more than", .params = "'deep': [[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]");
@@ -176,6 +259,10 @@ int main(void) {
         cmocka_unit_test(a_wrong_formula_gets_a_caret_and_the_nearest_name),
         cmocka_unit_test(formulas_are_checked_where_only_the_files_know_the_shapes),
         cmocka_unit_test(a_shape_mismatch_names_the_line_and_the_node),
+        cmocka_unit_test(data_in_place_of_its_description_is_named_and_the_fix_shown),
+        cmocka_unit_test(a_wrong_input_option_says_what_would_do),
+        cmocka_unit_test(a_wrong_config_or_hook_says_what_would_do),
+        cmocka_unit_test(a_wrong_output_says_what_would_do),
         cmocka_unit_test(sizes_are_bounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

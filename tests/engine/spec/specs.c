@@ -66,18 +66,27 @@ tstop_error test_spec_refused(test_spec parts, const char *message) {
     return err;
 }
 
+tstop_estimator *test_spec_estimator(const tstop_spec *spec) {
+    tstop_estimator_options options = tstop_spec_estimator_options(spec);
+    tstop_estimator *estimator;
+    tstop_error err;
+    assert_ok(tstop_estimator_new(&options, &estimator, &err));
+    return estimator;
+}
+
 tstop_status test_spec_run(tstop_spec *spec, const tstop_hook *hook, tstop_train_result *result,
                            tstop_evaluation *evaluation, tstop_error *err) {
-    tstop_estimator_options options = tstop_spec_estimator_options(spec);
-    tstop_train_options training = tstop_spec_train_options(spec);
-    training.hooks = hook;
-    training.hook_count = hook != NULL;
-    tstop_estimator *estimator = NULL;
-    tstop_status status = tstop_estimator_new(&options, &estimator, err);
-    if (status == TSTOP_OK)
-        status = tstop_estimator_train(estimator, tstop_spec_input_fn, &training, result, err);
+    tstop_train_and_evaluate_options options = tstop_spec_train_and_evaluate_options(spec);
+    options.train.hooks = hook;
+    options.train.hook_count = hook != NULL;
+    tstop_estimator *estimator = test_spec_estimator(spec);
+    tstop_input_fn *input_fn = tstop_spec_input_fn;
+    tstop_status status =
+        tstop_spec_evaluates_while_training(spec)
+            ? tstop_train_and_evaluate(estimator, input_fn, input_fn, &options, result, NULL, err)
+            : tstop_estimator_train(estimator, input_fn, &options.train, result, err);
     if (status == TSTOP_OK && evaluation)
-        status = tstop_estimator_evaluate(estimator, tstop_spec_input_fn, NULL, evaluation, err);
+        status = tstop_estimator_evaluate(estimator, input_fn, &options.evaluate, evaluation, err);
     tstop_estimator_free(estimator);
     tstop_spec_free(spec);
     return status;

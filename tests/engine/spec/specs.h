@@ -20,6 +20,8 @@ typedef struct {
 tstop_spec *test_spec_load(test_spec parts);
 /* Loading must fail with `message`, at the place that a $ in the text marks, if one does. */
 tstop_error test_spec_refused(test_spec parts, const char *message);
+/* The caller frees the result before the spec. */
+tstop_estimator *test_spec_estimator(const tstop_spec *spec);
 /* Trains as the spec says, then frees it. `hook` and `evaluation` may be NULL. */
 tstop_status test_spec_run(tstop_spec *spec, const tstop_hook *hook, tstop_train_result *result,
                            tstop_evaluation *evaluation, tstop_error *err);
