@@ -7,6 +7,8 @@
 
 #include "engine/input/file_set.h"
 
+enum { MOST_ELEMENTS = 1 << 28 };
+
 static bool is_scaled(const tstop_conversion *as) {
     return as->divide_by != 0 || as->mean.count || as->std.count;
 }
@@ -200,6 +202,11 @@ tstop_status tstop_converter_init(tstop_converter *converter, const tstop_conver
     TSTOP_TRY(plan_classes(converter, arena, err));
     if (record.rank + 1 + (converter->classes > 0) > TSTOP_MAX_RANK)
         return tstop_fail(err, TSTOP_LIMIT, "a batch would have more than %d dimensions", TSTOP_MAX_RANK);
+
+    if (converter->length > MOST_ELEMENTS / (converter->classes ? converter->classes : 1))
+        return tstop_fail(err, TSTOP_LIMIT,
+                          "a record would have more than the limit of %d elements. Check its shape%s",
+                          MOST_ELEMENTS, converter->classes ? " and one_hot" : "");
 
     tstop_dtype stored = stored_dtype(converter);
     tstop_type *fed = &converter->fed;

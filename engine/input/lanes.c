@@ -141,16 +141,35 @@ static tstop_status read_record(tstop_lanes *lanes, tstop_row_reader *reader, in
     return TSTOP_OK;
 }
 
+/* The reader that has least far to go. The readers stand a lane apart, so those after it suit the later
+ * lanes. */
+static int64_t nearest_reader(const tstop_lanes *lanes, int64_t number) {
+    int64_t nearest = 0, least = INT64_MAX;
+    for (int64_t i = 0; i < lanes->lane_count; i++) {
+        int64_t distance = number - tstop_row_reader_position(lanes->readers[i]);
+        if (distance < 0) distance += lanes->record_count;
+        if (distance >= least) continue;
+        nearest = i;
+        least = distance;
+    }
+    return nearest;
+}
+
 tstop_status tstop_lanes_read(tstop_lanes *lanes, uint64_t epoch, uint64_t window, tstop_rows *rows,
                               const atomic_bool *cancelled, tstop_error *err) {
     uint64_t key = tstop_random_key(lanes->batching->seed, (int64_t)epoch, "lanes");
     int64_t total = lanes->record_count;
     /* Going back is dear in a compressed file, so there the lanes turn together, and not each on its own. */
-    int64_t common_turn =
-        lanes->is_compressed ? (int64_t)tstop_random_below(key, PLAIN_LANES, (uint64_t)total) : 0;
+    int64_t common_turn = 0, first_reader = 0;
+    if (lanes->is_compressed) {
+        common_turn = (int64_t)tstop_random_below(key, PLAIN_LANES, (uint64_t)total);
+        int64_t done = cut(cut(total, lanes->lane_count, 1), lanes->window_count, (int64_t)window);
+        first_reader = nearest_reader(lanes, (common_turn + done) % total);
+    }
     tstop_status status = TSTOP_OK;
     for (int64_t lane = 0; lane < lanes->lane_count && status == TSTOP_OK; lane++) {
-        tstop_row_reader *reader = lanes->readers[lanes->is_compressed ? lane : 0];
+        tstop_row_reader *reader =
+            lanes->readers[lanes->is_compressed ? (first_reader + lane) % lanes->lane_count : 0];
         int64_t start = cut(total, lanes->lane_count, lane),
                 length = cut(total, lanes->lane_count, lane + 1) - start;
         int64_t turn =

@@ -208,6 +208,7 @@ static uint64_t identify_order(const tstop_windows *windows, uint64_t data) {
     memcpy(&holdout, &batching->holdout, sizeof holdout);
     const uint64_t facts[] = {batching->shuffle,
                               batching->shuffle ? batching->seed : 0,
+                              batching->shuffle ? (uint64_t)windows->record_count : 0,
                               holdout,
                               batching->serves_holdout,
                               (uint64_t)batching->shard_count,

@@ -133,6 +133,7 @@ static void lists_are_padded_to_a_shape_or_to_the_longest_of_their_batch(void **
     assert_contains(fed("tokens", .as.shape = TSTOP_SHAPE(5)), "or set pad");
     assert_contains(fed("tokens", .as.shape = TSTOP_SHAPE(TSTOP_ANY, 3)), "needs a multiple of 3");
     assert_contains(fed("tokens", .as.shape = TSTOP_SHAPE(2, TSTOP_ANY)), "only the first dimension");
+    assert_contains(fed("tokens", .as = {.shape = TSTOP_SHAPE(1 << 30), .pad = true}), "more than the limit");
 }
 
 static void a_record_of_one_element_can_be_a_scalar_or_a_vector(void **state) {

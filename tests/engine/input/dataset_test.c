@@ -62,6 +62,16 @@ static void each_epoch_is_another_permutation_and_the_cursor_replays_it(void **s
     tstop_dataset_free(dataset);
 }
 
+/* Saved cursors, and the figures in the tutorial, depend on this order. */
+static void the_order_of_a_seed_is_pinned(void **state) {
+    (void)state;
+    tstop_dataset *dataset;
+    assert_ok(count_to_ten((tstop_batching){.epochs = 2, .shuffle = true, .seed = 1}, (tstop_conversion){0},
+                           &dataset));
+    assert_string_equal(serve(dataset), "9834562107 9760513842 ");
+    tstop_dataset_free(dataset);
+}
+
 static void labels_become_one_hot_rows(void **state) {
     (void)state;
     tstop_dataset *dataset;
@@ -122,6 +132,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_epoch_ends_with_a_short_batch),
         cmocka_unit_test(each_epoch_is_another_permutation_and_the_cursor_replays_it),
+        cmocka_unit_test(the_order_of_a_seed_is_pinned),
         cmocka_unit_test(labels_become_one_hot_rows),
         cmocka_unit_test(bytes_are_divided_as_floats_are),
         cmocka_unit_test(a_conversion_that_cannot_work_is_explained),

@@ -7,6 +7,7 @@
 
 #include "base/checked.h"
 #include "base/file.h"
+#include "engine/png.h"
 #include "support/test.h"
 
 enum { RECORDS = 600, CLASSES = 10, SHARDS = 5, ROW_BYTES = 56, MOST_ROWS = 3 * RECORDS };
@@ -46,13 +47,26 @@ static void write_idx(const char *name, int divisor) {
     assert_ok(tstop_file_replace(test_path(name), file, sizeof file, 0600, &err));
 }
 
-static const char *const sources[] = {"plain-*", "gzip-*", "single-*", "idx"};
+/* The same records, some of which take two lines. */
+static void write_table(const char *name) {
+    tstop_text text = {0};
+    tstop_text_append(&text, "n,note,label\r\n");
+    for (int n = 0; n < RECORDS; n++)
+        tstop_text_format(&text, "%d,%s,%d\r\n", n, n % 7 ? "plain" : "\"two\nlines\"",
+                          n * CLASSES / RECORDS);
+    assert_ok(tstop_text_status(&text, &err));
+    test_write(name, text.bytes);
+    tstop_text_release(&text);
+}
+
+static const char *const sources[] = {"plain-*", "gzip-*", "single-*", "table.csv", "idx"};
 
 static int write_sources(void **state) {
     (void)state;
     write_shards("plain", SHARDS, TSTOP_UNCOMPRESSED, RECORDS, -1);
     write_shards("gzip", SHARDS, TSTOP_GZIP, RECORDS, -1);
     write_shards("single", 1, TSTOP_ZLIB, RECORDS, -1);
+    write_table("table.csv");
     write_idx("n.idx", 1);
     write_idx("label.idx", RECORDS / CLASSES);
     return 0;
@@ -207,6 +221,56 @@ static void a_file_with_more_records_than_marks_is_shuffled_whole(void **state) 
     tstop_dataset_free(dataset);
 }
 
+static const char *picture_path(int n) {
+    char name[64];
+    (void)snprintf(name, sizeof name, "folder-%d/class-%d/%02d.png", n / 25, n % 25 / 13, n);
+    return test_path(name);
+}
+
+/* Picture n is one pixel of that grey. */
+static void write_picture(uint8_t n) {
+    char folder[4096];
+    tstop_text png = {0};
+    (void)snprintf(folder, sizeof folder, "%s", picture_path(n));
+    folder[strlen(folder) - strlen("/00.png")] = '\0';
+    assert_ok(tstop_make_folders(folder, 0700, &err));
+    assert_ok(tstop_png_encode(&(tstop_tensor){{TSTOP_U8, TSTOP_SHAPE(1, 1)}, &n}, &png, &err));
+    FILE *file = fopen(picture_path(n), "wbe");
+    assert_non_null(file);
+    assert_int_equal(fwrite(png.bytes, 1, png.length, file), png.length);
+    assert_int_equal(fclose(file), 0);
+    tstop_text_release(&png);
+}
+
+static void pictures_that_threads_decode_keep_their_origins_and_their_errors(void **state) {
+    (void)state;
+    enum { PICTURES = 50 };
+    for (uint8_t n = 0; n < PICTURES; n++) write_picture(n);
+    tstop_data data = {.files = TSTOP_STRINGS(test_path("folder-*"))};
+    tstop_dataset *dataset;
+    tstop_batch batch;
+    for (unsigned way = 0; way < 4; way++) {
+        bool seen[PICTURES] = {0};
+        assert_ok(tstop_dataset_open(
+            &data, &(tstop_batching){.shuffle = way & 1, .window_bytes = way & 2 ? 1200 : 0}, &dataset,
+            &err));
+        assert_ok(tstop_dataset_next(dataset, &batch, &err));
+        assert_int_equal(batch.rows, PICTURES);
+        for (size_t row = 0; row < PICTURES; row++) {
+            int n = ((const uint8_t *)batch.tensors[0].data)[row];
+            assert_true(batch.origins[row].number == n && !seen[n]);
+            assert_close(tstop_tensor_get(&batch.tensors[1], row), n % 25 >= 13, 0);
+            assert_string_equal(tstop_dataset_record_file(dataset, &batch.origins[row]), picture_path(n));
+            seen[n] = true;
+        }
+        tstop_dataset_free(dataset);
+    }
+    test_write("folder-1/class-0/30.png", "no picture");
+    assert_fails(tstop_dataset_open(&data, &(tstop_batching){0}, &dataset, &err), TSTOP_CORRUPT,
+                 "folder-1: record 5: ");
+    assert_contains(err.message, "30.png");
+}
+
 static void the_holdout_and_the_shards_divide_the_records_between_them(void **state) {
     (void)state;
     for (uint64_t way = 0; way < 4; way++) {
@@ -343,6 +407,7 @@ int main(void) {
         cmocka_unit_test(every_window_of_a_sorted_file_has_every_class),
         cmocka_unit_test(every_cursor_gives_the_same_batches_and_cursors_again),
         cmocka_unit_test(a_file_with_more_records_than_marks_is_shuffled_whole),
+        cmocka_unit_test(pictures_that_threads_decode_keep_their_origins_and_their_errors),
         cmocka_unit_test(the_holdout_and_the_shards_divide_the_records_between_them),
         cmocka_unit_test(a_cursor_of_other_data_or_another_order_is_refused),
         cmocka_unit_test(the_text_of_a_cursor_is_checked),
