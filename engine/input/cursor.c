@@ -33,6 +33,12 @@ static bool take_number(const char **text, uint64_t *out) {
     return errno == 0;
 }
 
+static bool take_field(const char **text, uint64_t *out) {
+    if (**text != ' ') return false;
+    ++*text;
+    return take_number(text, out);
+}
+
 tstop_status tstop_cursor_parse(const char *text, tstop_cursor *out, tstop_error *err) {
     uint64_t version = 0, f[10];
     bool is_sound = take_number(&text, &version) && version > 0;
@@ -41,8 +47,7 @@ tstop_status tstop_cursor_parse(const char *text, tstop_cursor *out, tstop_error
                           "the input cursor has version %" PRIu64
                           ", and this release reads %d. Use a later one",
                           version, VERSION);
-    for (size_t i = 0; i < TSTOP_COUNT(f) && is_sound; i++)
-        is_sound = *text++ == ' ' && take_number(&text, &f[i]);
+    for (size_t i = 0; i < TSTOP_COUNT(f) && is_sound; i++) is_sound = take_field(&text, &f[i]);
     if (!is_sound || *text) return tstop_fail(err, TSTOP_CORRUPT, "the input cursor is damaged");
     *out = (tstop_cursor){f[0], f[1], f[2],
                           f[3], f[4], {(int64_t)f[5], (int64_t)f[6], (int64_t)f[7], (int64_t)f[8], f[9]}};

@@ -142,12 +142,13 @@ static bool find_in_current(const tstop_windows *windows, const tstop_cursor *cu
     if (cursor->row == 0) return window->is_first;
     for (size_t high = window->rows.count; *row < high;) {
         size_t middle = *row + (high - *row) / 2;
-        int64_t number = ((const tstop_origin *)(const void *)tstop_row(&window->rows, middle))->number;
-        if (number == cursor->previous.number) {
+        tstop_origin origin;
+        memcpy(&origin, tstop_row(&window->rows, middle), sizeof origin);
+        if (origin.number == cursor->previous.number) {
             *row = middle + 1;
             return true;
         }
-        if (number < cursor->previous.number)
+        if (origin.number < cursor->previous.number)
             *row = middle + 1;
         else
             high = middle;

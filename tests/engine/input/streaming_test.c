@@ -245,7 +245,7 @@ static void write_picture(uint8_t n) {
 static void pictures_that_threads_decode_keep_their_origins_and_their_errors(void **state) {
     (void)state;
     enum { PICTURES = 50 };
-    for (uint8_t n = 0; n < PICTURES; n++) write_picture(n);
+    for (int n = 0; n < PICTURES; n++) write_picture((uint8_t)n);
     tstop_data data = {.files = TSTOP_STRINGS(test_path("folder-*"))};
     tstop_dataset *dataset;
     tstop_batch batch;
