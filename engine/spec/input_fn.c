@@ -95,9 +95,24 @@ static tstop_status check_feature_files(const tstop_spec *spec, tstop_mode mode,
     return TSTOP_OK;
 }
 
+/* Files that every feature passes over for its own would be ignored unseen. */
+static tstop_status check_files_read(const tstop_spec *spec, tstop_mode mode, tstop_error *err) {
+    const tstop_spec_input *input = &spec->input;
+    bool are_ignored = input->files[mode].count > 0;
+    for (size_t i = 0; i < input->feature_count; i++) are_ignored &= input->features[i].files[mode].count > 0;
+    if (!are_ignored) return TSTOP_OK;
+    const char *key = tstop_mode_key(mode);
+    return tstop_fail_at(
+        &spec->document, tstop_json_member(input->json, key)->key_offset, err, TSTOP_INVALID,
+        "nothing reads this, because each feature has its own \"%s\". Change those, such as that of %s", key,
+        input->features[0].read.name);
+}
+
 tstop_status tstop_spec_check_files(const tstop_spec *spec, tstop_error *err) {
-    for (tstop_mode mode = TSTOP_TRAIN; mode <= TSTOP_PREDICT && !spec->input.is_replaced; mode++)
+    for (tstop_mode mode = TSTOP_TRAIN; mode <= TSTOP_PREDICT && !spec->input.is_replaced; mode++) {
         if (tstop_spec_has_input(spec, mode)) TSTOP_TRY(check_feature_files(spec, mode, err));
+        TSTOP_TRY(check_files_read(spec, mode, err));
+    }
     return TSTOP_OK;
 }
 
@@ -171,6 +186,8 @@ static tstop_status open_stored(const tstop_spec *spec, tstop_mode mode, const b
     /* The caller's files need not be in the format of the spec's own. */
     if (input->is_replaced && mode != TSTOP_TRAIN) data.format = NULL;
     tstop_status status = tstop_dataset_open(&data, batching, out, err);
+    if (status == TSTOP_NOT_FOUND && input->is_replaced && has_own_files && data.files.count > 0)
+        tstop_error_append(err, ". To give each feature a file of its own, write %s=FILE", features[0].name);
     free(features);
     return status;
 }

@@ -71,7 +71,9 @@ tstop_status tstop_document_patch(tstop_document *document, const char *path, js
 
     tstop_json *json = &document->root;
     for (int depth = 0; rest; depth++) {
-        if (depth > 0 && json_is_string(json->value)) TSTOP_TRY(spell_out(document, json, err));
+        bool has_short_form = depth > 0 && (depth == 1 ? strcmp(json->key, "warm_start_from") == 0
+                                                       : strncmp(path, "input.", strlen("input.")) == 0);
+        if (has_short_form && json_is_string(json->value)) TSTOP_TRY(spell_out(document, json, err));
         if (!json_is_object(json->value))
             return tstop_fail_at(document, offset, err, TSTOP_INVALID,
                                  "%s is not an object, so it has no keys. Set it as a whole", json->key);

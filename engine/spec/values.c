@@ -82,7 +82,7 @@ tstop_status tstop_json_whole(const tstop_document *document, const tstop_json *
 }
 
 tstop_status tstop_json_real(const tstop_document *document, const tstop_json *json, double minimum,
-                               double *out, tstop_error *err) {
+                             double *out, tstop_error *err) {
     TSTOP_TRY(tstop_json_expect(document, json, JSON_REAL, "a number", err));
     if (!json) return TSTOP_OK;
     *out = json_number_value(json->value);
@@ -119,7 +119,12 @@ tstop_status tstop_json_strings(tstop_document *document, const tstop_json *json
     TSTOP_TRY(check_not_empty(document, json, count, err));
     const char **strings = tstop_arena_new(&document->arena, const char *, count);
     if (!strings) return tstop_fail_no_memory(err);
-    for (size_t i = 0; i < count; i++) TSTOP_TRY(take_text(document, &items[i], &strings[i], err));
+    for (size_t i = 0; i < count; i++) {
+        if (items != json)
+            TSTOP_TRY(
+                tstop_json_expect(document, &items[i], JSON_STRING, "made of strings in double quotes", err));
+        TSTOP_TRY(take_text(document, &items[i], &strings[i], err));
+    }
     *out = (tstop_strings){strings, count};
     return TSTOP_OK;
 }

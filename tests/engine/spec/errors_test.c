@@ -181,6 +181,9 @@ static void a_wrong_input_option_says_what_would_do(void **state) {
     REFUSED("train is an empty list", .input = "'train': $[], " FEATURES);
     REFUSED("features must be an object, such as", .input = TABLE "'features': $['x', 'label']");
     REFUSED("both \"key\" and \"columns\"", .input = TABLE "'x': {'key': 'a', $'columns': ['b']}");
+    REFUSED("cannot set input.train=c: nothing reads this", .input = "'x': 'a', 'label': 'b'",
+            .set = {"input.train=c"});
+    REFUSED("made of strings in double quotes", .input = TABLE "'x': {'vocabulary': [$1, 2]}");
     REFUSED("std must not be 0", .input = TABLE "'x': {'std': $[1, 0]}");
     REFUSED("Use \"error\", \"extra\" or \"ignore\"", .input = TABLE "'x': {'unknown': $'skip'}");
 }
@@ -197,6 +200,8 @@ static void a_wrong_config_or_hook_says_what_would_do(void **state) {
     REFUSED("cannot set keep_checkpoint_max=-1: keep_checkpoint_max must be",
             .set = {"keep_checkpoint_max=-1"});
     REFUSED("cannot set input.record=5: ", .set = {"input.record=5"});
+    REFUSED("Did you mean \"input.holdout\"?", .set = {"holdout=0.2"});
+    REFUSED("optimizer is not an object", .set = {"train.optimizer.beta1=0.8"});
     REFUSED("metrics is not an object", .more = ", 'metrics': []", .set = {"metrics.a=loss"});
     REFUSED("Keep one of the two",
             .more = ", 'config': {'save_checkpoints_secs': 1, $'save_checkpoints_steps': 1}");

@@ -40,7 +40,7 @@ static predicted train_and_predict(tstop_spec *spec) {
 
 static void assert_predicts(test_spec parts, tstop_numbers expected) {
     predicted all = train_and_predict(test_spec_load(parts));
-    assert_int_equal(all.count, expected.count);
+    test_require(all.count == expected.count, "%zu values, not %zu", all.count, expected.count);
     for (size_t i = 0; i < all.count; i++) assert_close(all.values[i], expected.items[i], 1e-6);
 }
 
