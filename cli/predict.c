@@ -30,12 +30,9 @@ typedef struct {
 
 static row_format choose_format(const predict_flags *flags) {
     if (flags->format) return (row_format)flags->format;
-    const char *ending = flags->output ? strrchr(flags->output, '.') : NULL;
-    if (!ending) ending = "";
-    if (flags->job.json || strcasecmp(ending, ".jsonl") == 0 || strcasecmp(ending, ".json") == 0 ||
-        strcasecmp(ending, ".ndjson") == 0)
+    if (flags->job.json || cli_has_ending(flags->output, TSTOP_STRINGS(".jsonl", ".ndjson", ".json")))
         return FORMAT_JSONL;
-    return strcasecmp(ending, ".tsv") == 0 ? FORMAT_TSV : FORMAT_CSV;
+    return cli_has_ending(flags->output, TSTOP_STRINGS(".tsv")) ? FORMAT_TSV : FORMAT_CSV;
 }
 
 static tstop_status write_batch(writer *w, tstop_error *err) {
@@ -148,6 +145,14 @@ static int run(const void *parsed) {
     if (flags.output && strcmp(flags.output, "-") == 0) flags.output = NULL;
     if (flags.output_dir && (flags.output || flags.format || flags.job.json)) {
         tstop_log("--output-dir writes .npy files, so it goes with none of --output, --format and --json");
+        return CLI_USAGE;
+    }
+    if (cli_has_ending(flags.output,
+                       TSTOP_STRINGS(".xlsx", ".xls", ".ods", ".npy", ".npz", ".parquet", ".gz"))) {
+        tstop_log("%s would hold plain text, whatever its name says. End it in .csv, which spreadsheets "
+                  "open, .tsv or "
+                  ".jsonl, or give --output-dir for .npy files",
+                  flags.output);
         return CLI_USAGE;
     }
     tstop_arena arena = {0};

@@ -136,6 +136,16 @@ static bool see_job_out(attendant *a) {
     return true;
 }
 
+/* The job may still save, and has its say about that. Another Ctrl-C cuts it short. */
+static void end_job(attendant *a, const cli_child *child) {
+    (void)kill(child->pid, SIGTERM); /* It is ours until it is reaped. */
+    while (a->terminal.job_log >= 0) {
+        if (cli_signal_take(SIGINT)) (void)kill(child->pid, SIGKILL);
+        (void)cli_terminal_wait(&a->terminal, -1, held_seconds);
+    }
+    tstop_status_line_clear();
+}
+
 static tstop_status open_client(attendant *a, cli_client **client, tstop_error *err) {
     const char *named = getenv("TRAINSTOP_URL"), *token = getenv("TRAINSTOP_TOKEN");
     if (named && *named) return cli_client_open(named, token, client, err);
@@ -162,7 +172,8 @@ static int attend(attendant *a, const cli_child *child) {
     tstop_error err;
     tstop_status status = set_up(a, child, &err);
     bool has_ended = status == TSTOP_OK && see_job_out(a);
-    int outcome = cli_child_reap(child, !has_ended);
+    if (status == TSTOP_OK && !has_ended) end_job(a, child);
+    int outcome = cli_child_reap(child);
     cli_terminal_release(&a->terminal);
     cli_client_close(a->terminal.client);
     cli_private_server_stop(&a->private);

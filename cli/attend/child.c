@@ -58,10 +58,9 @@ bool cli_child_await_release(const cli_child *child) {
            setenv("TRAINSTOP_TOKEN", server.token, true) == 0;
 }
 
-int cli_child_reap(const cli_child *child, bool ends_it) {
+int cli_child_reap(const cli_child *child) {
     int status = 0;
     (void)close(child->gate);
-    if (ends_it) (void)kill(child->pid, SIGTERM);
     while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR) (void)kill(child->pid, SIGKILL);
     char bytes[4096];
     for (ssize_t count, offset = 0; (count = pread(child->output, bytes, sizeof bytes, offset)) > 0;

@@ -26,7 +26,7 @@ TSTOP_MUST_USE tstop_status cli_child_release(const cli_child *child, const tsto
 /* In the child: waits for that, and sets the environment. False if it is not to begin. */
 bool cli_child_await_release(const cli_child *child);
 
-/* Waits for it, after a SIGTERM if `ends_it`, and passes its output on. Returns a status as waitpid does. */
-int cli_child_reap(const cli_child *child, bool ends_it);
+/* Waits for it, and passes its output on. Returns a status as waitpid does. */
+int cli_child_reap(const cli_child *child);
 
 #endif

@@ -6,7 +6,9 @@
 #include <stdatomic.h>
 
 #include "base/checked.h"
+#include "base/clock.h"
 
+static const double echo_seconds = 0.25;
 static atomic_int caught;
 
 static void die(int number) {
@@ -20,7 +22,13 @@ static void die(int number) {
 }
 
 static void on_signal(int number) {
-    if (atomic_exchange(&caught, number) != 0) die(number);
+    /* One that is sent to the process and to its group, as timeout(1) does, comes twice at once. */
+    static _Atomic double first_time;
+    if (!caught)
+        first_time = tstop_clock_now();
+    else if (tstop_clock_now() > first_time + echo_seconds)
+        die(number);
+    caught = number;
 }
 
 static tstop_status begin(void *state, tstop_runner *runner, tstop_error *err) {

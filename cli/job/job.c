@@ -30,6 +30,13 @@ tstop_hook cli_job_dumping_hook(const cli_job *job) {
     return dump.folder ? tstop_dumping_hook(&dump) : (tstop_hook){0};
 }
 
+bool cli_has_ending(const char *path, tstop_strings endings) {
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; ending && i < endings.count; i++)
+        if (strcasecmp(ending, endings.items[i]) == 0) return true;
+    return false;
+}
+
 json_t *cli_metrics_json(const tstop_evaluation *evaluation) {
     json_t *metrics = json_object();
     for (size_t i = 0; i < evaluation->count; i++)
@@ -68,6 +75,8 @@ static tstop_status load_spec(const cli_job_flags *flags, tstop_mode mode, tstop
                                       .steps = mode == TSTOP_TRAIN ? flags->steps : 0};
         status = tstop_spec_load(flags->spec, &options, out, err);
     }
+    if (status != TSTOP_OK && cli_has_ending(flags->spec, TSTOP_STRINGS(".csv", ".tsv")))
+        tstop_error_append(err, ". A spec goes here, and `trainstop init` writes one for a table");
     tstop_arena_release(&arena);
     return status;
 }

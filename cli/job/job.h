@@ -81,6 +81,9 @@ typedef tstop_status cli_job_work(const cli_job *job, tstop_text *report, tstop_
 /* Returns the exit status. */
 int cli_job_run(const cli_job_flags *flags, tstop_mode mode, cli_job_work *work);
 
+/* In either case. `path` may be NULL. */
+bool cli_has_ending(const char *path, tstop_strings endings);
+
 /* The metrics by name: a new reference, or NULL if memory runs out. */
 json_t *cli_metrics_json(const tstop_evaluation *evaluation);
 /* Appends "loss 0.31, accuracy 0.9". */

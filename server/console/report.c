@@ -66,8 +66,11 @@ void tstop_report_run(tstop_console *console) {
                            : stop->stepper    ? "is open in the stepper"
                            : run->is_training ? "has computed, and has not changed the weights"
                                               : "has computed";
+    const char *does = run->is_training                           ? "trains"
+                       : tstop_session_predicts(console->session) ? "predicts, before"
+                                                                  : "evaluates, before";
     tstop_page_line(&console->page, TSTOP_STYLE_PLAIN, "Run #%" PRId64 " %s step %" PRId64 ". It %s.",
-                    run->number, run->is_training ? "trains" : "evaluates, before", run->step, progress);
+                    run->number, does, run->step, progress);
     write_names(console, "Fetches", run->fetches, run->n_fetches, "pt");
     write_names(console, "Feeds", run->feeds, run->n_feeds, "pf");
 }

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "server/rpc/json.h"
 #include "server/sessions/internal.h"
@@ -12,17 +11,15 @@
 enum { PAGE_BYTES = 8 << 20 };
 
 static tstop_status check_session(tstop_session *session, tstop_error *err) {
-    tstop_lock(&session->lock);
-    const char *mode = tstop_json_get_text(session->shown, "mode");
-    bool predicts = mode && strcmp(mode, "predict") == 0, has_ended = tstop_session_has_ended_locked(session);
-    tstop_unlock(&session->lock);
-    if (!predicts || !session->hosted)
+    if (!session->hosted || !tstop_session_predicts(session))
         return tstop_fail(
             err, TSTOP_UNSUPPORTED,
             "session %s was not made by session.create with the mode \"predict\", so the server has "
             "no predictions of it",
             session->id);
-    if (has_ended) return TSTOP_OK;
+    tstop_session_state state = tstop_session_get_state(session);
+    if (state == TSTOP_SESSION_FINISHED || state == TSTOP_SESSION_FAILED || state == TSTOP_SESSION_LOST)
+        return TSTOP_OK;
     return tstop_fail(err, TSTOP_STATE, "session %s has not finished. Call session.wait first", session->id);
 }
 

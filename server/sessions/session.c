@@ -97,6 +97,14 @@ bool tstop_session_can(tstop_session *session, const char *capability) {
     return found;
 }
 
+bool tstop_session_predicts(tstop_session *session) {
+    tstop_lock(&session->lock);
+    const char *mode = tstop_json_get_text(session->shown, "mode");
+    bool predicts = mode && strcmp(mode, "predict") == 0;
+    tstop_unlock(&session->lock);
+    return predicts;
+}
+
 json_t *tstop_session_filters(tstop_session *session) {
     tstop_lock(&session->lock);
     json_t *filters =

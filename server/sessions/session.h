@@ -41,6 +41,7 @@ const char *tstop_session_data_dir(const tstop_session *session);          /* th
 tstop_session_state tstop_session_get_state(tstop_session *session);
 /* Whether the probe announced the capability, such as "filter". */
 bool tstop_session_can(tstop_session *session, const char *capability);
+bool tstop_session_predicts(tstop_session *session);
 /* Each returns a new reference, or NULL when memory runs out. */
 json_t *tstop_session_json(tstop_session *session);    /* the API's Session */
 json_t *tstop_session_filters(tstop_session *session); /* the names that a Resume may give, as an array */

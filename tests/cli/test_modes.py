@@ -96,13 +96,22 @@ def test_a_failure_keeps_the_old_output_and_no_output_replaces_an_input(trained,
     flowers.write_table(tmp_path / "bad.csv", [*TEST_ROWS, ("long", 1, "")], labelled=False)
     finished = trainstop("predict", trained, "--input", tmp_path / "bad.csv", "-o", output)
     assert finished.returncode == 1
-    assert "bad.csv" in finished.stderr and "22" in finished.stderr
-    assert output.read_text() == "earlier" and not list(tmp_path.glob(".trainstop*"))
+    assert "bad.csv" in finished.stderr
+    assert "22" in finished.stderr
+    assert output.read_text() == "earlier"
+    assert not list(tmp_path.glob(".trainstop*"))
     for name in ["new.csv", "train.csv", "flowers.json"]:
         before = (tmp_path / name).read_text()
         finished = trainstop("predict", trained, "--input", tmp_path / "new.csv", "-o", tmp_path / name)
-        assert finished.returncode == 1 and "would replace" in finished.stderr
+        assert finished.returncode == 1
+        assert "would replace" in finished.stderr
         assert (tmp_path / name).read_text() == before
+
+
+def test_slips_of_the_hand_get_the_way_out(trained, trainstop, tmp_path):
+    assert "trainstop init" in trainstop("train", tmp_path / "train.csv").stderr
+    assert "End it in .csv" in trainstop("predict", trained, "-o", tmp_path / "out.XLSX").stderr
+    assert not (tmp_path / "out.XLSX").exists()
 
 
 def test_class_names_stay_text_in_a_spreadsheet(trained, trainstop, tmp_path):

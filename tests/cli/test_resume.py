@@ -82,9 +82,11 @@ def test_a_damaged_checkpoint_is_reported_and_the_one_before_is_used(tmp_path, t
     last = tmp_path / "model/model.ckpt-60.safetensors"
     last.write_bytes(last.read_bytes()[:-4] + b"oops")
     evaluated = trainstop("evaluate", spec, "--json")
-    assert result(evaluated)["global_step"] == 40 and last.name in evaluated.stderr
+    assert result(evaluated)["global_step"] == 40
+    assert last.name in evaluated.stderr
     resumed = trainstop("train", spec, "--json")
-    assert result(resumed)["weights_sha256"] == whole["weights_sha256"] and last.name in resumed.stderr
+    assert result(resumed)["weights_sha256"] == whole["weights_sha256"]
+    assert last.name in resumed.stderr
 
 
 def test_a_second_trainer_is_refused_and_an_evaluator_is_not(tmp_path, trainstop):
@@ -92,5 +94,17 @@ def test_a_second_trainer_is_refused_and_an_evaluator_is_not(tmp_path, trainstop
     with training(spec) as job:
         wait_until(lambda: saved_steps(tmp_path))
         second = trainstop("train", spec)
-        assert second.returncode == 1 and str(job.pid) in second.stderr
+        assert second.returncode == 1
+        assert str(job.pid) in second.stderr
         assert result(trainstop("evaluate", spec, "--json"))["global_step"] == 0
+
+
+def test_an_incident_leaves_the_last_good_step_as_a_checkpoint(tmp_path, trainstop):
+    spec = flowers.lay_out(tmp_path, params={"max_steps": 60, "batch_size": 16, "shuffle": False})
+    flowers.write_table(
+        tmp_path / "train.csv", [*flowers.rows(40), (3e38, -3e38, "rose"), (-3e38, 3e38, "iris")]
+    )
+    assert trainstop("train", spec).returncode == 3
+    evaluated = result(trainstop("evaluate", spec, "--json"))
+    assert evaluated["global_step"] == 2
+    assert evaluated["loss"] > 0

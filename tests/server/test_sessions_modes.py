@@ -28,7 +28,8 @@ def held_run(server, session):
 
 def test_a_script_trains_evaluates_and_predicts_and_the_results_outlast_a_restart(server, spec, tmp_path):
     trained = finish(server, spec)
-    assert trained["evaluation"]["step"] == 60 and trained["evaluation"]["metrics"]["accuracy"] == 1
+    assert trained["evaluation"]["step"] == 60
+    assert trained["evaluation"]["metrics"]["accuracy"] == 1
     assert finish(server, spec, steps=5)["step"] == 65
     evaluated = finish(server, spec, mode="evaluate", checkpoint_path=str(tmp_path / "model/model.ckpt-60"))
     predicted = finish(
@@ -64,7 +65,8 @@ def test_what_does_not_fit_the_mode_is_refused_at_once(server, tmp_path):
             server.call("session.create", spec=spec, **params)
     assert server.call("session.list")["sessions"] == []
     untrained = create(server, spec, mode="predict")
-    assert untrained["state"] == "failed" and "no checkpoint" in untrained["message"]
+    assert untrained["state"] == "failed"
+    assert "no checkpoint" in untrained["message"]
 
 
 @pytest.mark.parametrize(("mode", "rows"), [("evaluate", 20), ("predict", 7)])
