@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "engine/random.h"
+#include "engine/vector/isa.h"
 
 enum { BATCH_SIZE = 128, MOST_FEATURES = 8, LONGEST_LIST = 4096 };
 
@@ -61,12 +62,11 @@ static tstop_status peak_kib(long *out, tstop_error *err) {
     return status;
 }
 
-static int64_t sum_of(const tstop_tensor *tensor) {
-    int64_t sum = 0;
-    size_t count = tstop_shape_count(&tensor->type.shape);
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < count; i++) sum += ((const int32_t *)tensor->data)[i];
-    return sum;
+/* In 32 bits, as the other side adds up a batch. */
+TSTOP_VECTORIZED(add_up, (const uint32_t *values, size_t count, int64_t *total), (values, count, total)) {
+    uint32_t sum = 0;
+    TSTOP_EACH_REDUCING(i, count, reduction(+ : sum)) sum += values[i];
+    *total += sum;
 }
 
 static tstop_status read_files(const char *glob, bool shuffle, char **names, size_t count, tstop_error *err) {
@@ -84,7 +84,8 @@ static tstop_status read_files(const char *glob, bool shuffle, char **names, siz
     tstop_status status;
     while ((status = tstop_dataset_next(dataset, &batch, err)) == TSTOP_OK && batch.rows > 0) {
         records += batch.rows;
-        for (size_t i = 0; i < count; i++) sum += sum_of(&batch.tensors[i]);
+        for (size_t i = 0; i < count; i++)
+            add_up(batch.tensors[i].data, tstop_shape_count(&batch.tensors[i].type.shape), &sum);
     }
     double seconds = tstop_clock_now() - start;
     tstop_dataset_free(dataset);

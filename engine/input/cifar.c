@@ -99,6 +99,7 @@ static tstop_status cifar_open(const tstop_source_request *request, void **out, 
     if (!reader) return tstop_fail_no_memory(err);
     reader->request = request;
     TSTOP_TRY(tstop_stream_open(request->path, &reader->stream, err));
+    tstop_stream_use_landmarks(reader->stream, request->landmarks);
     TSTOP_TRY(choose_variant(reader, err));
     reader->features[0] =
         (tstop_stored_feature){.name = "image", .type = {TSTOP_U8, TSTOP_SHAPE(SIDE, SIDE, CHANNELS)}};

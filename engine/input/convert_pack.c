@@ -7,18 +7,26 @@
 #include "base/log.h"
 #include "engine/input/convert.h"
 #include "engine/vector/convert.h"
+#include "engine/vector/isa.h"
 
 enum { CHUNK = 256, SHOWN_BYTES = 80 };
 
-static bool is_int32(const uint8_t *values, int32_t *out, size_t count) {
-    uint64_t beyond = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t value;
-        memcpy(&value, values + i * sizeof value, sizeof value);
-        beyond |= value + 0x80000000U;
+TSTOP_VECTORIZED(narrow, (const uint8_t *values, int32_t *out, size_t count, uint64_t *all_bits),
+                 (values, out, count, all_bits)) {
+    typedef uint64_t __attribute__((aligned(1), may_alias)) unaligned;
+    uint64_t bits = 0;
+    TSTOP_EACH_REDUCING(i, count, reduction(| : bits)) {
+        uint64_t value = ((const unaligned *)values)[i];
+        bits |= value + 0x80000000U;
         out[i] = (int32_t)value;
     }
-    return beyond >> 32 == 0;
+    *all_bits = bits;
+}
+
+static bool is_int32(const uint8_t *values, int32_t *out, size_t count) {
+    uint64_t bits = 0;
+    narrow(values, out, count, &bits);
+    return bits >> 32 == 0;
 }
 
 static tstop_status check_exact(tstop_dtype to, const void *after, tstop_dtype from, const void *before,

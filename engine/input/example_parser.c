@@ -2,9 +2,12 @@
 
 #include <string.h>
 
+#include "base/checked.h"
 #include "engine/vector/isa.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "floats are copied as they are stored");
+
+enum { SHORT_VARINT = 3, BLOCK = 1024 }; /* in bytes */
 
 typedef struct {
     uint64_t number;
@@ -127,8 +130,9 @@ size_t tstop_example_value_size(tstop_list_kind kind) {
     return kind == TSTOP_FLOAT_LIST ? sizeof(float) : sizeof(int64_t);
 }
 
-/* Returns the end of the values, or NULL. It does not branch on the bytes, because the lengths of pixels and
- * token ids cannot be predicted. The last byte ends a varint, so nothing is stored past the last value. */
+/* Neither way of copying varints branches on the bytes, because the lengths of pixels and token ids cannot be
+ * predicted. The last byte ends a varint, so nothing is stored past the last value. Each returns the end of
+ * the values, or NULL if one is too long for it. */
 static uint64_t *copy_varints(tstop_example_span bytes, uint64_t *out) {
     uint64_t value = 0, shift = 0, all_shifts = 0;
     for (; bytes.at < bytes.end; bytes.at++) {
@@ -141,6 +145,44 @@ static uint64_t *copy_varints(tstop_example_span bytes, uint64_t *out) {
         all_shifts |= shift;
     }
     return all_shifts < 64 ? out : NULL;
+}
+
+/* What a varint would be if it ended at each byte. `bytes` starts SHORT_VARINT before the first of those. */
+TSTOP_VECTORIZED(value_endings, (const uint8_t *bytes, size_t count, uint32_t *values, bool *has_long),
+                 (bytes, count, values, has_long)) {
+    TSTOP_EACH(i, count) {
+        uint32_t second = bytes[i + 1], first = bytes[i + 2], last = bytes[i + 3];
+        uint32_t two = last << 7 | (first & 0x7F), three = two << 7 | (second & 0x7F);
+        uint32_t has_two = 0 - (first >> 7), has_three = has_two & (0 - (second >> 7));
+        values[i] = last ^ ((last ^ two) & has_two) ^ ((two ^ three) & has_three);
+    }
+    /* Apart, because with a reduction in it GCC gives the loop above only narrow vectors. */
+    uint8_t too_long = 0;
+    TSTOP_EACH_REDUCING(i, count, reduction(| : too_long))
+    too_long |= (uint8_t)(bytes[i] & bytes[i + 1] & bytes[i + 2]);
+    *has_long = too_long >= 0x80;
+}
+
+static uint64_t *copy_short_varints(tstop_example_span span, uint64_t *out) {
+    uint8_t bytes[SHORT_VARINT + BLOCK];
+    uint32_t values[BLOCK];
+    memset(bytes, 0, SHORT_VARINT);
+    for (size_t count; span.at < span.end; span.at += count) {
+        bool has_long = false;
+        count = tstop_size_min(length_of(span), BLOCK);
+        memcpy(bytes + SHORT_VARINT, span.at, count);
+        value_endings(bytes, count, values, &has_long);
+        if (has_long) return NULL;
+        size_t stored = 0;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            out[stored] = values[i];
+            stored += span.at[i] < 0x80;
+        }
+        out += stored;
+        memmove(bytes, bytes + count, SHORT_VARINT);
+    }
+    return out;
 }
 
 TSTOP_VECTORIZED(widen, (const uint8_t *bytes, size_t count, uint64_t *out), (bytes, count, out)) {
@@ -157,9 +199,12 @@ static void *copy_values(const tstop_example_list *list, tstop_example_span body
     if (list->kind == TSTOP_FLOAT_LIST) return mempcpy(out, body.at, length);
     size_t count = 0;
     if (length == list->count) count_varints(body.at, length, &count);
-    if (count != length) return copy_varints(body, out);
-    widen(body.at, length, out); /* masks and flags take a byte each */
-    return (uint64_t *)out + length;
+    if (count == length) {
+        widen(body.at, length, out); /* masks and flags take a byte each */
+        return (uint64_t *)out + length;
+    }
+    uint64_t *end = copy_short_varints(body, out);
+    return end ? end : copy_varints(body, out);
 }
 
 bool tstop_example_list_copy(const tstop_example_list *list, void *out) {

@@ -55,6 +55,7 @@ static tstop_status open_idx(const tstop_source_request *request, void **handle,
     tstop_type type;
     size_t bytes;
     TSTOP_TRY(tstop_stream_open(request->path, &reader->stream, err));
+    tstop_stream_use_landmarks(reader->stream, request->landmarks);
     TSTOP_TRY(read_header(reader->stream, &type, err));
     TSTOP_TRY(tstop_type_bytes(&type, &bytes, err));
     reader->header_bytes = tstop_stream_offset(reader->stream);

@@ -85,6 +85,7 @@ static tstop_status npy_open(const tstop_source_request *request, void **out, ts
     only->name = "values";
     for (size_t i = 0; i < request->wanted_count; i++) reader->wanted[i] = only;
     TSTOP_TRY(tstop_stream_open(request->path, &only->array.stream, err));
+    tstop_stream_use_landmarks(only->array.stream, request->landmarks);
     TSTOP_TRY(tstop_npy_array_open(&only->array, err));
     return lay_out(reader, layout, err);
 }
@@ -114,6 +115,7 @@ static tstop_status open_member(numpy_reader *reader, const tstop_zip_member *me
     }
     TSTOP_TRY(tstop_stream_open_part(request->path, member->start, member->stored_size, member->is_deflated,
                                      &c->array.stream, err));
+    tstop_stream_use_landmarks(c->array.stream, request->landmarks);
     tstop_status status = tstop_npy_array_open(&c->array, err);
     if (status == TSTOP_OK && is_wanted) status = sum_header(c, err);
     if (status != TSTOP_OK || !is_wanted) {

@@ -115,6 +115,7 @@ static tstop_status bind_set(tstop_input_schema *schema, size_t index, const tst
     }
     tstop_wanted *wanted = tstop_arena_new(&schema->arena, tstop_wanted, schema->value_count - first);
     if (!wanted) return tstop_fail_no_memory(err);
+    set->request.landmarks = &schema->landmarks;
     set->request.wanted = wanted;
     set->request.wanted_count = schema->value_count - first;
     for (size_t i = 0; i < schema->feature_count; i++) {
@@ -220,6 +221,7 @@ tstop_status tstop_input_schema_of_memory(tstop_input_schema *schema, const tsto
 void tstop_input_schema_release(tstop_input_schema *schema) {
     for (size_t i = 0; i < schema->feature_count; i++)
         tstop_converter_release(&schema->bindings[i].converter);
+    tstop_landmarks_release(&schema->landmarks);
     tstop_arena_release(&schema->arena);
 }
 

@@ -13,7 +13,8 @@ typedef struct {
 /* Once it is open, it does not change, and any thread may read it. */
 typedef struct {
     tstop_arena arena;
-    tstop_file_set *sets; /* read side by side. Several are all counted */
+    tstop_landmarks landmarks; /* the one part that reading changes */
+    tstop_file_set *sets;      /* read side by side. Several are all counted */
     size_t set_count;
     tstop_feature_info *features;
     tstop_input_binding *bindings;

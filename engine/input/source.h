@@ -9,6 +9,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "engine/input/landmarks.h"
 
 typedef struct {
     const char *bytes; /* need not end in a NUL */
@@ -32,6 +33,7 @@ typedef struct {
     const tstop_wanted *wanted;
     size_t wanted_count;
     const tstop_stored_feature *first_features; /* of the first file, once it has been described, or NULL */
+    tstop_landmarks *landmarks;                 /* for tstop_stream_use_landmarks; may be NULL */
     const tstop_tensor *values;                 /* in place of a path, for the format "memory" */
     bool is_thorough; /* a schemaless format describes all of the file, and not only its first records */
 } tstop_source_request;

@@ -12,6 +12,7 @@
 #include "base/checked.h"
 #include "base/file.h"
 #include "engine/input/tfrecord_frame.h"
+#include "engine/random.h"
 
 enum {
     CHUNK = 64 * 1024,
@@ -31,6 +32,8 @@ struct tstop_stream {
     z_stream inflater;
     uint8_t *packed; /* CHUNK bytes for the inflater, which is initialised if this is not NULL */
     bool is_between_members;
+    tstop_landmarks *landmarks;
+    uint64_t identity; /* among them */
 
     uint8_t *buffer; /* [0, at) has been passed, and [at, end) is to come */
     size_t at, end, capacity;
@@ -80,6 +83,10 @@ static tstop_status take_inflated(tstop_stream *s, size_t room, tstop_error *err
     int code = inflate(z, Z_NO_FLUSH);
     s->end += room - z->avail_out;
     s->is_between_members = code == Z_STREAM_END;
+    if (code == Z_OK && s->landmarks)
+        tstop_landmarks_offer(
+            s->landmarks,
+            (tstop_landmark_place){s->identity, s->buffer_offset + s->end, s->taken - z->avail_in}, z);
     if (code == Z_OK || code == Z_STREAM_END) return TSTOP_OK;
     if (code == Z_MEM_ERROR) return tstop_fail_no_memory(err);
     if (code == Z_BUF_ERROR)
@@ -158,6 +165,22 @@ static void restart_at(tstop_stream *s, uint64_t offset) {
     s->failure.status = TSTOP_OK;
 }
 
+static tstop_status approach(tstop_stream *s, uint64_t offset, tstop_error *err) {
+    tstop_landmark_place place = {0};
+    z_stream *saved = s->landmarks ? tstop_landmarks_find(s->landmarks, s->identity, offset, &place) : NULL;
+    if (offset >= s->buffer_offset && place.offset <= s->buffer_offset + s->end) return TSTOP_OK;
+    restart_at(s, place.offset);
+    s->taken = place.taken;
+    (void)inflateEnd(&s->inflater);
+    s->inflater = (z_stream){0};
+    if ((saved ? inflateCopy(&s->inflater, saved) : inflateInit2(&s->inflater, s->coding)) != Z_OK) {
+        (void)tstop_fail_no_memory(&s->failure);
+        return tstop_fail_no_memory(err);
+    }
+    s->inflater.avail_in = 0;
+    return TSTOP_OK;
+}
+
 tstop_status tstop_stream_seek(tstop_stream *s, uint64_t offset, tstop_error *err) {
     if (offset >= s->buffer_offset && offset - s->buffer_offset <= s->end) {
         s->at = (size_t)(offset - s->buffer_offset);
@@ -168,11 +191,7 @@ tstop_status tstop_stream_seek(tstop_stream *s, uint64_t offset, tstop_error *er
         restart_at(s, offset);
         return TSTOP_OK;
     }
-    if (offset < s->buffer_offset) {
-        restart_at(s, 0);
-        s->inflater.avail_in = 0;
-        (void)inflateReset(&s->inflater);
-    }
+    TSTOP_TRY(approach(s, offset, err));
     return pass(s, NULL, offset - tstop_stream_offset(s), err);
 }
 
@@ -234,6 +253,9 @@ static tstop_status open_file(const char *path, tstop_stream **out, tstop_error 
         return tstop_fail(err, TSTOP_INVALID,
                           "%s is not a file that can be read more than once. Save the data to one", path);
     s->size = (uint64_t)info.st_size;
+    const uint64_t facts[] = {info.st_dev, info.st_ino, s->size, (uint64_t)info.st_mtim.tv_sec,
+                              (uint64_t)info.st_mtim.tv_nsec};
+    for (size_t i = 0; i < TSTOP_COUNT(facts); i++) s->identity = tstop_random_bits(s->identity, facts[i]);
     return TSTOP_OK;
 }
 
@@ -259,6 +281,7 @@ tstop_status tstop_stream_open_part(const char *path, uint64_t start, uint64_t l
     if (status == TSTOP_OK && (start > s->size || length > s->size - start))
         status = tstop_context(err, cut_off(s->size, start + length, err), "%s", path);
     if (status == TSTOP_OK) {
+        s->identity = tstop_random_bits(s->identity, start);
         s->start = start;
         s->size = length;
         s->coding = is_deflated ? RAW_DEFLATE : STORED;
@@ -273,6 +296,10 @@ void tstop_stream_close(tstop_stream *s) {
     free(s->packed);
     free(s->buffer);
     free(s);
+}
+
+void tstop_stream_use_landmarks(tstop_stream *s, tstop_landmarks *landmarks) {
+    s->landmarks = landmarks;
 }
 
 bool tstop_stream_is_compressed(const tstop_stream *s) {

@@ -10,6 +10,8 @@
 
 #include <trainstop/tfrecord.h>
 
+#include "engine/input/landmarks.h"
+
 typedef struct tstop_stream tstop_stream;
 
 /* Opens a regular file, and tells gzip (of one member or several) and zlib by their content. The caller
@@ -21,6 +23,9 @@ TSTOP_MUST_USE tstop_status tstop_stream_open(const char *path, tstop_stream **o
 TSTOP_MUST_USE tstop_status tstop_stream_open_part(const char *path, uint64_t start, uint64_t length,
                                                    bool is_deflated, tstop_stream **out, tstop_error *err);
 void tstop_stream_close(tstop_stream *stream); /* Accepts NULL. */
+
+/* Lets the stream leave landmarks there, and seek from them. It borrows them. Accepts NULL for none. */
+void tstop_stream_use_landmarks(tstop_stream *stream, tstop_landmarks *landmarks);
 
 bool tstop_stream_is_compressed(const tstop_stream *stream);
 /* What the file or the part takes on the disk. */
@@ -39,8 +44,8 @@ void tstop_stream_advance(tstop_stream *stream, size_t length);
 /* Copies exactly `length` bytes, or fails with TSTOP_CORRUPT and says that the data is cut off. */
 TSTOP_MUST_USE tstop_status tstop_stream_read(tstop_stream *stream, void *out, size_t length,
                                               tstop_error *err);
-/* Free in a plain file. A compressed one is read up to there, from its start if the offset lies behind.
- * An offset past the end is TSTOP_CORRUPT. */
+/* Free in a plain file. A compressed one is read up to there, from the nearest of the present place, a
+ * landmark and the start. An offset past the end is TSTOP_CORRUPT. */
 TSTOP_MUST_USE tstop_status tstop_stream_seek(tstop_stream *stream, uint64_t offset, tstop_error *err);
 
 #endif

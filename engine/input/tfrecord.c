@@ -54,6 +54,7 @@ static tstop_status open_reader(const tstop_source_request *request, void **out,
     reader *r = *out = calloc(1, sizeof *r);
     if (!r) return tstop_fail_no_memory(err);
     TSTOP_TRY(tstop_stream_open(request->path, &r->stream, err));
+    tstop_stream_use_landmarks(r->stream, request->landmarks);
     layout->is_compressed = tstop_stream_is_compressed(r->stream);
     if (request->wanted_count > 0) return sort_keys(r, request, err);
     TSTOP_TRY(tstop_example_survey(r->stream, request->is_thorough, &r->arena, layout, err));

@@ -76,6 +76,7 @@ static tstop_status open_with(char delimiter, const tstop_source_request *reques
     reader->options = *request->options;
     if (!reader->options.csv.delimiter) reader->options.csv.delimiter = delimiter;
     TSTOP_TRY(tstop_csv_table_open(&reader->table, request->path, &reader->options, err));
+    tstop_stream_use_landmarks(reader->table.rows.stream, request->landmarks);
     TSTOP_TRY(describe(&reader->table, layout, err));
     return find_wanted(reader, request, err);
 }

@@ -122,19 +122,30 @@ static void the_builder_writes_the_bytes_that_tensorflow_writes(void **state) {
 
 static void integers_of_every_length_come_back(void **state) {
     (void)state;
-    int64_t values[640];
-    for (size_t i = 0; i < TSTOP_COUNT(values); i++) values[i] = (int64_t)(tstop_random_bits(3, i) >> i % 64);
+    enum { COUNT = 1500 };
+    static int64_t values[64][COUNT];
     tstop_example *example;
-    tstop_bytes record;
+    tstop_tfrecord_writer *writer;
     assert_ok(tstop_example_new(&example, &err));
-    tstop_example_add_ints(example, "x", values, TSTOP_COUNT(values));
-    assert_ok(tstop_example_encode(example, &record, &err));
+    assert_ok(tstop_tfrecord_create(test_path("ints"), TSTOP_UNCOMPRESSED, &writer, &err));
+    /* Each record has its own greatest width, since narrow lists are decoded in other ways. */
+    for (uint64_t record = 0; record < 64; record++) {
+        for (size_t i = 0; i < COUNT; i++)
+            values[record][i] =
+                (int64_t)(tstop_random_bits(record, i) >> (63 - tstop_random_below(64, i, record + 1)));
+        tstop_example_clear(example);
+        tstop_example_add_ints(example, "x", values[record], COUNT);
+        assert_ok(tstop_tfrecord_write_example(writer, example, &err));
+    }
+    assert_ok(tstop_tfrecord_finish(writer, &err));
+    tstop_tfrecord_writer_free(writer);
+    tstop_example_free(example);
     tstop_dataset *dataset;
     tstop_batch batch;
-    assert_ok(read_all(write_records("ints", &record, 1), NULL, 0, &dataset, &batch));
-    assert_memory_equal(batch.tensors[0].data, values, sizeof values);
+    assert_ok(read_all(test_path("ints"), NULL, 0, &dataset, &batch));
+    assert_int_equal(batch.rows, 64);
+    assert_int_equal(memcmp(batch.tensors[0].data, values, sizeof values), 0);
     tstop_dataset_free(dataset);
-    tstop_example_free(example);
 }
 
 static void every_encoding_that_protobuf_allows_gives_the_same_values(void **state) {

@@ -1,5 +1,6 @@
 #include "engine/input/stream.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <zlib.h>
@@ -106,6 +107,39 @@ static void a_part_of_a_file_is_read_as_if_it_stood_alone(void **state) {
     }
 }
 
+/* The second stream could not pass the damage, so it must have started from what the first one left. */
+static void a_seek_starts_from_a_landmark_however_often_they_were_thinned(void **state) {
+    (void)state;
+    enum { COPIES = 200 };
+    tstop_text member = {0}, file = {0};
+    append_packed(&member, GZIP, 0, SIZE);
+    for (size_t i = 0; i < COPIES; i++) tstop_text_append_bytes(&file, member.bytes, member.length);
+    tstop_text_release(&member);
+    const char *path = save(&file);
+    tstop_landmarks landmarks = {0};
+    tstop_stream *streams[2];
+    for (size_t i = 0; i < 2; i++) {
+        assert_ok(tstop_stream_open(path, &streams[i], &err));
+        tstop_stream_use_landmarks(streams[i], &landmarks);
+    }
+    assert_ok(tstop_stream_seek(streams[0], (uint64_t)COPIES * SIZE, &err));
+    assert_true(landmarks.thinnings > 0);
+    FILE *damaged = fopen(path, "r+b");
+    assert_non_null(damaged);
+    assert_true(fputs("damage", damaged) >= 0 && fclose(damaged) == 0);
+
+    static uint8_t copy[SIZE];
+    for (uint64_t round = 0; round < 10; round++) {
+        assert_ok(
+            tstop_stream_seek(streams[1], (10 + tstop_random_below(5, round, COPIES - 10)) * SIZE, &err));
+        assert_ok(tstop_stream_read(streams[1], copy, SIZE, &err));
+        assert_int_equal(memcmp(copy, data, SIZE), 0);
+    }
+    assert_fails(tstop_stream_seek(streams[1], 100, &err), TSTOP_CORRUPT, "damaged");
+    for (size_t i = 0; i < 2; i++) tstop_stream_close(streams[i]);
+    tstop_landmarks_release(&landmarks);
+}
+
 static void damage_is_reported_only_when_the_reader_reaches_it(void **state) {
     (void)state;
     for (int is_cut = 0; is_cut < 2; is_cut++) {
@@ -152,6 +186,7 @@ int main(void) {
         cmocka_unit_test(every_coding_gives_the_same_bytes_in_any_order),
         cmocka_unit_test(gzip_files_that_were_joined_and_padded_are_one_stream),
         cmocka_unit_test(a_part_of_a_file_is_read_as_if_it_stood_alone),
+        cmocka_unit_test(a_seek_starts_from_a_landmark_however_often_they_were_thinned),
         cmocka_unit_test(damage_is_reported_only_when_the_reader_reaches_it),
         cmocka_unit_test(text_that_starts_as_zlib_does_is_plain),
         cmocka_unit_test(what_is_no_regular_file_is_refused_without_waiting),
