@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <trainstop/spec.h>
+
 #include "base/checked.h"
 #include "base/file.h"
 #include "engine/input/source.h"
@@ -150,7 +152,13 @@ static tstop_status write_files(project *p, tstop_error *err) {
                           p->draft.data);
     tstop_status status = create_file(schema, cli_spec_schema(), err);
     if (status != TSTOP_OK && status != TSTOP_STATE) return status;
-    return create_file(p->spec, tstop_text_string(&p->draft.spec), err);
+    TSTOP_TRY(create_file(p->spec, tstop_text_string(&p->draft.spec), err));
+    /* Tens of thousands of columns pass the limits of a spec. */
+    tstop_spec *spec = NULL;
+    status = tstop_spec_load(p->spec, NULL, &spec, err);
+    tstop_spec_free(spec);
+    if (status != TSTOP_OK) (void)unlink(p->spec);
+    return tstop_context(err, status, "no spec can be made for %s", p->draft.data);
 }
 
 static void add_command(tstop_text *out, const char *subcommand, const char *spec, const char *rest) {

@@ -114,4 +114,6 @@ void cli_account_for_table(tstop_text *out, const char *path, const cli_survey *
         label->word_count * 4 <= (size_t)label->filled)
         tstop_text_format(out, "To predict %s, give --task %s.\n", classifies ? "a number" : "classes",
                           classifies ? "regression" : "classification");
+    tstop_text_append(out,
+                      "In any file, a missing number counts as the mean, and a missing category as none.\n");
 }

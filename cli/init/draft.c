@@ -9,8 +9,8 @@
 
 #include "base/utf8.h"
 
-enum { FEWEST_STEPS = 1000, MOST_STEPS = 30000, USUAL_EPOCHS = 30, MANY_ROWS = 10000, FIGURES = 4 };
-static const double holdout = 0.2;
+enum { MANY_ROWS = 10000, FIGURES = 4 };
+static const double holdout = 0.2, usual_epochs = 30, fewest_steps = 1000, most_steps = 30000;
 
 void cli_draft_string(tstop_text *out, const char *text) {
     json_t *value = json_string(text);
@@ -49,7 +49,7 @@ cli_figure cli_draft_figure(double value, double deviation) {
 void cli_draft_start(cli_draft *draft, const char *format, const cli_training *training) {
     int batch_size = training->rows < MANY_ROWS ? 32 : 128;
     double trained = (double)training->rows * (1 - holdout), epoch_steps = ceil(trained / batch_size);
-    double epochs = ceil(fmin(fmax(USUAL_EPOCHS, FEWEST_STEPS / epoch_steps), MOST_STEPS / epoch_steps));
+    double epochs = ceil(fmin(fmax(usual_epochs, fewest_steps / epoch_steps), most_steps / epoch_steps));
     tstop_text *out = &draft->spec;
     tstop_text_format(out, "{\n  \"$schema\": \"%s\",\n  \"version\": 1,\n", draft->schema);
     /* The fewer the rows, the more the weights must be held back from learning them by heart. */

@@ -5,7 +5,8 @@
 #include "init/account.h"
 #include "init/draft.h"
 
-enum { LONGEST_SIDE = 32, FEWEST_PICTURES = 10 };
+enum { FEWEST_PICTURES = 10 };
+static const double longest_side = 32;
 
 static tstop_status write_spec(cli_draft *draft, const tstop_data_description *data, tstop_error *err) {
     tstop_strings classes = data->feature_count > 1 ? data->features[1].class_names : (tstop_strings){0};
@@ -16,7 +17,7 @@ static tstop_status write_spec(cli_draft *draft, const tstop_data_description *d
                           "for each of two or more classes",
                           draft->data, data->record_count, classes.count, FEWEST_PICTURES);
     const int64_t *stored = data->features[0].type.shape.dims;
-    double scale = fmin(1, LONGEST_SIDE / fmax((double)stored[0], (double)stored[1]));
+    double scale = fmin(1, longest_side / fmax((double)stored[0], (double)stored[1]));
     int64_t height = (int64_t)fmax(1, round((double)stored[0] * scale));
     int64_t width = (int64_t)fmax(1, round((double)stored[1] * scale)), channels = stored[2];
 

@@ -189,6 +189,14 @@ def test_what_cannot_be_learnt_is_refused_with_the_cause(trainstop, tmp_path, co
     assert cause in refused.stderr
 
 
+def test_a_spec_that_would_not_load_is_not_left_behind(trainstop, tmp_path):
+    data = save(tmp_path / "t.csv", ({"x" * 2**20: n * n, "y": n % 2} for n in range(10)))
+    refused = trainstop("init", data, "-o", tmp_path / "model.json")
+    assert refused.returncode == 1
+    assert "no spec can be made" in refused.stderr
+    assert not (tmp_path / "model.json").exists()
+
+
 def test_nothing_is_overwritten_and_no_other_model_is_resumed(init, trainstop, tmp_path):
     data = save(tmp_path / "houses.csv", houses())
     (tmp_path / "model-model").mkdir()
@@ -202,6 +210,7 @@ def test_nothing_is_overwritten_and_no_other_model_is_resumed(init, trainstop, t
     assert (tmp_path / "spec.schema.json").read_text() == "{}"
 
 
+@pytest.mark.long
 def test_a_folder_of_pictures_trains_a_classifier(init, train, tmp_path):
     draw = random.Random(1)
     for channel, name in enumerate(["red", "green"]):

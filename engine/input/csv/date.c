@@ -7,7 +7,8 @@
 
 #include "engine/input/csv/cell.h"
 
-enum { SERIAL_OF_1970 = 25569, SECONDS_A_DAY = 86400, FIRST_SHORT_YEAR = 1930 };
+enum { FIRST_SHORT_YEAR = 1930 };
+static const double serial_of_1970 = 25569, seconds_a_day = 86400;
 
 typedef struct {
     int value;
@@ -74,7 +75,7 @@ static double time_of(const char *at) {
         hour.value = hour.value % 12 + 12 * is_afternoon;
         at += 2 + tstop_space_length(at + 2);
     }
-    return (hour.value * 3600.0 + minute * 60 + second + fraction - zone_seconds(at)) / SECONDS_A_DAY;
+    return (hour.value * 3600.0 + minute * 60 + second + fraction - zone_seconds(at)) / seconds_a_day;
 }
 
 /* NaN if the calendar has no such day. */
@@ -85,7 +86,7 @@ static double serial_of(part year, part month, part day) {
     struct tm date = {.tm_year = year.value - 1900, .tm_mon = month.value - 1, .tm_mday = day.value};
     time_t seconds = timegm(&date);
     if (date.tm_mon != month.value - 1 || date.tm_mday != day.value) return NAN;
-    return (double)seconds / SECONDS_A_DAY + SERIAL_OF_1970;
+    return (double)seconds / seconds_a_day + serial_of_1970;
 }
 
 bool tstop_csv_date(const char *cell, tstop_csv_quantity *out) {

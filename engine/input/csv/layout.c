@@ -6,7 +6,8 @@
 #include "base/checked.h"
 #include "engine/input/csv/table.h"
 
-enum { LOOKED_AT = 64, LOOKED_AT_BYTES = 1 << 20, FEWEST_ROWS = 3, FIRST_YEAR = 1800, LAST_YEAR = 2200 };
+enum { LOOKED_AT = 64, LOOKED_AT_BYTES = 1 << 20, FEWEST_ROWS = 3 };
+static const double first_year = 1800, last_year = 2200;
 
 typedef struct {
     tstop_csv_place place;
@@ -27,7 +28,7 @@ static size_t count_numbers(const tstop_csv_rows *rows) {
         tstop_csv_quantity quantity;
         if (!tstop_csv_quantity_of(cell, &quantity)) continue;
         bool is_whole = strspn(cell, "0123456789") == strlen(cell);
-        years += is_whole && quantity.value >= FIRST_YEAR && quantity.value <= LAST_YEAR;
+        years += is_whole && quantity.value >= first_year && quantity.value <= last_year;
         counted += is_whole && quantity.value == (double)numbers;
         numbers++;
     }

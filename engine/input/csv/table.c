@@ -18,8 +18,8 @@ bool tstop_csv_table_is_absent(const tstop_csv_table *table, const char *cell, b
 }
 
 static bool starts_as_totals(const tstop_csv_rows *rows) {
-    static const char *const words[] = {"total",  "totals", "grand total", "sum",     "summe", "gesamt",
-                                        "totale", "totaal", "somme",       "average", "合计"};
+    static const char *const words[] = {"total",  "totals", "grand total", "sum",   "summe",
+                                        "gesamt", "totale", "totaal",      "somme", "合计"};
     const char *const *first = rows->cells;
     while (!**first) first++;
     size_t length = strcspn(*first, ":");
@@ -54,7 +54,8 @@ static bool is_row_of_units(const tstop_csv_table *table) {
         const tstop_csv_column *column = &table->columns[i];
         const char *cell = tstop_csv_table_cell(table, i);
         if (tstop_csv_table_is_absent(table, cell, true)) continue;
-        if (strpbrk(cell, "0456789") || column->words != 1 || column->numbers < 2) return false;
+        /* The digits of m2 and m3 may stand in a unit. */
+        if (strpbrk(cell, "01456789") || column->words != 1 || column->numbers < 2) return false;
         units++;
     }
     return units > 0;
