@@ -30,7 +30,7 @@ typedef struct {
 } cli_list;
 
 typedef struct {
-    const char *name;  /* without the dashes; NULL for an operand, which is CLI_TEXT */
+    const char *name;  /* without the dashes; NULL for an operand: CLI_TEXT, or a CLI_LIST of all the rest */
     char letter;       /* of a short form, or 0 */
     const char *value; /* how --help names the value: "N", "SPEC" */
     cli_kind kind;

@@ -191,10 +191,10 @@ static tstop_status parse_operands(parser *p, tstop_error *err) {
     for (size_t i = 0; i < p->subcommand->option_count; i++) {
         const cli_option *option = &p->subcommand->options[i];
         if (option->name) continue;
-        if (next < p->argc)
-            TSTOP_TRY(store(p, option, p->argv[next++], err));
-        else if (option->required)
+        if (next == p->argc && option->required)
             return tstop_fail(err, TSTOP_INVALID, "%s is missing", option->value);
+        for (bool takes_one = true; takes_one && next < p->argc; takes_one = option->kind == CLI_LIST)
+            TSTOP_TRY(store(p, option, p->argv[next++], err));
     }
     if (next < p->argc)
         return tstop_fail(err, TSTOP_INVALID, "\"%s\" is one argument too many", p->argv[next]);

@@ -73,7 +73,8 @@ static tstop_status check_output(const cli_job *job, const char *output, tstop_e
     if (!is_read) return TSTOP_OK;
     return tstop_fail(
         err, TSTOP_INVALID,
-        "--output would replace %s, which is the spec or a file that it reads. Choose another name", output);
+        "the output would replace %s, which is the spec or a file that it reads. Choose another name",
+        output);
 }
 
 static tstop_status write_all(writer *w, const cli_job *job, tstop_predictor *predictor, tstop_error *err) {
@@ -83,6 +84,8 @@ static tstop_status write_all(writer *w, const cli_job *job, tstop_predictor *pr
         if (batch.rows == 0) break;
         TSTOP_TRY(cli_columns_fill(&w->columns, job->spec, predictor, &batch, err));
         TSTOP_TRY(write_batch(w, err));
+        for (size_t i = 0; w->columns.rows_before == 0 && i < w->arrays.count; i++)
+            TSTOP_TRY(check_output(job, w->arrays.files[i].file.path.bytes, err));
     }
     TSTOP_TRY(w->flags->output_dir ? cli_arrays_keep(&w->arrays, err) : cli_outfile_keep(&w->file, err));
     uint64_t rows = w->columns.rows_before + w->columns.rows;

@@ -34,6 +34,7 @@ typedef struct {
      .help = "change one of the spec's params or settings; may be repeated"}
 
 #define CLI_TRAINED_OPTIONS \
+    {.value = "FILE...", .kind = CLI_LIST, CLI_JOB_FIELD(input), .help = "the same as --input for each"}, \
     {"input", .value = "FILE", .kind = CLI_LIST, CLI_JOB_FIELD(input), \
      .help = "a path, a glob or FEATURE=PATH, in place of the spec's; may be repeated"}, \
     {"checkpoint", .value = "PATH", .kind = CLI_TEXT, CLI_JOB_FIELD(checkpoint), \

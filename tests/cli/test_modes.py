@@ -85,6 +85,7 @@ def test_rows_of_several_files_name_their_file(trained, trainstop, tmp_path):
     for name in "ab":
         flowers.write_table(tmp_path / f"part-{name}.csv", TEST_ROWS[:2], labelled=False)
     rows = table(trainstop("predict", trained, "--input", tmp_path / "part-*.csv"))
+    assert table(trainstop("predict", trained, tmp_path / "part-a.csv", tmp_path / "part-b.csv")) == rows
     assert [(r["file"], r["line"]) for r in rows] == [
         (str(tmp_path / f"part-{n}.csv"), i) for n in "ab" for i in "23"
     ]
@@ -106,6 +107,12 @@ def test_a_failure_keeps_the_old_output_and_no_output_replaces_an_input(trained,
         assert finished.returncode == 1
         assert "would replace" in finished.stderr
         assert (tmp_path / name).read_text() == before
+
+
+def test_no_array_replaces_an_input(trained, trainstop, tmp_path):
+    (tmp_path / "p.npy").symlink_to("train.csv")
+    assert "would replace" in trainstop("predict", trained, "--output-dir", tmp_path).stderr
+    assert (tmp_path / "train.csv").read_text().startswith("length")
 
 
 def test_slips_of_the_hand_get_the_way_out(trained, trainstop, tmp_path):

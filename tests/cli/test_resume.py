@@ -15,7 +15,7 @@ FOR_EVER = 10**12
 
 
 def noisy(folder, **config):
-    """Shuffled input with a short last batch, Adam's slots and noise: all must be taken up where they were."""
+    """Shuffled input with a short last batch, Adam's slots and noise: all must go on where they were."""
     model = {**flowers.spec()["model"], "hidden": "relu(dense(size + random([2], normal(0.1)), 8))"}
     return flowers.lay_out(folder, model=model, config={"model_dir": "model", **config})
 

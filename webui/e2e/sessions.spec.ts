@@ -61,3 +61,15 @@ test.describe("when the connection fails", () => {
     await expect(notice).toBeHidden();
   });
 });
+
+test.describe("with a job that evaluates", () => {
+  test.use({ subcommand: "serve" });
+
+  test("the header shows the evaluation when it comes", async ({ server, ui, page }) => {
+    const job = { spec: "examples/fashion_mlp.json", max_steps: 1, paused: true };
+    await server.call("session.create", job);
+    await page.goto(server.link.href);
+    await ui.button("Continue").click();
+    await expect(page.locator(".facts")).toContainText(/eval accuracy 0\.\d+/);
+  });
+});
