@@ -33,7 +33,7 @@ static tstop_status copy_records(tstop_dataset *pictures, tstop_example *example
 static tstop_status write_records(const char *path, tstop_error *err) {
     const tstop_input_feature features[] = {
         {"image", .files = TSTOP_STRINGS(DATA "t10k-images-idx3-ubyte.gz")},
-        {"label", .files = TSTOP_STRINGS(DATA "t10k-labels-idx1-ubyte.gz"), .as = {TSTOP_I64}},
+        {"label", .files = TSTOP_STRINGS(DATA "t10k-labels-idx1-ubyte.gz"), .as.dtype = TSTOP_I64},
     };
     tstop_dataset *pictures = NULL;
     tstop_example *example = NULL;
@@ -54,7 +54,7 @@ static tstop_status input_fn(const tstop_input_args *args, tstop_dataset **out, 
     /* A tf.Example stores no shapes, so they are declared here. */
     const tstop_input_feature features[] = {
         {"image", .as = {TSTOP_F32, TSTOP_SHAPE(PIXELS), .divide_by = 255, .raw = TSTOP_U8}},
-        {"label", .as = {TSTOP_I32}, .is_label = true},
+        {"label", .as.dtype = TSTOP_I32, .is_label = true},
     };
     tstop_data data = {.files = TSTOP_STRINGS(tstop_params_text(args->params, "records")),
                        .features = features,

@@ -67,7 +67,7 @@ tstop_stored_feature tstop_npy_array_describe(const tstop_npy_array *array, cons
 
 static tstop_status load_block(tstop_npy_array *array, int64_t row, tstop_error *err) {
     size_t rows = (size_t)array->layout.type.shape.dims[0], item = array->layout.item_bytes;
-    size_t capacity = tstop_size_min(rows, tstop_size_max(FORTRAN_BLOCK_BYTES / array->row_bytes, 1));
+    size_t capacity = tstop_size_max(tstop_size_min(rows, FORTRAN_BLOCK_BYTES / array->row_bytes), 1);
     if (!array->block) array->block = malloc(capacity * array->row_bytes);
     if (!array->block) return tstop_fail_no_memory(err);
     size_t first = (size_t)row / capacity * capacity, count = tstop_size_min(capacity, rows - first);
