@@ -60,7 +60,7 @@ void tstop_probe_enter(tstop_probe *probe, const tstop_graph *g);
 void tstop_probe_end(tstop_probe *probe, const tstop_runner *runner);
 void tstop_probe_report(tstop_probe *probe, const tstop_evaluation *evaluation);
 /* NULL if memory runs out. */
-tstop_probe *tstop_probe_new(const tstop_debug_options *options);
+tstop_probe *tstop_probe_new(const tstop_debug_options *given);
 
 /* Whether TRAINSTOP=off. */
 bool tstop_is_switched_off(void);

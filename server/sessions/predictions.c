@@ -55,7 +55,7 @@ static tstop_status read_page(FILE *file, const char *path, int64_t cursor, size
     if (status == TSTOP_OK) {
         off_t next = ftello(file);
         *out = json_pack("{sO so}", "rows", rows, "cursor",
-                         getc(file) == EOF ? json_null() : json_integer(next));
+                         feof(file) || getc(file) == EOF ? json_null() : json_integer(next));
         if (!*out) status = tstop_fail_no_memory(err);
     }
     json_decref(rows);
