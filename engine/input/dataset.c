@@ -92,6 +92,8 @@ static tstop_status start(tstop_dataset *dataset, tstop_error *err) {
     dataset->tensor_capacities = tstop_arena_new(&schema->arena, size_t, schema->feature_count);
     dataset->tensors = tstop_arena_new(&schema->arena, tstop_tensor, schema->feature_count);
     if (!dataset->tensors || !dataset->tensor_capacities) return tstop_fail_no_memory(err);
+    /* The lanes of a shuffle read in runs too short to gain by it. */
+    schema->landmarks.inflates_ahead = !dataset->batching.without_prefetch && !dataset->batching.shuffle;
     TSTOP_TRY(tstop_windows_new(schema, &dataset->batching, &dataset->windows, err));
     dataset->record_count = tstop_windows_record_count(dataset->windows);
     dataset->cursor.identity = tstop_windows_identity(dataset->windows);

@@ -1,6 +1,5 @@
 #include "engine/input/landmarks.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <zlib.h>
 

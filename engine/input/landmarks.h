@@ -4,6 +4,7 @@
 #ifndef ENGINE_INPUT_LANDMARKS_H
 #define ENGINE_INPUT_LANDMARKS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,11 +15,12 @@ typedef struct {
     struct tstop_landmark *marks[TSTOP_MOST_LANDMARKS];
     size_t count;
     unsigned thinnings;
+    bool inflates_ahead; /* each stream that uses them may do so, on a thread of its own */
 } tstop_landmarks;
 
 void tstop_landmarks_release(tstop_landmarks *landmarks);
 
-/* ---- For stream.c. */
+/* ---- For streams. */
 
 struct z_stream_s;
 

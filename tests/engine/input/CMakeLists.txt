@@ -1,1 +1,1 @@
-tstop_add_tests(USES engine THREADED streaming_test)
+tstop_add_tests(USES engine THREADED stream_test streaming_test)

@@ -124,6 +124,7 @@ static void a_seek_starts_from_a_landmark_however_often_they_were_thinned(void *
     }
     assert_ok(tstop_stream_seek(streams[0], (uint64_t)COPIES * SIZE, &err));
     assert_true(landmarks.thinnings > 0);
+    landmarks.inflates_ahead = true;
     FILE *damaged = fopen(path, "r+b");
     assert_non_null(damaged);
     assert_true(fputs("damage", damaged) >= 0 && fclose(damaged) == 0);
@@ -158,6 +159,31 @@ static void damage_is_reported_only_when_the_reader_reaches_it(void **state) {
     }
 }
 
+static void inflating_ahead_gives_every_byte_before_the_end_or_the_damage(void **state) {
+    (void)state;
+    enum { COPIES = 12 };
+    static uint8_t copy[SIZE];
+    for (int is_cut = 0; is_cut < 2; is_cut++) {
+        tstop_text file = {0};
+        for (size_t i = 0; i < COPIES; i++) append_packed(&file, GZIP, 0, SIZE);
+        if (is_cut) tstop_text_truncate(&file, file.length - 6);
+        tstop_stream *stream = open_saved(&file);
+        tstop_landmarks landmarks = {.inflates_ahead = true};
+        tstop_stream_use_landmarks(stream, &landmarks);
+        for (size_t i = 0; i < COPIES; i++) {
+            assert_ok(tstop_stream_read(stream, copy, SIZE, &err));
+            assert_int_equal(memcmp(copy, data, SIZE), 0);
+        }
+        assert_fails(tstop_stream_read(stream, copy, 1, &err), TSTOP_CORRUPT,
+                     is_cut ? "compressed data is cut off after 2400000" : "ends after 2400000");
+        /* It is closed while its thread runs. */
+        assert_ok(tstop_stream_seek(stream, 0, &err));
+        for (size_t i = 0; i < COPIES / 2; i++) assert_ok(tstop_stream_read(stream, copy, SIZE, &err));
+        tstop_stream_close(stream);
+        tstop_landmarks_release(&landmarks);
+    }
+}
+
 static void text_that_starts_as_zlib_does_is_plain(void **state) {
     (void)state;
     const char *texts[] = {"x^2,y\n1,1\n4,2\n", "HK,US\n1,2\n", "H,W\n3,4\n", "XG\n", ""};
@@ -188,6 +214,7 @@ int main(void) {
         cmocka_unit_test(a_part_of_a_file_is_read_as_if_it_stood_alone),
         cmocka_unit_test(a_seek_starts_from_a_landmark_however_often_they_were_thinned),
         cmocka_unit_test(damage_is_reported_only_when_the_reader_reaches_it),
+        cmocka_unit_test(inflating_ahead_gives_every_byte_before_the_end_or_the_damage),
         cmocka_unit_test(text_that_starts_as_zlib_does_is_plain),
         cmocka_unit_test(what_is_no_regular_file_is_refused_without_waiting),
     };
