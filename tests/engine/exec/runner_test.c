@@ -72,7 +72,7 @@ static void note_end(void *state, tstop_runner *runner, const tstop_error *failu
 
 static tstop_status add_scribe(scribe *s, tstop_error *err) {
     return tstop_runner_add_hook(
-        s->m->runner, (tstop_hook){s, note_begin, note_before, note_between, note_after, note_end}, err);
+        s->m->runner, (tstop_hook){s, note_begin, note_before, note_between, note_after, .end = note_end}, err);
 }
 
 static void assert_journal(model *m, const char *expected) {
