@@ -143,16 +143,50 @@ static tstop_status npz_open(const tstop_source_request *request, void **out, ts
                       "spreadsheet, save it as CSV");
 }
 
-static tstop_status check_sum(const numpy_reader *reader, column *c, tstop_error *err) {
-    if (!c->member || c->array.layout.is_fortran || c->summed_rows != reader->row) return TSTOP_OK;
+static tstop_status check_sum(const column *c, uLong crc, tstop_error *err) {
+    if (crc == c->member->crc) return TSTOP_OK;
+    return tstop_fail(err, TSTOP_CORRUPT,
+                      "the checksum is wrong, so this row or one before it is damaged. Fetch the file again");
+}
+
+static tstop_status sum_row(const numpy_reader *reader, column *c, tstop_error *err) {
+    if (c->summed_rows != reader->row) return TSTOP_OK;
     uLong crc = crc32_z(c->crc, (const Bytef *)reader->record + c->place, c->array.row_bytes);
-    if (reader->row + 1 == reader->row_count && crc != c->member->crc)
-        return tstop_fail(
-            err, TSTOP_CORRUPT,
-            "the checksum is wrong, so this row or one before it is damaged. Fetch the file again");
+    if (reader->row + 1 == reader->row_count) TSTOP_TRY(check_sum(c, crc, err));
     c->crc = crc;
     c->summed_rows++;
     return TSTOP_OK;
+}
+
+/* Adds the rest of the stream to `*crc`. */
+static tstop_status sum_rest(tstop_stream *stream, uLong *crc, tstop_error *err) {
+    for (;;) {
+        tstop_bytes next;
+        TSTOP_TRY(tstop_stream_peek(stream, 1, &next, err));
+        if (next.length == 0) return TSTOP_OK;
+        *crc = crc32_z(*crc, next.data, next.length);
+        tstop_stream_advance(stream, next.length);
+    }
+}
+
+/* In Fortran's order no row lies in one piece, so the sum takes a pass of its own. */
+static tstop_status sum_columns(const numpy_reader *reader, column *c, tstop_error *err) {
+    if (c->summed_rows == reader->row_count) return TSTOP_OK;
+    uLong crc = c->crc;
+    TSTOP_TRY(tstop_stream_seek(c->array.stream, c->array.data_start, err));
+    TSTOP_TRY(sum_rest(c->array.stream, &crc, err));
+    TSTOP_TRY(check_sum(c, crc, err));
+    c->summed_rows = reader->row_count;
+    return TSTOP_OK;
+}
+
+static tstop_status verify(const numpy_reader *reader, column *c, tstop_error *err) {
+    if (c->member && !c->array.layout.is_fortran) return sum_row(reader, c, err);
+    if (reader->row + 1 < reader->row_count) return TSTOP_OK;
+    if (c->member) return sum_columns(reader, c, err);
+    /* A gzip stream checks its own sum, but only at its end. */
+    uLong ignored = 0;
+    return tstop_stream_is_compressed(c->array.stream) ? sum_rest(c->array.stream, &ignored, err) : TSTOP_OK;
 }
 
 static tstop_status numpy_read(void *state, tstop_raw_record *record, tstop_error *err) {
@@ -166,7 +200,7 @@ static tstop_status numpy_read(void *state, tstop_raw_record *record, tstop_erro
     for (column *c = reader->columns; c < reader->columns + reader->column_count; c++) {
         if (!c->array.stream) continue;
         tstop_status status = tstop_npy_array_read(&c->array, reader->row, reader->record + c->place, err);
-        if (status == TSTOP_OK) status = check_sum(reader, c, err);
+        if (status == TSTOP_OK) status = verify(reader, c, err);
         TSTOP_TRY(c->member ? tstop_context(err, status, "array \"%s\"", c->name) : status);
     }
     reader->row++;

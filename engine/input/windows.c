@@ -287,8 +287,12 @@ uint64_t tstop_windows_identity(const tstop_windows *windows) {
 
 bool tstop_windows_hold(const tstop_windows *windows, const tstop_cursor *cursor) {
     const tstop_origin *previous = &cursor->previous;
+    /* Half the range leaves room to count on. */
+    const uint64_t counts[] = {cursor->row, (uint64_t)previous->number, (uint64_t)previous->record,
+                               (uint64_t)previous->line};
+    for (size_t i = 0; i < TSTOP_COUNT(counts); i++)
+        if (counts[i] > INT64_MAX / 2) return false;
     return cursor->row <= (uint64_t)windows->record_count &&
            cursor->window < (windows->lanes ? tstop_lanes_window_count(windows->lanes) : 1) &&
-           previous->file < windows->schema->sets[0].files.count && previous->number >= 0 &&
-           previous->record >= 0;
+           previous->file < windows->schema->sets[0].files.count;
 }

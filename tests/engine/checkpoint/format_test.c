@@ -73,6 +73,37 @@ static void every_flipped_bit_and_every_cut_is_found(void **state) {
     }
 }
 
+/* Another tool's file has no checksum, so the parser meets whatever it holds. */
+static void a_header_with_any_byte_changed_is_refused_or_lies_within_its_file(void **state) {
+    (void)state;
+    tstop_error err;
+    tstop_safetensors file;
+    assert_ok(tstop_safetensors_open(trainee_file(TEST_SOURCE_DIR "/tests/data/checkpoint", 2), &file, &err));
+    size_t refusals = 0;
+    for (size_t at = 0; at < file.header_length; at++) {
+        for (const char *byte = "9-"; *byte; byte++) {
+            tstop_safetensors changed = {.fd = dup(file.fd),
+                                         .size = file.size,
+                                         .header = strdup(file.header),
+                                         .header_length = file.header_length};
+            assert_non_null(changed.header);
+            changed.header[at] = *byte;
+            bool is_refused = tstop_safetensors_parse(&changed, &err) != TSTOP_OK;
+            refusals += is_refused;
+            for (const tstop_stored_tensor *t = changed.tensors;
+                 !is_refused && t < changed.tensors + changed.count; t++) {
+                double values[64];
+                size_t count = t->type.dtype ? tstop_shape_count(&t->type.shape) : 0;
+                assert_true(t->offset + t->bytes <= file.size && count <= 64);
+                assert_ok(tstop_safetensors_read(&changed, t, 0, count, values, &err));
+            }
+            tstop_safetensors_close(&changed);
+        }
+    }
+    assert_true(refusals > 0);
+    tstop_safetensors_close(&file);
+}
+
 static void a_later_version_is_refused_and_not_passed_over(void **state) {
     (void)state;
     tstop_error err;
@@ -206,6 +237,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_checkpoint_of_version_1_opens_and_trains_on),
         cmocka_unit_test(every_flipped_bit_and_every_cut_is_found),
+        cmocka_unit_test(a_header_with_any_byte_changed_is_refused_or_lies_within_its_file),
         cmocka_unit_test(a_later_version_is_refused_and_not_passed_over),
         cmocka_unit_test(a_path_may_be_a_folder_a_file_or_its_prefix),
         cmocka_unit_test(an_open_checkpoint_outlasts_its_file),
