@@ -96,7 +96,7 @@ static tstop_status list(tstop_stream *file, tstop_arena *arena, tstop_zip_membe
                          tstop_error *err) {
     if (tstop_stream_is_compressed(file))
         return tstop_fail(err, TSTOP_UNSUPPORTED, "it is a zip archive inside gzip. Unpack it with gunzip");
-    directory found;
+    directory found = {0};
     TSTOP_TRY(find_directory(file, &found, err));
     if (found.count > TSTOP_MAX_ZIP_MEMBERS)
         return tstop_fail(err, TSTOP_LIMIT,
