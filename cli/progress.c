@@ -15,6 +15,8 @@
 
 /* Starts a report to the parent, "PERCENT WORDS". No line of the log holds a control character. */
 #define REPORT_MARK "\036"
+/* In place of that space, if the words are only for a bar. */
+#define BAR_MARK '|'
 
 enum {
     UNKNOWN = -1,
@@ -71,9 +73,9 @@ bool cli_progress_relay(const char *line, bool has_prompt, const char **remark) 
     if (*line != *REPORT_MARK) return false;
     char *words;
     long percent = strtol(line + 1, &words, 10);
-    if (*words != ' ')
+    if (*words != ' ' && *words != BAR_MARK)
         tstop_status_line_clear();
-    else if (show(percent >= 0 && percent <= 100 ? (int)percent : UNKNOWN, words + 1, has_prompt))
+    else if (show(percent >= 0 && percent <= 100 ? (int)percent : UNKNOWN, words + 1, has_prompt) && *words != BAR_MARK)
         *remark = words + 1;
     return true;
 }
@@ -118,8 +120,8 @@ static void report(const cli_progress *progress, double loss, int64_t last_step)
     }
     int percent = knows_end ? (int)(100 * done / (double)last_step) : UNKNOWN;
     if (reports_to_parent)
-        (void)dprintf(STDERR_FILENO, REPORT_MARK "%d %s\n", percent, tstop_text_string(&words));
-    else if (show(percent, tstop_text_string(&words), false))
+        (void)dprintf(STDERR_FILENO, REPORT_MARK "%d%c%s\n", percent, progress->is_only_a_bar ? BAR_MARK : ' ', tstop_text_string(&words));
+    else if (show(percent, tstop_text_string(&words), false) && !progress->is_only_a_bar)
         tstop_log("%s", tstop_text_string(&words));
     tstop_text_release(&words);
 }

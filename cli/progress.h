@@ -7,6 +7,7 @@
 enum { CLI_PROGRESS_SPANS = 64 };
 
 typedef struct {
+    bool is_only_a_bar; /* leaves out the lines */
     double time; /* of the last report; 0 before the first */
     int64_t step;
     /* Between the latest reports, for the rate. */
@@ -16,7 +17,7 @@ typedef struct {
     size_t span_count;
 } cli_progress;
 
-/* The hook borrows `progress`, which starts zeroed. */
+/* The hook borrows `progress`, which starts zeroed but for its first field. */
 tstop_hook cli_progress_hook(cli_progress *progress);
 
 /* In a job whose parent has the terminal, and reads the job's standard error: leaves the showing to it. */

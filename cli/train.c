@@ -19,7 +19,7 @@ typedef struct {
 } outcome;
 
 static tstop_status train(const cli_job *job, outcome *out, tstop_error *err) {
-    cli_progress progress = {0};
+    cli_progress progress = {.is_only_a_bar = job->sets_log_steps};
     /* With nothing to save, a signal may as well end it at once. */
     tstop_hook interruption = job->model_dir ? cli_interruption_hook() : (tstop_hook){0};
     tstop_hook debugger = tstop_debugger_hook(job->debugger);

@@ -102,8 +102,8 @@ void cli_draft_finish(cli_draft *draft, const cli_target *target) {
     tstop_text_format(out,
                       "    \"hidden\": \"relu(dense(inputs, units))\",\n"
                       "    \"output\": \"dense(hidden, %zu)\",\n"
-                      "    \"penalty\": \"sum(`hidden/weights/Variable:0` ** 2) + "
-                      "sum(`output/weights/Variable:0` ** 2)\",\n",
+                      "    \"penalty\": \"sum(square(`hidden/weights/Variable:0`)) + "
+                      "sum(square(`output/weights/Variable:0`))\",\n",
                       target->classes ? target->classes : 1);
     if (target->classes)
         write_classification(out, target);

@@ -89,6 +89,7 @@ static tstop_status make_estimator(cli_job *job, tstop_mode mode, tstop_error *e
         session.intra_op_parallelism_threads = session.inter_op_parallelism_threads =
             (int)job->flags->threads;
     options.config.session_config = &session;
+    job->sets_log_steps = options.config.log_step_count_steps != 0;
     job->model_dir = options.model_dir ? options.model_dir : options.config.model_dir;
     if (mode != TSTOP_TRAIN && !job->model_dir && !job->flags->checkpoint && !options.warm_start_from)
         return tstop_fail(

@@ -70,6 +70,7 @@ typedef struct {
     const char *model_dir; /* or NULL */
     tstop_estimator *estimator;
     tstop_debugger *debugger;
+    bool sets_log_steps; /* log_step_count_steps is given, so it alone decides which steps are logged */
 } cli_job;
 
 /* The hook for --dump, which goes before the debugger's. It serves one call. */

@@ -61,3 +61,13 @@ def test_off_a_terminal_there_are_plain_lines(trainstop, terminal, tmp_path):
     assert console.exit_status() == 0
     assert console.raw.startswith("trainstop: step 0: loss")
     assert "\x1b" not in console.raw
+
+
+def test_log_step_count_steps_alone_decides_which_steps_are_logged(trainstop, terminal, tmp_path):
+    spec = write(tmp_path, tiny_spec(steps=5))
+    for every, steps in [(2, ["0", "2", "4"]), (0, [])]:
+        flags = ("--set", f"log_step_count_steps={every}")
+        assert re.findall(r"step (\d+): loss", trainstop("train", spec, *flags).stderr) == steps
+        console = terminal("train", spec, *flags, TERM="dumb")
+        assert console.exit_status() == 0
+        assert re.findall(r"step (\d+): loss", console.raw) == steps
