@@ -196,3 +196,8 @@ tstop_status tstop_checkpoint_read(const tstop_checkpoint *checkpoint, const cha
     if (status != TSTOP_OK) tstop_tensor_release(out);
     return status;
 }
+
+bool tstop_checkpoint_is_untrained(const tstop_checkpoint *checkpoint) {
+    const tstop_checkpoint_header *header = &checkpoint->header;
+    return header->info.step == 0 && !tstop_notes_find(&header->notes, TSTOP_WARM_START_NOTE);
+}

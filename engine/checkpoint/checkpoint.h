@@ -4,6 +4,9 @@
 
 #include "engine/checkpoint/header.h"
 
+/* The name of an empty note, which a warm start leaves. */
+#define TSTOP_WARM_START_NOTE "warm_start"
+
 struct tstop_checkpoint {
     tstop_safetensors file;
     tstop_checkpoint_header header; /* its tensors are in the order of the file's */

@@ -34,7 +34,15 @@ static json_t *number_or_null(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-/* Metadata may hold only text, so a record is JSON inside a string. */
+/* Metadata may hold only text, so JSON goes inside a string. Frees `value`. */
+static json_t *as_string(json_t *value) {
+    char *text = json_dumps(value, JSON_COMPACT);
+    json_t *string = json_string(text);
+    free(text);
+    json_decref(value);
+    return string;
+}
+
 static json_t *encode_record(const tstop_saved_tensor *tensor) {
     const tstop_summary *s = &tensor->summary;
     json_t *record =
@@ -42,11 +50,7 @@ static json_t *encode_record(const tstop_saved_tensor *tensor) {
                   (json_int_t)s->nan, (json_int_t)s->positive_inf, (json_int_t)s->negative_inf,
                   (json_int_t)s->negative, (json_int_t)s->zero, number_or_null(s->min),
                   number_or_null(s->max), number_or_null(s->mean), number_or_null(s->variance));
-    char *text = json_dumps(record, JSON_COMPACT);
-    json_t *string = json_string(text);
-    free(text);
-    json_decref(record);
-    return string;
+    return as_string(record);
 }
 
 static json_t *encode_metadata(const tstop_checkpoint_info *info) {
@@ -54,6 +58,22 @@ static json_t *encode_metadata(const tstop_checkpoint_info *info) {
                      KEY("step"), json_sprintf("%" PRId64, info->step), KEY("seed"),
                      json_sprintf("%" PRIu64, info->seed), KEY("cursor"), info->cursor, KEY("build"),
                      info->build, KEY("blas_core"), info->blas_core);
+}
+
+static tstop_status add_notes(const tstop_notes *notes, json_t *root, tstop_error *err) {
+    if (notes->count == 0) return TSTOP_OK;
+    json_t *object = json_object();
+    bool failed = false;
+    for (size_t i = 0; i < notes->count; i++) {
+        json_t *values = json_array();
+        for (size_t k = 0; k < notes->items[i].count; k++)
+            failed |= json_array_append_new(values, number_or_null(notes->items[i].values[k])) != 0;
+        failed |= json_object_set_new(object, notes->items[i].name, values) != 0;
+    }
+    json_t *metadata = json_object_get(root, TSTOP_SAFETENSORS_METADATA);
+    failed |= json_object_set_new(metadata, KEY("notes"), as_string(object)) != 0;
+    return failed ? tstop_fail(err, TSTOP_INVALID, "cannot write the notes, whose names must be UTF-8")
+                  : TSTOP_OK;
 }
 
 static tstop_status add_tensors(const tstop_checkpoint_header *header, json_t *root, tstop_error *err) {
@@ -98,7 +118,8 @@ tstop_status tstop_checkpoint_header_encode(const tstop_checkpoint_header *heade
                                             tstop_error *err) {
     json_t *root = json_pack("{so}", TSTOP_SAFETENSORS_METADATA, encode_metadata(&header->info));
     if (!root) return tstop_fail(err, TSTOP_INVALID, "cannot write the cursor, which must be UTF-8");
-    tstop_status status = add_tensors(header, root, err);
+    tstop_status status = add_notes(&header->notes, root, err);
+    if (status == TSTOP_OK) status = add_tensors(header, root, err);
     char *json = status == TSTOP_OK ? json_dumps(root, JSON_COMPACT) : NULL;
     if (status == TSTOP_OK) status = json ? frame(json, out, err) : tstop_fail_no_memory(err);
     free(json);
@@ -147,6 +168,20 @@ static tstop_status decode_info(const tstop_safetensors *file, tstop_checkpoint_
 
 static double number_or_nan(const json_t *value) {
     return json_is_number(value) ? json_number_value(value) : (double)NAN;
+}
+
+static tstop_status decode_notes(const tstop_safetensors *file, tstop_notes *notes, tstop_error *err) {
+    const char *text = json_string_value(json_object_get(file->metadata, KEY("notes"))), *name;
+    if (!text) return TSTOP_OK;
+    json_t *object = json_loads(text, 0, NULL), *list;
+    bool is_valid = json_is_object(object);
+    json_object_foreach(object, name, list) {
+        double values[TSTOP_MAX_NOTE_VALUES];
+        for (size_t i = 0; i < TSTOP_MAX_NOTE_VALUES; i++) values[i] = number_or_nan(json_array_get(list, i));
+        is_valid &= tstop_notes_put(notes, name, values, json_array_size(list), err) == TSTOP_OK;
+    }
+    json_decref(object);
+    return is_valid ? TSTOP_OK : tstop_fail(err, TSTOP_CORRUPT, "its %s is not valid", KEY("notes"));
 }
 
 static bool decode_record(const char *text, tstop_saved_tensor *tensor) {
@@ -200,6 +235,7 @@ tstop_status tstop_checkpoint_header_decode(tstop_safetensors *file, tstop_check
     tstop_status status = tstop_safetensors_parse(file, err);
     if (file->metadata) TSTOP_TRY(decode_info(file, &header->info, err));
     TSTOP_TRY(status);
+    TSTOP_TRY(decode_notes(file, &header->notes, err));
 
     header->tensors = calloc(file->count + 1, sizeof *header->tensors);
     if (!header->tensors) return tstop_fail_no_memory(err);

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "engine/checkpoint/safetensors.h"
+#include "engine/exec/notes.h"
 
 enum { TSTOP_CHECKPOINT_VERSION = 1 };
 
@@ -22,6 +23,7 @@ typedef struct {
 
 typedef struct {
     tstop_checkpoint_info info;
+    tstop_notes notes;
     tstop_saved_tensor *tensors;
     size_t count;
 } tstop_checkpoint_header;

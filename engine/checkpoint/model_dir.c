@@ -201,6 +201,12 @@ tstop_status tstop_model_dir_restore(tstop_model_dir *dir, tstop_runner *runner,
     tstop_checkpoint *checkpoint;
     TSTOP_TRY(tstop_checkpoint_open_latest(dir->path, &checkpoint, err));
     if (!checkpoint) return TSTOP_OK;
+    if (dir->options.skips_untrained && tstop_checkpoint_is_untrained(checkpoint)) {
+        tstop_log("starting afresh: the run before left no usable checkpoint after step 0");
+        tstop_checkpoint_free(checkpoint);
+        dir->has_first_state = false;
+        return tstop_checkpoints_set_aside(dir->path, 0, err);
+    }
     tstop_status status = resume(dir, checkpoint, runner, err);
     if (status == TSTOP_OK) *restored = &dir->restored;
     tstop_checkpoint_free(checkpoint);

@@ -44,6 +44,7 @@ tstop_status tstop_checkpoint_restore(const tstop_checkpoint *checkpoint, tstop_
     if (absent)
         tstop_warn("%s lacks state of the optimiser, such as %s, which starts afresh", checkpoint->path,
                    absent);
+    tstop_runner_set_notes(runner, &checkpoint->header.notes);
     tstop_runner_set_step(runner, checkpoint->header.info.step);
     return TSTOP_OK;
 }

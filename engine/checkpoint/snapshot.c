@@ -75,7 +75,8 @@ tstop_status tstop_snapshot_take(tstop_snapshot *snapshot, const tstop_runner *r
                  .seed = tstop_graph_seed(state->graph),
                  .cursor = tstop_arena_strdup(&snapshot->arena, cursor ? cursor : ""),
                  .build = tstop_build(),
-                 .blas_core = tstop_blas_core()}};
+                 .blas_core = tstop_blas_core()},
+        .notes = *tstop_runner_notes(runner)};
     if (!header->info.cursor) return tstop_fail_no_memory(err);
     TSTOP_TRY(list_tensors(snapshot, state, err));
     snapshot->bytes = place_tensors(header);

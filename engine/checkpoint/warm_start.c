@@ -181,6 +181,7 @@ tstop_status tstop_warm_start_apply(const tstop_warm_start *settings, tstop_runn
         status =
             tstop_context(err, tstop_checkpoint_open_weights(settings->from, &w.source, err), "warm start");
     if (status == TSTOP_OK) status = tstop_context(err, warm(&w, err), "warm start from %s", w.source->path);
+    if (status == TSTOP_OK) status = tstop_runner_keep_note(runner, TSTOP_WARM_START_NOTE, NULL, 0, err);
     if (status == TSTOP_OK && report)
         *report = &w.report->shown;
     else

@@ -102,8 +102,17 @@ static tstop_status open_checkpoint(const tstop_estimator *estimator, tstop_mode
     if (estimator->memory.runner) return TSTOP_OK;
     const char *model_dir = estimator->options.model_dir, *work = tstop_mode_names_of(mode).work;
     tstop_status status = model_dir ? tstop_checkpoint_open(model_dir, out, err) : TSTOP_NOT_FOUND;
-    if (status != TSTOP_NOT_FOUND) return status;
+    bool is_untrained = status == TSTOP_OK && tstop_checkpoint_is_untrained(*out);
+    if (status != TSTOP_NOT_FOUND && !is_untrained) return status;
+    tstop_checkpoint_free(*out);
+    *out = NULL;
     if (estimator->options.warm_start_from) return TSTOP_OK;
+    if (is_untrained)
+        return tstop_fail(
+            err, TSTOP_STATE,
+            "%s needs trained weights, and %s has only the first ones, of step 0. Train first, or "
+            "wait for the trainer's next save. To use them anyway, name the checkpoint",
+            work, model_dir);
     if (model_dir)
         tstop_error_set(err, TSTOP_STATE, "%s needs weights, and there is no checkpoint in %s", work,
                         model_dir);

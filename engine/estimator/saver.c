@@ -16,7 +16,9 @@ tstop_status tstop_saver_open(tstop_saver *saver, tstop_error *err) {
     if (!config->model_dir) return TSTOP_OK;
     tstop_model_dir_options options = {
         .keep_max = config->keep_checkpoint_max > 0 ? (int)config->keep_checkpoint_max : 0,
-        .keep_every_n_hours = fmax(config->keep_checkpoint_every_n_hours, 0)};
+        .keep_every_n_hours = fmax(config->keep_checkpoint_every_n_hours, 0),
+        /* The initializers or the warm start may have been mended since. If not, they give the same again. */
+        .skips_untrained = true};
     return tstop_model_dir_open(config->model_dir, &options, &saver->dir, err);
 }
 

@@ -248,7 +248,7 @@ static tstop_status train(tstop_estimator *estimator, tstop_input_fn *input_fn,
     tstop_error later;
     tstop_status described = result ? describe(&t, result, status == TSTOP_OK ? err : &later) : TSTOP_OK;
     if (evaluation) *evaluation = t.evaluator.last;
-    if (t.has_begun) hand_over(&t);
+    if (t.has_begun && (status == TSTOP_OK || t.steps_taken > 0)) hand_over(&t);
     tstop_evaluator_release(&t.evaluator);
     tstop_events_close(t.events);
     tstop_model_release(&t.model);

@@ -2,6 +2,7 @@
 #ifndef ENGINE_EXEC_RUN_H
 #define ENGINE_EXEC_RUN_H
 
+#include "engine/exec/notes.h"
 #include "engine/exec/plan.h"
 
 typedef enum { TSTOP_RUN_BEFORE_COMPUTE, TSTOP_RUN_BEFORE_COMMIT, TSTOP_RUN_COMMITTED } tstop_run_stage;
@@ -22,6 +23,7 @@ struct tstop_run {
 
 struct tstop_runner {
     tstop_state state;
+    tstop_notes notes;
     tstop_pool *pool;
     tstop_plan_cache plans;
     int64_t step, last_step, run_count;

@@ -196,6 +196,7 @@ tstop_status tstop_runner_copy_state(tstop_runner *runner, const tstop_runner *f
     TSTOP_TRY(require_idle(runner, "replace the variables", err));
     TSTOP_TRY(tstop_state_copy(&runner->state, &from->state, err));
     runner->step = from->step;
+    runner->notes = from->notes;
     return TSTOP_OK;
 }
 

@@ -48,6 +48,46 @@ static void replay_one(void *state, int64_t step, double value) {
     note(r->stopping, step, value);
 }
 
+/* What is known of the training loss is a note, which holds for the step and the settings that it names. */
+#define NOTE "early_stopping"
+enum { STEP, WINDOW, MIN_DELTA, MAXIMIZE, BEST, BEST_STEP, LOSS_SUM, LOSS_COUNT, NOTE_VALUES };
+
+static int64_t window_of(const tstop_early_stopping *stopping) {
+    return stopping->window ? stopping->window : DEFAULT_WINDOW;
+}
+
+static tstop_status keep_losses(const tstop_early_stopping *stopping, tstop_runner *runner,
+                                tstop_error *err) {
+    const double values[] = {[STEP] = (double)tstop_runner_step(runner),
+                             [WINDOW] = (double)window_of(stopping),
+                             [MIN_DELTA] = stopping->min_delta,
+                             [MAXIMIZE] = stopping->maximize,
+                             [BEST] = stopping->own.best,
+                             [BEST_STEP] = (double)stopping->own.best_step,
+                             [LOSS_SUM] = stopping->own.loss_sum,
+                             [LOSS_COUNT] = (double)stopping->own.loss_count};
+    return tstop_runner_keep_note(runner, NOTE, values, NOTE_VALUES, err);
+}
+
+static void recall_losses(tstop_early_stopping *stopping, tstop_runner *runner) {
+    const double *kept = tstop_runner_note(runner, NOTE, NOTE_VALUES);
+    double step = (double)tstop_runner_step(runner);
+    if (!kept || kept[STEP] != step || kept[WINDOW] != (double)window_of(stopping) ||
+        kept[MIN_DELTA] != stopping->min_delta || kept[MAXIMIZE] != stopping->maximize)
+        return;
+    /* They come from a file, and are about to become integers. */
+    if (!(kept[BEST_STEP] >= 0 && kept[BEST_STEP] <= step && kept[LOSS_COUNT] >= 0 &&
+          kept[LOSS_COUNT] <= step))
+        return;
+    stopping->own.best = kept[BEST];
+    stopping->own.best_step = (int64_t)kept[BEST_STEP];
+    stopping->own.loss_sum = kept[LOSS_SUM];
+    stopping->own.loss_count = (int64_t)kept[LOSS_COUNT];
+    stopping->own.has_measured = stopping->own.best_step > 0;
+    if (stopping->own.has_measured && stopping->own.loss_count == 0)
+        stop_if_stale(stopping, runner, tstop_runner_step(runner));
+}
+
 static tstop_status begin(void *state, tstop_runner *runner, tstop_error *err) {
     tstop_early_stopping *stopping = state;
     if (stopping->patience < 1)
@@ -56,6 +96,7 @@ static tstop_status begin(void *state, tstop_runner *runner, tstop_error *err) {
         return tstop_fail(err, TSTOP_INVALID,
                           "early stopping's min_delta, min_steps and window cannot be negative");
     stopping->own = (__typeof__(stopping->own)){.best = NAN};
+    if (!stopping->metric) recall_losses(stopping, runner);
     replay past = {stopping, tstop_runner_step(runner), -1};
     if (!stopping->metric || !stopping->history || past.resumed_step == 0) return TSTOP_OK;
     TSTOP_TRY(tstop_events_visit_scalars(stopping->history, stopping->metric, replay_one, &past, err));
@@ -63,20 +104,22 @@ static tstop_status begin(void *state, tstop_runner *runner, tstop_error *err) {
     return TSTOP_OK;
 }
 
-static tstop_status watch_loss(void *state, tstop_run *run, tstop_error *err) {
-    (void)err;
-    tstop_early_stopping *stopping = state;
-    if (stopping->metric || !tstop_run_is_training(run) || tstop_run_was_skipped(run)) return TSTOP_OK;
-    const tstop_tensor *loss = tstop_run_tensor(run, tstop_run_loss(run));
-    if (!loss) return TSTOP_OK;
-    stopping->own.loss_sum += tstop_tensor_get(loss, 0);
-    if (++stopping->own.loss_count < (stopping->window ? stopping->window : DEFAULT_WINDOW)) return TSTOP_OK;
-    tstop_runner *runner = tstop_run_runner(run);
+static void add_loss(tstop_early_stopping *stopping, tstop_runner *runner, double loss) {
+    stopping->own.loss_sum += loss;
+    if (++stopping->own.loss_count < window_of(stopping)) return;
     note(stopping, tstop_runner_step(runner), stopping->own.loss_sum / (double)stopping->own.loss_count);
     stopping->own.loss_sum = 0;
     stopping->own.loss_count = 0;
     stop_if_stale(stopping, runner, tstop_runner_step(runner));
-    return TSTOP_OK;
+}
+
+static tstop_status watch_loss(void *state, tstop_run *run, tstop_error *err) {
+    tstop_early_stopping *stopping = state;
+    if (stopping->metric || !tstop_run_is_training(run)) return TSTOP_OK;
+    tstop_runner *runner = tstop_run_runner(run);
+    const tstop_tensor *loss = tstop_run_tensor(run, tstop_run_loss(run));
+    if (loss && !tstop_run_was_skipped(run)) add_loss(stopping, runner, tstop_tensor_get(loss, 0));
+    return keep_losses(stopping, runner, err);
 }
 
 static tstop_status watch_metric(void *state, tstop_runner *runner, const tstop_evaluation *evaluation,

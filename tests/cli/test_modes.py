@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+from pathlib import Path
 
 import flowers
 import numpy as np
@@ -131,3 +132,38 @@ def test_class_names_stay_text_in_a_spreadsheet(trained, trainstop, tmp_path):
     assert text.startswith("\ufeff")
     cells = [row[1] for row in csv.reader(io.StringIO(text))]
     assert cells[:4] == ["'@class", "'" + words[0], "-1", "rosé"]
+
+
+def test_a_run_that_fails_in_its_first_step_leaves_nothing_to_evaluate_or_resume(spec, trainstop):
+    folder = spec.parent / "model"
+    faulty = "model.hidden=dense(size, 8, weights=3e38)"
+    assert trainstop("train", spec, "--set", faulty).returncode == 3
+    for command in ["evaluate", "predict"]:
+        refused = trainstop(command, spec)
+        assert refused.returncode == 1
+        assert "needs trained weights" in refused.stderr
+    named = trainstop("evaluate", spec, "--json", "--checkpoint", folder / "model.ckpt-0")
+    assert result(named)["global_step"] == 0
+    mended = result(trainstop("train", spec, "--json"))
+    fresh = result(trainstop("train", spec, "--json", "--model-dir", spec.parent / "fresh"))
+    assert mended["weights_sha256"] == fresh["weights_sha256"]
+
+
+def test_a_warm_start_counts_from_step_0(trained, trainstop):
+    warm = ("--model-dir", trained.parent / "warm")
+    source = f"warm_start_from={trained.parent / 'model'}"
+    faulty = "model.loss=log(-mean(softmax_cross_entropy(output, label)))"
+    assert trainstop("train", trained, *warm, "--set", source, "--set", faulty).returncode == 3
+    expected = {**result(trainstop("evaluate", trained, "--json")), "global_step": 0}
+    assert result(trainstop("evaluate", trained, *warm, "--json")) == expected
+    assert "resuming at step 0" in trainstop("train", trained, *warm).stderr
+
+
+def test_a_shape_that_includes_the_batch_is_explained(spec, trainstop):
+    records = Path(__file__).parents[1] / "data/tensorflow/cifar.tfrecord"
+    features = {"size": {"key": "image", "dtype": "int32", "shape": [128, 32, 32, 3]}, "label": {}}
+    model = {**flowers.spec()["model"], "hidden": "dense(size.reshape(-1, 128 * 3072) / 255, 1)"}
+    flowers.lay_out(
+        spec.parent, input={"train": str(records), "features": features}, model=model, predictions=["output"]
+    )
+    assert "if its 128 is the batch size, leave that out" in trainstop("train", spec).stderr

@@ -96,7 +96,8 @@ def test_a_second_trainer_is_refused_and_an_evaluator_is_not(tmp_path, trainstop
         second = trainstop("train", spec)
         assert second.returncode == 1
         assert str(job.pid) in second.stderr
-        assert result(trainstop("evaluate", spec, "--json"))["global_step"] == 0
+        first = tmp_path / "model/model.ckpt-0"
+        assert result(trainstop("evaluate", spec, "--json", "--checkpoint", first))["global_step"] == 0
 
 
 def test_an_incident_leaves_the_last_good_step_as_a_checkpoint(tmp_path, trainstop):

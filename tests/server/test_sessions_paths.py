@@ -48,10 +48,13 @@ def test_no_key_of_a_spec_leads_outside(server, inside, outside):
     (inside / "deep/er/eval").symlink_to(outside)
     (inside / "hop").mkdir()
     (inside / "hop/on").symlink_to(inside / "deep")
+    for folder, name in [("run", "model.ckpt-9.safetensors"), ("hub", "model.safetensors")]:
+        (inside / folder).mkdir()
+        (inside / folder / name).symlink_to(outside / "train.csv")
     before = sorted(outside.rglob("*"))
 
     places = [str(outside), "../outside", "door", "door/new", "dangling", "dangling/new", "deep", "hop"]
-    places += ["missing/../../outside/new", "missing/../door/new"]
+    places += ["missing/../../outside/new", "missing/../door/new", "run", "hub"]
     globs = [
         "linked.csv",
         "link*.csv",

@@ -33,6 +33,8 @@ void tstop_checkpoint_free(tstop_checkpoint *checkpoint); /* Accepts NULL. */
 
 /* Borrowed from the checkpoint, as are the names. */
 const tstop_checkpoint_info *tstop_checkpoint_describe(const tstop_checkpoint *checkpoint);
+/* Whether it is of step 0 and had no warm start, so that it holds only what the initializers gave. */
+bool tstop_checkpoint_is_untrained(const tstop_checkpoint *checkpoint);
 /* Its variables and optimiser slots, named without ":0". */
 size_t tstop_checkpoint_count(const tstop_checkpoint *checkpoint);
 const char *tstop_checkpoint_name(const tstop_checkpoint *checkpoint, size_t position);
@@ -52,6 +54,7 @@ typedef struct tstop_model_dir tstop_model_dir;
 typedef struct {
     int keep_max;              /* older checkpoints are deleted; 0 keeps all */
     double keep_every_n_hours; /* spares one from deletion for each such period; 0 spares none */
+    bool skips_untrained;      /* a restore takes an untrained checkpoint for none */
 } tstop_model_dir_options;
 
 /* Makes the folder if it is missing, and locks it until the close or the end of the process. Fails with

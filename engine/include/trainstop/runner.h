@@ -69,6 +69,15 @@ const tstop_tensor *tstop_runner_variable(const tstop_runner *runner, tstop_valu
 TSTOP_MUST_USE tstop_status tstop_runner_copy_state(tstop_runner *runner, const tstop_runner *from,
                                                     tstop_error *err);
 
+enum { TSTOP_MAX_NOTES = 16, TSTOP_MAX_NOTE_NAME = 63, TSTOP_MAX_NOTE_VALUES = 16 };
+
+/* A note is a few numbers that go with the step into checkpoints and copies of the state, so that a hook can
+ * go on where it was. This replaces the note of that name. A checkpoint turns Inf into NaN. */
+TSTOP_MUST_USE tstop_status tstop_runner_keep_note(tstop_runner *runner, const char *name,
+                                                   const double *values, size_t count, tstop_error *err);
+/* NULL unless there is a note of that name with so many numbers. Borrowed until it is replaced. */
+const double *tstop_runner_note(const tstop_runner *runner, const char *name, size_t count);
+
 typedef struct {
     char hex[65];
 } tstop_digest;

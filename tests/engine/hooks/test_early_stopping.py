@@ -41,3 +41,24 @@ def test_a_resumed_job_stops_where_an_unbroken_one_does(trainstop, tmp_path, eva
     assert train("resumed", "--max-steps", 30)[0] == 30
     assert train("resumed") == unbroken
     assert train("resumed") == unbroken
+
+
+def test_a_resumed_job_keeps_its_patience_with_the_training_loss(trainstop, tmp_path):
+    hooks = {"early_stopping": {"patience": 21, "window": 7, "min_delta": 0.01}}
+    (tmp_path / "spec.json").write_text(json.dumps({**SPEC, "train": {**SPEC["train"], "hooks": hooks}}))
+
+    def train(folder, *flags):
+        finished = trainstop(
+            "train", tmp_path / "spec.json", "--json", "--model-dir", tmp_path / folder, *flags
+        )
+        assert finished.returncode == 0, finished.stderr
+        result = json.loads(finished.stdout)
+        return result["step"], result["weights_sha256"]
+
+    unbroken = train("unbroken")
+    assert 21 < unbroken[0] < 2000
+    for step in [3, unbroken[0] - 10]:
+        assert train("resumed", "--max-steps", step)[0] == step
+    assert train("resumed") == unbroken
+    assert train("resumed") == unbroken
+    assert train("resumed", "--set", "train.hooks.early_stopping.patience=28")[0] > unbroken[0]
