@@ -30,7 +30,11 @@ def closed_objects(schema, path=()):
         yield from closed_objects(inner, (*path, key))
 
 
-@pytest.mark.parametrize(("path", "keys"), list(closed_objects(SCHEMA)), ids=str)
+@pytest.mark.parametrize(
+    ("path", "keys"),
+    list(closed_objects(SCHEMA)),
+    ids=lambda given: ".".join(given) if isinstance(given, tuple) else "",
+)
 def test_the_loader_takes_the_keys_of_the_schema(trainstop, tmp_path, path, keys):
     spec = place = json.loads(json.dumps(SPEC))
     for key in path:
