@@ -29,9 +29,10 @@ static tstop_status add_origins(cli_columns *columns, const tstop_predictor *pre
                                 const tstop_origin *origins, tstop_error *err) {
     const tstop_dataset *input = tstop_predictor_input(predictor);
     if (columns->rows_before == 0) {
-        const char *first = tstop_dataset_file(input, 0),
+        const char *first = tstop_dataset_file(input, origins[0].file),
                    *own = tstop_dataset_record_file(input, &origins[0]);
-        columns->records_are_files = first && own && strcmp(first, own) != 0;
+        /* Not strcmp: a lone picture is its own record, under the same path. */
+        columns->records_are_files = own != first;
         columns->names_files = columns->records_are_files || tstop_dataset_file(input, 1);
         columns->names_lines = origins[0].line > 0;
     }

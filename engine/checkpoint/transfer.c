@@ -17,7 +17,7 @@ tstop_status tstop_transfer_check(const tstop_stored_tensor *from, bool is_trans
                           "cannot take %s, which is %s or has more than %d axes. Convert it to float32",
                           from->name, from->format, TSTOP_MAX_RANK);
     if (type->dtype != to->dtype && !(tstop_dtype_is_float(type->dtype) && tstop_dtype_is_float(to->dtype)))
-        return tstop_fail(err, TSTOP_INVALID, "is %s, but %s is %s. Only floats are converted",
+        return tstop_fail(err, TSTOP_INVALID, "is %s, but the file's %s is %s. Only floats are converted",
                           tstop_dtype_name(to->dtype), from->name, from->format);
     bool is_matrix = type->shape.rank == 2;
     if (is_transposed && !is_matrix)
@@ -32,8 +32,8 @@ tstop_status tstop_transfer_check(const tstop_stored_tensor *from, bool is_trans
     const char *advice = "Leave it out of the variables to warm-start";
     if (fits_transposed) advice = "Give it a rule in names with transpose";
     if (fits) advice = "Take transpose out of its rule";
-    return tstop_fail(err, TSTOP_INVALID, "is %s, but %s is %s%s. %s", tstop_shape_format(&to->shape).text,
-                      from->name, tstop_shape_format(&type->shape).text,
+    return tstop_fail(err, TSTOP_INVALID, "is %s, but the file's %s is %s%s. %s",
+                      tstop_shape_format(&to->shape).text, from->name, tstop_shape_format(&type->shape).text,
                       is_transposed ? " before its transpose" : "", advice);
 }
 

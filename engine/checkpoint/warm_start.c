@@ -164,6 +164,8 @@ static tstop_status warm(warming *w, tstop_error *err) {
     log_outcome(report, TSTOP_WARM_MISSING, "not in the file");
     log_outcome(report, TSTOP_WARM_NOT_SELECTED, "not selected");
     log_outcome(report, TSTOP_WARM_UNUSED, "unused in the file");
+    if (tstop_checkpoint_header_is_ours(&w->source->file) && tstop_checkpoint_is_untrained(w->source))
+        tstop_warn("%s is of step 0, and holds nothing that was learnt", report->path);
     tstop_name_map_warn_of_unused(&w->map);
     return TSTOP_OK;
 }

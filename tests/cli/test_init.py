@@ -211,7 +211,7 @@ def test_nothing_is_overwritten_and_no_other_model_is_resumed(init, trainstop, t
 
 
 @pytest.mark.long
-def test_a_folder_of_pictures_trains_a_classifier(init, train, tmp_path):
+def test_a_folder_of_pictures_trains_a_classifier(init, train, trainstop, tmp_path):
     draw = random.Random(1)
     for channel, name in enumerate(["red", "green"]):
         (tmp_path / "pictures" / name).mkdir(parents=True)
@@ -222,3 +222,6 @@ def test_a_folder_of_pictures_trains_a_classifier(init, train, tmp_path):
     assert (spec["input"]["width"], spec["input"]["height"]) == (32, 2)
     assert spec["input"]["features"]["label"]["vocabulary"] == ["green", "red"]
     assert train()["accuracy"] == 1
+    picture = tmp_path / "pictures/red/3.png"
+    row = json.loads(trainstop("predict", tmp_path / "model.json", "--input", picture, "--json").stdout)
+    assert (row["file"], row["predicted_class"]) == (str(picture), "red")

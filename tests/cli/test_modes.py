@@ -144,6 +144,8 @@ def test_a_run_that_fails_in_its_first_step_leaves_nothing_to_evaluate_or_resume
         assert "needs trained weights" in refused.stderr
     named = trainstop("evaluate", spec, "--json", "--checkpoint", folder / "model.ckpt-0")
     assert result(named)["global_step"] == 0
+    warm = ("--model-dir", spec.parent / "warm", "--set", f"warm_start_from={folder}")
+    assert "holds nothing that was learnt" in trainstop("evaluate", spec, *warm).stderr
     mended = result(trainstop("train", spec, "--json"))
     fresh = result(trainstop("train", spec, "--json", "--model-dir", spec.parent / "fresh"))
     assert mended["weights_sha256"] == fresh["weights_sha256"]

@@ -156,7 +156,8 @@ typedef struct {
 
 /* Borrowed from the dataset. NULL for values from memory. */
 const char *tstop_dataset_file(const tstop_dataset *dataset, size_t file);
-/* The same, but in a folder it is the file that the record is, such as a picture. */
+/* The same, but in a folder it is the file that the record is, such as a picture. Only then is it another
+ * pointer. */
 const char *tstop_dataset_record_file(const tstop_dataset *dataset, const tstop_origin *origin);
 
 typedef struct {

@@ -81,7 +81,9 @@ def test_warm_start_converts_and_transposes_what_the_library_wrote(train, tmp_pa
     log = train(
         shapes, {"path": "hub", "names": {"(.*)/Variable": "net.$1.weight"}}, "other", status=1
     ).stderr
-    assert re.search(r"tall/Variable is \(200, 700\), but net.tall.weight is \(700, 200\).* transpose", log)
+    assert re.search(
+        r"tall/Variable is \(200, 700\), but the file's net.tall.weight is \(700, 200\).* transpose", log
+    )
 
 
 def test_warm_start_widens_bfloat16_exactly(train, tmp_path):

@@ -71,7 +71,7 @@ static void a_mistake_is_named_and_changes_nothing(void **state) {
         const char *cause;
     } cases[] = {
         {{.name = "flag"}, {.from = source}, TSTOP_NOT_FOUND, "set allow_missing. Did you mean \"flags\"?"},
-        {{.width = 4}, {.from = source}, TSTOP_INVALID, "w is (4,), but w is (3,)"},
+        {{.width = 4}, {.from = source}, TSTOP_INVALID, "w is (4,), but the file's w is (3,)"},
         {{0}, {source, VARIABLES("x")}, TSTOP_NOT_FOUND, "it would load nothing"},
         {{0}, {source, VARIABLES("*")}, TSTOP_INVALID, "Write .* for any text"},
         {{0}, {source, RULE("w", .source = "flags")}, TSTOP_INVALID, "Only floats are converted"},

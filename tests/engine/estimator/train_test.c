@@ -106,6 +106,22 @@ static void a_hook_that_cannot_begin_ends_the_others_and_leaves_no_weights(void 
     }
 }
 
+static tstop_status refuse(void *state, tstop_run *run, tstop_error *error) {
+    (void)state, (void)run;
+    return tstop_fail(error, TSTOP_INVALID, "refused");
+}
+
+static void a_first_step_that_fails_leaves_no_weights(void **state) {
+    (void)state;
+    const char *const folders[] = {NULL, test_path("untrained")};
+    for (size_t i = 0; i < 2; i++) {
+        tstop_estimator *estimator = toy_estimator(TOY_PLAIN, .model_dir = folders[i]);
+        tstop_hook hook = {.before_commit = refuse};
+        assert_fails(toy_train(estimator, NULL, .hooks = &hook, .hook_count = 1), TSTOP_INVALID, "refused");
+        assert_fails(toy_evaluate(estimator, &(tstop_evaluation){0}, 0), TSTOP_STATE, "Train first");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steps_add_and_max_steps_is_absolute),
@@ -114,6 +130,7 @@ int main(void) {
         cmocka_unit_test(a_hook_can_skip_a_step_and_end_the_loop),
         cmocka_unit_test(the_specs_hooks_follow_the_callers_and_only_in_their_mode),
         cmocka_unit_test(a_hook_that_cannot_begin_ends_the_others_and_leaves_no_weights),
+        cmocka_unit_test(a_first_step_that_fails_leaves_no_weights),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,6 +40,7 @@ export function ChartPanel({ session }: { session: Session }) {
 
   function whyEmpty(): string {
     if (series !== LOSS) return "This series has no finite value.";
+    if (session.mode && session.mode !== "train") return "Only training draws a curve.";
     return hasEnded(session) ? "The job reported no loss." : "The loss appears after the first training step.";
   }
 

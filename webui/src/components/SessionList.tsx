@@ -13,6 +13,7 @@ export function SessionList({ sessions, selectedId }: { sessions: Session[]; sel
             <a href={sessionFragment(session.id)} aria-current={session.id === selectedId ? "page" : undefined}>
               <span class="session-name" title={session.name}>
                 {session.name}
+                {session.mode && session.mode !== "train" && <span class="dim"> {session.mode}</span>}
               </span>
               <span class="session-progress">
                 <StateBadge session={session} />
