@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
@@ -36,6 +37,18 @@ tstop_status tstop_file_read(const char *path, size_t limit, tstop_text *out, ts
     tstop_status status = read_all(fd, path, limit, out, err);
     (void)close(fd); /* nothing was written, so nothing can be lost */
     return status;
+}
+
+tstop_status tstop_file_read_at(int fd, uint64_t offset, size_t length, void *out, size_t *got,
+                                tstop_error *err) {
+    for (*got = 0; *got < length;) {
+        ssize_t count = pread(fd, (char *)out + *got, length - *got, (off_t)(offset + *got));
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR)
+            return tstop_fail_errno(err, errno, "cannot read byte %" PRIu64, offset + *got);
+        if (count > 0) *got += (size_t)count;
+    }
+    return TSTOP_OK;
 }
 
 tstop_status tstop_file_write_all(int fd, const void *bytes, size_t length, const char *path,

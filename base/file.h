@@ -1,7 +1,8 @@
-/* Whole files and folders. Every error names the path. */
+/* Whole files and folders. An error names the path, where one is given. */
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/text.h"
@@ -12,6 +13,9 @@ TSTOP_MUST_USE tstop_status tstop_file_read(const char *path, size_t limit, tsto
 /* Readers see the old file or the new one, whole, even after a crash or a power cut. */
 TSTOP_MUST_USE tstop_status tstop_file_replace(const char *path, const void *bytes, size_t length,
                                                mode_t mode, tstop_error *err);
+/* Reads until it has `length` bytes or the file ends. `*got` is how many. */
+TSTOP_MUST_USE tstop_status tstop_file_read_at(int fd, uint64_t offset, size_t length, void *out, size_t *got,
+                                               tstop_error *err);
 /* Writes all the bytes to `fd`. `path` is for the message. */
 TSTOP_MUST_USE tstop_status tstop_file_write_all(int fd, const void *bytes, size_t length, const char *path,
                                                  tstop_error *err);

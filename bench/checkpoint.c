@@ -15,6 +15,7 @@
 #include "base/file.h"
 #include "engine/exec/operation.h"
 #include "engine/exec/state.h"
+#include "median.h"
 
 enum { ROUNDS = 7, LAYERS = 12, HIDDEN = 768, INNER = 3072, WORDS = 28996, POSITIONS = 512, MIB = 1 << 20 };
 
@@ -64,16 +65,6 @@ static void add_bert(tstop_graph *g) {
     add_dense(g, "bert/pooler/dense", HIDDEN, HIDDEN);
 }
 
-static int compare(const void *a, const void *b) {
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-static double median(double *values) {
-    qsort(values, ROUNDS, sizeof *values, compare);
-    return values[ROUNDS / 2];
-}
-
 /* Returns the bytes. With no `out` it only counts them. */
 static size_t copy_plainly(const tstop_state *state, char *out) {
     size_t total = 0;
@@ -105,8 +96,9 @@ static tstop_status time_saves(tstop_model_dir *dir, const tstop_runner *runner,
         "%zu MiB of variables, medians of %d rounds: a plain copy %.1f ms, a save's stall %.1f ms, ratio "
         "%.2f; the write behind it %.0f ms\nInto fresh memory, once: a plain copy %.1f ms, the stall "
         "%.1f ms\n",
-        tstop_tensor_bytes(room) / MIB, ROUNDS, 1e3 * median(copies + 1), 1e3 * median(stalls + 1),
-        median(ratios + 1), 1e3 * median(writes + 1), 1e3 * copies[0], 1e3 * stalls[0]);
+        tstop_tensor_bytes(room) / MIB, ROUNDS, 1e3 * median(copies + 1, ROUNDS),
+        1e3 * median(stalls + 1, ROUNDS), median(ratios + 1, ROUNDS), 1e3 * median(writes + 1, ROUNDS),
+        1e3 * copies[0], 1e3 * stalls[0]);
     return TSTOP_OK;
 }
 

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "engine/random.h"
 #include "engine/vector/isa.h"
+#include "median.h"
 
 enum { COUNT = 64 << 20, ROUNDS = 21 };
 
@@ -16,16 +17,6 @@ TSTOP_VECTORIZED(read_words, (const uint32_t *words, size_t count, volatile uint
     uint32_t all = 0;
     TSTOP_EACH_REDUCING(i, count, reduction(| : all)) all |= words[i];
     *out = all;
-}
-
-static int compare(const void *a, const void *b) {
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-static double median(double *values) {
-    qsort(values, ROUNDS, sizeof *values, compare);
-    return values[ROUNDS / 2];
 }
 
 int main(void) {
@@ -51,5 +42,6 @@ int main(void) {
     tstop_tensor_release(&tensor);
     return printf("64M floats, one thread, medians of %d rounds: a read %.1f ms, a summary %.1f ms, ratio "
                   "%.2f\n\n",
-                  ROUNDS, 1e3 * median(reads), 1e3 * median(summaries), median(ratios)) < 0;
+                  ROUNDS, 1e3 * median(reads, ROUNDS), 1e3 * median(summaries, ROUNDS),
+                  median(ratios, ROUNDS)) < 0;
 }

@@ -66,9 +66,9 @@ static tstop_quota_share *add(tstop_quota *quota, const char *path, const tstop_
     return NULL;
 }
 
-tstop_status tstop_quota_adopt(tstop_quota *quota, const tstop_shelf *shelf, tstop_error *err) {
+tstop_status tstop_quota_adopt(tstop_quota *quota, const tstop_series *shelf, tstop_error *err) {
     for (size_t i = 0; i < shelf->count; i++) {
-        const char *path = shelf->dumps[i].path;
+        const char *path = shelf->files[i].path;
         struct stat info;
         if (lstat(path, &info) != 0 || !S_ISREG(info.st_mode)) continue;
         /* One that cannot be read takes room all the same. */

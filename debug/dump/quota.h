@@ -18,7 +18,8 @@ void tstop_quota_free(tstop_quota *quota);
 
 /* Counts files that are there already. Call tstop_quota_enforce after the last of them, before any new file.
  */
-TSTOP_MUST_USE tstop_status tstop_quota_adopt(tstop_quota *quota, const tstop_shelf *shelf, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_quota_adopt(tstop_quota *quota, const tstop_series *shelf,
+                                              tstop_error *err);
 /* Orders the adopted files by their times, and brings them within the limit, which may have been lowered. */
 void tstop_quota_enforce(tstop_quota *quota);
 /* Removes that file, unless it is being written. */

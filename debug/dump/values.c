@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/checked.h"
+#include "base/file.h"
 #include "debug/dump/format.h"
 
 enum {
@@ -25,14 +26,9 @@ static tstop_status fail_cut_off(const tstop_dump_file *file, uint64_t wanted, t
 
 tstop_status tstop_dump_read_at(const tstop_dump_file *file, uint64_t offset, size_t length, void *out,
                                 tstop_error *err) {
-    for (size_t done = 0; done < length;) {
-        ssize_t count = pread(file->fd, (char *)out + done, length - done, (off_t)(offset + done));
-        if (count == 0) return fail_cut_off(file, offset + length, err);
-        if (count < 0 && errno != EINTR)
-            return tstop_fail_errno(err, errno, "cannot read byte %" PRIu64, offset + done);
-        if (count > 0) done += (size_t)count;
-    }
-    return TSTOP_OK;
+    size_t got;
+    TSTOP_TRY(tstop_file_read_at(file->fd, offset, length, out, &got, err));
+    return got == length ? TSTOP_OK : fail_cut_off(file, offset + length, err);
 }
 
 static const char *explain_fate(uint32_t fate) {

@@ -42,16 +42,16 @@ static tstop_status take_folder(dumper *d, tstop_error *err) {
     TSTOP_TRY(tstop_make_folders(folder, 0777, err));
     if (access(folder, W_OK | X_OK) != 0) return tstop_fail_errno(err, errno, "cannot write in %s", folder);
     TSTOP_TRY(tstop_quota_new(d->options.limit, &d->quota, err));
-    tstop_shelf shelf;
+    tstop_series shelf;
     tstop_status status = tstop_shelf_read(folder, &shelf, err);
     if (status == TSTOP_OK) status = tstop_quota_adopt(d->quota, &shelf, err);
     if (status == TSTOP_OK && shelf.count > 0) {
-        d->probe.stop_count = shelf.dumps[shelf.count - 1].id;
+        d->probe.stop_count = shelf.files[shelf.count - 1].number;
         tstop_log("%s holds dumps already, so this job's start at stop %" PRIu64 ".", folder,
                   d->probe.stop_count + 1);
         tstop_quota_enforce(d->quota);
     }
-    tstop_shelf_release(&shelf);
+    tstop_series_release(&shelf);
     return status;
 }
 

@@ -79,14 +79,14 @@ tstop_status tstop_checkpoint_peek(const char *path, tstop_checkpoint **out, tst
 
 /* Only damage is passed over. A file that cannot be read now, or by this release, may be the best there is.
  */
-static tstop_status open_last_good(const char *folder, const tstop_checkpoint_list *list,
-                                   tstop_checkpoint **out, tstop_error *err) {
+static tstop_status open_last_good(const char *folder, const tstop_series *list, tstop_checkpoint **out,
+                                   tstop_error *err) {
     for (size_t i = list->count; i-- > 0;) {
-        tstop_status status = open_file(list->items[i].path, CHECK_ALL, out, err);
-        if (*out && (*out)->header.info.step != list->items[i].step) {
+        tstop_status status = open_file(list->files[i].path, CHECK_ALL, out, err);
+        if (*out && (*out)->header.info.step != (int64_t)list->files[i].number) {
             status =
                 tstop_fail(err, TSTOP_INVALID, "checkpoint %s holds step %" PRId64 ". Give it its old name",
-                           list->items[i].path, (*out)->header.info.step);
+                           list->files[i].path, (*out)->header.info.step);
             tstop_checkpoint_free(*out);
             *out = NULL;
         }
@@ -103,10 +103,10 @@ tstop_status tstop_checkpoint_open_latest(const char *folder, tstop_checkpoint *
     *out = NULL;
     tstop_status status = TSTOP_NOT_FOUND;
     for (int listing = 0; status == TSTOP_NOT_FOUND && listing < MOST_LISTINGS; listing++) {
-        tstop_checkpoint_list list;
+        tstop_series list;
         status = tstop_checkpoint_list_read(folder, &list, err);
         if (status == TSTOP_OK) status = open_last_good(folder, &list, out, err);
-        tstop_checkpoint_list_release(&list);
+        tstop_series_release(&list);
     }
     return status;
 }

@@ -1,9 +1,7 @@
 #include "engine/checkpoint/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,67 +9,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/checked.h"
 #include "base/log.h"
 #include "engine/checkpoint/safetensors.h"
 
-#define PREFIX "model.ckpt-"
-#define NAME PREFIX "%" PRId64 TSTOP_SAFETENSORS_SUFFIX
-
 enum { HOLDER_BYTES = HOST_NAME_MAX + 64 };
 static const double seconds_per_hour = 3600;
+static const tstop_series_naming naming = {"model.ckpt-", .suffix = TSTOP_SAFETENSORS_SUFFIX};
 
 const char *tstop_checkpoint_path(tstop_arena *arena, const char *folder, int64_t step) {
-    bool has_slash = *folder && folder[strlen(folder) - 1] == '/';
-    return tstop_arena_format(arena, "%s%s" NAME, folder, has_slash ? "" : "/", step);
+    return tstop_series_path(&naming, arena, folder, (uint64_t)step);
 }
 
-/* Negative unless it is the very name of a checkpoint. */
-static int64_t step_of(const char *name) {
-    if (strncmp(name, PREFIX, strlen(PREFIX)) != 0) return -1;
-    int64_t step = strtoll(name + strlen(PREFIX), NULL, 10);
-    char expected[64];
-    (void)snprintf(expected, sizeof expected, NAME, step);
-    return strcmp(name, expected) == 0 ? step : -1;
-}
-
-static tstop_status add(tstop_checkpoint_list *list, const char *folder, int64_t step, tstop_error *err) {
-    const char *path = tstop_checkpoint_path(&list->arena, folder, step);
-    if (!path) return tstop_fail_no_memory(err);
-    TSTOP_TRY(tstop_reserve(list->items, list->capacity, list->count + 1, err));
-    list->items[list->count++] = (tstop_listed_checkpoint){step, path};
-    return TSTOP_OK;
-}
-
-static int compare_steps(const void *left, const void *right) {
-    const tstop_listed_checkpoint *a = left, *b = right;
-    return (a->step > b->step) - (a->step < b->step);
-}
-
-tstop_status tstop_checkpoint_list_read(const char *folder, tstop_checkpoint_list *list, tstop_error *err) {
-    *list = (tstop_checkpoint_list){0};
-    DIR *stream = opendir(folder);
-    if (!stream) return tstop_fail_errno(err, errno, "cannot list the checkpoints in %s", folder);
-    tstop_status status = TSTOP_OK;
-    while (status == TSTOP_OK) {
-        errno = 0;
-        /* NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream. */
-        const struct dirent *entry = readdir(stream);
-        if (!entry && errno)
-            status = tstop_fail_errno(err, errno, "cannot list the checkpoints in %s", folder);
-        if (!entry) break;
-        int64_t step = step_of(entry->d_name);
-        if (step >= 0) status = add(list, folder, step, err);
-    }
-    (void)closedir(stream);
-    if (list->count) qsort(list->items, list->count, sizeof *list->items, compare_steps);
-    return status;
-}
-
-void tstop_checkpoint_list_release(tstop_checkpoint_list *list) {
-    free(list->items);
-    tstop_arena_release(&list->arena);
-    *list = (tstop_checkpoint_list){0};
+tstop_status tstop_checkpoint_list_read(const char *folder, tstop_series *list, tstop_error *err) {
+    return tstop_series_read(&naming, folder, list, err);
 }
 
 static double time_of(const struct stat *info) {
@@ -99,16 +49,15 @@ static tstop_status spare_or_delete(const char *path, double period, double *sin
 tstop_status tstop_checkpoints_prune(const char *folder, const tstop_model_dir_options *options, int64_t step,
                                      double origin, tstop_error *err) {
     if (options->keep_max <= 0) return TSTOP_OK;
-    tstop_checkpoint_list list;
+    tstop_series list;
     tstop_status status = tstop_checkpoint_list_read(folder, &list, err);
-    size_t count = status == TSTOP_OK ? list.count : 0;
-    while (count > 0 && list.items[count - 1].step > step) count--;
+    size_t count = status == TSTOP_OK ? tstop_series_count_before(&list, (uint64_t)step + 1) : 0;
     double period = options->keep_every_n_hours * seconds_per_hour;
     /* One that cannot be deleted must not make all later ones stay. */
     for (size_t i = 0; i + (size_t)options->keep_max < count; i++)
-        if (spare_or_delete(list.items[i].path, period, &origin, &list.arena, err) != TSTOP_OK)
+        if (spare_or_delete(list.files[i].path, period, &origin, &list.arena, err) != TSTOP_OK)
             status = tstop_error_status(err);
-    tstop_checkpoint_list_release(&list);
+    tstop_series_release(&list);
     return status;
 }
 
@@ -121,11 +70,12 @@ static tstop_status set_aside(const char *path, tstop_arena *arena, tstop_error 
 }
 
 tstop_status tstop_checkpoints_set_aside(const char *folder, int64_t step, tstop_error *err) {
-    tstop_checkpoint_list list;
+    tstop_series list;
     tstop_status status = tstop_checkpoint_list_read(folder, &list, err);
-    for (size_t i = 0; status == TSTOP_OK && i < list.count; i++)
-        if (list.items[i].step > step) status = set_aside(list.items[i].path, &list.arena, err);
-    tstop_checkpoint_list_release(&list);
+    for (size_t i = tstop_series_count_before(&list, (uint64_t)step + 1);
+         status == TSTOP_OK && i < list.count; i++)
+        status = set_aside(list.files[i].path, &list.arena, err);
+    tstop_series_release(&list);
     return status;
 }
 

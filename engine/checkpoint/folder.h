@@ -4,24 +4,11 @@
 
 #include <trainstop/checkpoint.h>
 
-#include "base/arena.h"
+#include "base/series.h"
 
-typedef struct {
-    int64_t step;
-    const char *path;
-} tstop_listed_checkpoint;
-
-/* As of one moment. A zeroed one is empty. */
-typedef struct {
-    tstop_listed_checkpoint *items; /* by rising step */
-    size_t count, capacity;
-    tstop_arena arena;
-} tstop_checkpoint_list;
-
-/* Release the list even after a failure. */
-TSTOP_MUST_USE tstop_status tstop_checkpoint_list_read(const char *folder, tstop_checkpoint_list *list,
+/* A checkpoint's number is its step. Release the list even after a failure. */
+TSTOP_MUST_USE tstop_status tstop_checkpoint_list_read(const char *folder, tstop_series *list,
                                                        tstop_error *err);
-void tstop_checkpoint_list_release(tstop_checkpoint_list *list);
 /* Where that step belongs in the folder, or NULL when memory runs out. */
 TSTOP_MUST_USE const char *tstop_checkpoint_path(tstop_arena *arena, const char *folder, int64_t step);
 

@@ -50,10 +50,10 @@ static tstop_status start(tstop_model_dir *dir, const char *path, tstop_error *e
     if (unlink(dir->draft) != 0 && errno != ENOENT)
         return tstop_fail_errno(err, errno, "cannot delete %s, which an earlier trainer left", dir->draft);
     /* Without a restore, nothing says that the checkpoints there hold any NaN. */
-    tstop_checkpoint_list list;
+    tstop_series list;
     tstop_status status = tstop_checkpoint_list_read(path, &list, err);
     dir->has_first_state = list.count > 0;
-    tstop_checkpoint_list_release(&list);
+    tstop_series_release(&list);
     return status;
 }
 

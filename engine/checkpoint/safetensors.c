@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/checked.h"
+#include "base/file.h"
 #include "base/nearest.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
@@ -26,14 +27,9 @@ static tstop_status fail_cut_off(uint64_t size, uint64_t wanted, tstop_error *er
 
 tstop_status tstop_safetensors_read_bytes(const tstop_safetensors *file, uint64_t offset, size_t length,
                                           void *out, tstop_error *err) {
-    for (size_t done = 0; done < length;) {
-        ssize_t count = pread(file->fd, (char *)out + done, length - done, (off_t)(offset + done));
-        if (count == 0) return fail_cut_off(offset + done, offset + length, err);
-        if (count < 0 && errno != EINTR)
-            return tstop_fail_errno(err, errno, "cannot read byte %" PRIu64, offset + done);
-        if (count > 0) done += (size_t)count;
-    }
-    return TSTOP_OK;
+    size_t got;
+    TSTOP_TRY(tstop_file_read_at(file->fd, offset, length, out, &got, err));
+    return got == length ? TSTOP_OK : fail_cut_off(offset + got, offset + length, err);
 }
 
 /* Names what people most often have in place of a safetensors file. */

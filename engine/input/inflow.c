@@ -19,13 +19,9 @@ enum {
 
 static tstop_status take(tstop_inflow *in, void *out, size_t room, size_t *got, tstop_error *err) {
     if (room > in->size - in->taken) room = (size_t)(in->size - in->taken);
-    ssize_t length;
-    do length = pread(in->fd, out, room, (off_t)(in->start + in->taken));
-    while (length < 0 && errno == EINTR);
-    if (length < 0) return tstop_fail_errno(err, errno, "cannot read the file");
-    if (length == 0 && room > 0)
+    TSTOP_TRY(tstop_file_read_at(in->fd, in->start + in->taken, room, out, got, err));
+    if (*got == 0 && room > 0)
         return tstop_fail(err, TSTOP_CORRUPT, "the file became shorter while it was being read");
-    *got = (size_t)length;
     in->taken += *got;
     return TSTOP_OK;
 }

@@ -23,11 +23,11 @@ const char *tstop_keeping_folder(const tstop_session *session, tstop_arena *aren
 
 static tstop_status adopt_stops(tstop_quota *quota, const tstop_session *session, tstop_error *err) {
     tstop_arena arena = {0};
-    tstop_shelf shelf = {0};
+    tstop_series shelf = {0};
     const char *folder = tstop_keeping_folder(session, &arena);
     tstop_status status = folder ? tstop_shelf_read(folder, &shelf, err) : tstop_fail_no_memory(err);
     if (status == TSTOP_OK) status = tstop_quota_adopt(quota, &shelf, err);
-    tstop_shelf_release(&shelf);
+    tstop_series_release(&shelf);
     tstop_arena_release(&arena);
     return status;
 }
@@ -75,14 +75,14 @@ static bool holds_all_of(const char *path, const Tstop__Stop *stop) {
  * count again unnoticed, and goes, so that an id never has two meanings. */
 static tstop_status clear_way(const tstop_dump_options *options, const Tstop__Stop *stop, bool *is_kept,
                               tstop_error *err) {
-    tstop_shelf shelf;
+    tstop_series shelf;
     tstop_status status = tstop_shelf_read(options->folder, &shelf, err);
-    size_t first = status == TSTOP_OK ? tstop_shelf_count_before(&shelf, stop->id) : shelf.count;
-    *is_kept = first + 1 == shelf.count && shelf.dumps[first].id == stop->id &&
-               holds_all_of(shelf.dumps[first].path, stop);
+    size_t first = status == TSTOP_OK ? tstop_series_count_before(&shelf, stop->id) : shelf.count;
+    *is_kept = first + 1 == shelf.count && shelf.files[first].number == stop->id &&
+               holds_all_of(shelf.files[first].path, stop);
     for (size_t i = first; i < shelf.count && !*is_kept; i++)
-        tstop_quota_remove(options->quota, shelf.dumps[i].path);
-    tstop_shelf_release(&shelf);
+        tstop_quota_remove(options->quota, shelf.files[i].path);
+    tstop_series_release(&shelf);
     return status;
 }
 

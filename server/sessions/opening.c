@@ -33,7 +33,7 @@ static tstop_status show_dump(tstop_session *session, const char *path, tstop_er
 
 /* One dump that can be read is enough. The others say what is wrong with them when they are asked for. */
 static tstop_status show_dumps(tstop_session *session, tstop_error *err) {
-    tstop_shelf shelf;
+    tstop_series shelf;
     tstop_status status = tstop_shelf_read(session->opened_path, &shelf, err);
     if (status == TSTOP_OK) {
         status = tstop_fail(err, TSTOP_NOT_FOUND,
@@ -41,11 +41,11 @@ static tstop_status show_dumps(tstop_session *session, tstop_error *err) {
                             "that --dump was given, or a model_dir",
                             session->opened_path);
         for (size_t i = 0; i < shelf.count; i++) {
-            tstop_status shown = show_dump(session, shelf.dumps[i].path, err);
+            tstop_status shown = show_dump(session, shelf.files[i].path, err);
             if (status != TSTOP_OK) status = shown;
         }
     }
-    tstop_shelf_release(&shelf);
+    tstop_series_release(&shelf);
     return status;
 }
 
@@ -76,15 +76,15 @@ static tstop_status resolve(const char *path, char real[static PATH_MAX], tstop_
 /* A folder with no dumps is a model_dir if it has checkpoints. Any of those may be a link. */
 static tstop_status is_model_dir(const tstop_allowed *allowed, const char *path, bool *out,
                                  tstop_error *err) {
-    tstop_checkpoint_list list;
-    tstop_shelf shelf = {0};
+    tstop_series list;
+    tstop_series shelf = {0};
     *out = tstop_checkpoint_list_read(path, &list, err) == TSTOP_OK && list.count > 0 &&
            tstop_shelf_read(path, &shelf, err) == TSTOP_OK && shelf.count == 0;
     tstop_status status = TSTOP_OK;
     for (size_t i = 0; *out && status == TSTOP_OK && i < list.count; i++)
-        status = tstop_allowed_check_place(allowed, list.items[i].path, err);
-    tstop_shelf_release(&shelf);
-    tstop_checkpoint_list_release(&list);
+        status = tstop_allowed_check_place(allowed, list.files[i].path, err);
+    tstop_series_release(&shelf);
+    tstop_series_release(&list);
     return status;
 }
 

@@ -7,8 +7,8 @@
 #include "server/sessions/internal.h"
 
 /* Release the shelf even after a failure. */
-static tstop_status read_shelf(tstop_session *session, tstop_shelf *shelf, tstop_error *err) {
-    *shelf = (tstop_shelf){0};
+static tstop_status read_shelf(tstop_session *session, tstop_series *shelf, tstop_error *err) {
+    *shelf = (tstop_series){0};
     tstop_keeping_settle(session);
     tstop_arena arena = {0};
     const char *path = session->opened_path ? session->opened_path : tstop_keeping_folder(session, &arena);
@@ -20,7 +20,7 @@ static tstop_status read_shelf(tstop_session *session, tstop_shelf *shelf, tstop
     return status;
 }
 
-static tstop_status fail_not_kept(tstop_session *session, const tstop_shelf *shelf, int64_t which,
+static tstop_status fail_not_kept(tstop_session *session, const tstop_series *shelf, int64_t which,
                                   tstop_error *err) {
     tstop_lock(&session->lock);
     uint64_t last = session->keeping.last_stop;
@@ -56,20 +56,20 @@ static tstop_status fail_not_kept(tstop_session *session, const tstop_shelf *she
 }
 
 /* `held` is the id of the stop that the job is held at, or 0. */
-static const tstop_shelved *choose(const tstop_shelf *shelf, uint64_t held, int64_t which) {
+static const tstop_series_file *choose(const tstop_series *shelf, uint64_t held, int64_t which) {
     if (shelf->count == 0) return NULL;
     if (which > 0) {
-        size_t position = tstop_shelf_count_before(shelf, (uint64_t)which);
-        bool is_there = position < shelf->count && shelf->dumps[position].id == (uint64_t)which;
-        return is_there ? &shelf->dumps[position] : NULL;
+        size_t position = tstop_series_count_before(shelf, (uint64_t)which);
+        bool is_there = position < shelf->count && shelf->files[position].number == (uint64_t)which;
+        return is_there ? &shelf->files[position] : NULL;
     }
-    size_t current = held ? tstop_shelf_count_before(shelf, held) : shelf->count - 1;
+    size_t current = held ? tstop_series_count_before(shelf, held) : shelf->count - 1;
     uint64_t back = 0 - (uint64_t)which;
-    return back <= current ? &shelf->dumps[current - back] : NULL;
+    return back <= current ? &shelf->files[current - back] : NULL;
 }
 
-static tstop_status check_id(const tstop_shelved *shelved, const Tstop__Stop *stop, tstop_error *err) {
-    if (stop->id == shelved->id) return TSTOP_OK;
+static tstop_status check_id(const tstop_series_file *shelved, const Tstop__Stop *stop, tstop_error *err) {
+    if (stop->id == shelved->number) return TSTOP_OK;
     return tstop_fail(err, TSTOP_CORRUPT,
                       "dump %s holds stop %" PRIu64 ". Give it its old name, or open it alone", shelved->path,
                       stop->id);
@@ -77,15 +77,15 @@ static tstop_status check_id(const tstop_shelved *shelved, const Tstop__Stop *st
 
 static tstop_status open_kept(tstop_session *session, uint64_t held, int64_t which, tstop_capture **out,
                               tstop_error *err) {
-    tstop_shelf shelf;
+    tstop_series shelf;
     tstop_status status = read_shelf(session, &shelf, err);
     if (status == TSTOP_OK) {
-        const tstop_shelved *chosen = choose(&shelf, held, which);
+        const tstop_series_file *chosen = choose(&shelf, held, which);
         status =
             chosen ? tstop_capture_open(chosen->path, out, err) : fail_not_kept(session, &shelf, which, err);
         if (chosen && status == TSTOP_OK) status = check_id(chosen, tstop_capture_stop(*out), err);
     }
-    tstop_shelf_release(&shelf);
+    tstop_series_release(&shelf);
     return status;
 }
 
@@ -120,19 +120,19 @@ typedef struct {
     uint64_t held, copying;
 } moment;
 
-static void list_kept(const tstop_shelved *shelved, moment now, json_t **list) {
+static void list_kept(const tstop_series_file *shelved, moment now, json_t **list) {
     tstop_dump_label label;
     tstop_error err;
     tstop_status status = tstop_dump_peek(shelved->path, &label, &err);
     if (status == TSTOP_OK) status = check_id(shelved, label.stop->stop, &err);
     if (status == TSTOP_OK) {
-        const char *values = label.is_complete            ? "complete"
-                             : shelved->id == now.copying ? "copying"
-                                                          : "partial";
-        tstop_json_push(list, describe(label.stop->stop, values, label.bytes, shelved->id == now.held));
+        const char *values = label.is_complete                ? "complete"
+                             : shelved->number == now.copying ? "copying"
+                                                              : "partial";
+        tstop_json_push(list, describe(label.stop->stop, values, label.bytes, shelved->number == now.held));
     } else if (status != TSTOP_NOT_FOUND) { /* else it has just made way */
-        tstop_json_push(list, json_pack("{sI ss so}", "id", (json_int_t)shelved->id, "values", "unreadable",
-                                        "problem", tstop_json_text(err.message)));
+        tstop_json_push(list, json_pack("{sI ss so}", "id", (json_int_t)shelved->number, "values",
+                                        "unreadable", "problem", tstop_json_text(err.message)));
     }
     tstop_dump_label_release(&label);
 }
@@ -144,14 +144,14 @@ tstop_status tstop_session_list_stops(tstop_session *session, json_t **out, tsto
     moment now = {held ? tstop_capture_stop(held)->id : 0, copying ? tstop_capture_stop(copying)->id : 0};
     tstop_unlock(&session->lock);
 
-    tstop_shelf shelf;
+    tstop_series shelf;
     tstop_status status = read_shelf(session, &shelf, err);
     *out = status == TSTOP_OK ? json_array() : NULL;
-    for (size_t i = 0; *out && i < shelf.count; i++) list_kept(&shelf.dumps[i], now, out);
-    if (held && tstop_shelf_count_before(&shelf, now.held) == shelf.count)
+    for (size_t i = 0; *out && i < shelf.count; i++) list_kept(&shelf.files[i], now, out);
+    if (held && tstop_series_count_before(&shelf, now.held) == shelf.count)
         tstop_json_push(
             out, describe(tstop_capture_stop(held), now.held == now.copying ? "copying" : "none", 0, true));
-    tstop_shelf_release(&shelf);
+    tstop_series_release(&shelf);
     tstop_capture_release(held);
     return status == TSTOP_OK && !*out ? tstop_fail_no_memory(err) : status;
 }

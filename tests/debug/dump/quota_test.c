@@ -20,19 +20,19 @@ static void write_stop(const char *folder, uint64_t id, bool is_incident, tstop_
 /* "1 3 4", with a ? after each that lacks values. */
 static void assert_kept(const char *folder, const char *expected) {
     tstop_error err;
-    tstop_shelf shelf;
+    tstop_series shelf;
     tstop_text ids = {0};
     assert_ok(tstop_shelf_read(test_path(folder), &shelf, &err));
     for (size_t i = 0; i < shelf.count; i++) {
         tstop_dump_label label;
-        assert_ok(tstop_dump_peek(shelf.dumps[i].path, &label, &err));
-        tstop_text_format(&ids, "%s%" PRIu64 "%s", i ? " " : "", shelf.dumps[i].id,
+        assert_ok(tstop_dump_peek(shelf.files[i].path, &label, &err));
+        tstop_text_format(&ids, "%s%" PRIu64 "%s", i ? " " : "", shelf.files[i].number,
                           label.is_complete ? "" : "?");
         tstop_dump_label_release(&label);
     }
     assert_string_equal(tstop_text_string(&ids), expected);
     tstop_text_release(&ids);
-    tstop_shelf_release(&shelf);
+    tstop_series_release(&shelf);
 }
 
 static void the_oldest_go_first_and_incidents_last(void **state) {
@@ -68,7 +68,7 @@ static void files_of_an_earlier_run_count_and_a_lower_limit_removes_some(void **
 
     quota = sample_quota(UINT64_C(2) * STOP_BYTES);
     tstop_error err;
-    tstop_shelf shelf;
+    tstop_series shelf;
     assert_ok(tstop_shelf_read(test_path("again"), &shelf, &err));
     assert_ok(tstop_quota_adopt(quota, &shelf, &err));
     tstop_quota_enforce(quota);
@@ -77,7 +77,7 @@ static void files_of_an_earlier_run_count_and_a_lower_limit_removes_some(void **
     assert_kept("again", "1 5");
     struct stat info;
     assert_int_equal(stat(bystander, &info), 0);
-    tstop_shelf_release(&shelf);
+    tstop_series_release(&shelf);
     tstop_quota_free(quota);
 }
 
@@ -110,10 +110,10 @@ static void writers_share_one_quota(void **state) {
     size_t kept = 0;
     for (size_t i = 0; i < 2; i++) {
         assert_int_equal(writers[i].status, TSTOP_OK);
-        tstop_shelf shelf;
+        tstop_series shelf;
         assert_ok(tstop_shelf_read(writers[i].options.folder, &shelf, &err));
         kept += shelf.count;
-        tstop_shelf_release(&shelf);
+        tstop_series_release(&shelf);
         sample_release(&writers[i].stop);
     }
     assert_int_equal(kept, 4);

@@ -85,14 +85,14 @@ const char *trainee_file(const char *folder, int step) {
 const char *trainee_steps(const char *folder) {
     static char text[1024];
     tstop_error err;
-    tstop_checkpoint_list list;
+    tstop_series list;
     assert_ok(tstop_checkpoint_list_read(folder, &list, &err));
     assert_true(list.count < 40);
     text[0] = '\0';
     for (size_t i = 0, length = 0; i < list.count; i++)
         length += (size_t)snprintf(text + length, sizeof text - length, "%s%" PRId64, i ? " " : "",
-                                   list.items[i].step);
-    tstop_checkpoint_list_release(&list);
+                                   (int64_t)list.files[i].number);
+    tstop_series_release(&list);
     return text;
 }
 
