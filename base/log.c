@@ -100,7 +100,7 @@ TSTOP_PRINTF(2, 0) static void write_line(const char *prefix, const char *format
     tstop_text_release(&line);
 }
 
-void tstop_log(const char *format, ...) {
+void tstop_inform(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     write_line("trainstop: ", format, arguments);

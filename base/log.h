@@ -10,7 +10,7 @@
 enum { TSTOP_LOG_TAIL_BYTES = 4096 };
 
 /* "trainstop: TEXT" */
-TSTOP_PRINTF(1, 2) void tstop_log(const char *format, ...);
+TSTOP_PRINTF(1, 2) void tstop_inform(const char *format, ...);
 /* "trainstop: warning: TEXT" */
 TSTOP_PRINTF(1, 2) void tstop_warn(const char *format, ...);
 /* "trainstop: warning: SUBJECT: TEXT", unless the process has already warned of that subject with that

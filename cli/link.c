@@ -18,7 +18,7 @@ static tstop_status print_link(const link_flags *flags, tstop_arena *arena, tsto
     tstop_identity identity;
     TSTOP_TRY(tstop_identity_read(folder, &identity, err));
     if (!tstop_identity_is_here(&identity))
-        tstop_log("the server runs on another machine, %s", identity.host);
+        tstop_inform("the server runs on another machine, %s", identity.host);
     cli_print_link(&identity, NULL);
     return TSTOP_OK;
 }

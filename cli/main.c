@@ -34,7 +34,7 @@ static const cli_subcommand *find_subcommand(const char *name) {
     tstop_error err;
     tstop_error_set(&err, TSTOP_INVALID, "there is no command \"%s\"", name);
     (void)tstop_nearest_suggest(&nearest, &err);
-    tstop_log("%s\n`trainstop --help` lists the commands.", err.message);
+    tstop_inform("%s\n`trainstop --help` lists the commands.", err.message);
     return NULL;
 }
 
@@ -44,7 +44,7 @@ static int run_subcommand(const cli_subcommand *subcommand, int argc, char **arg
     void *options;
     int exit_status = CLI_DONE;
     if (cli_parse(subcommand, argc, argv, &arena, &options, &err) != TSTOP_OK) {
-        tstop_log("%s\n`trainstop %s --help` shows the usage.", err.message, subcommand->name);
+        tstop_inform("%s\n`trainstop %s --help` shows the usage.", err.message, subcommand->name);
         exit_status = CLI_USAGE;
     } else if (options) {
         exit_status = subcommand->run(options);
@@ -77,6 +77,6 @@ int main(int argc, char **argv) {
     tstop_blas_end_threads();
     int exit_status = dispatch(argc, argv);
     if (!ferror(stdout)) return exit_status;
-    tstop_log("cannot write to standard output");
+    tstop_inform("cannot write to standard output");
     return exit_status == CLI_DONE ? CLI_ERROR : exit_status;
 }

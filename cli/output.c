@@ -38,6 +38,6 @@ void cli_print_help(const cli_subcommand *subcommand) {
 }
 
 int cli_fail(const tstop_error *err) {
-    tstop_log("%s", err->message);
+    tstop_inform("%s", err->message);
     return err->status == TSTOP_INCIDENT ? CLI_INCIDENT : CLI_ERROR;
 }

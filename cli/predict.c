@@ -91,8 +91,8 @@ static tstop_status write_all(writer *w, const cli_job *job, tstop_predictor *pr
     uint64_t rows = w->columns.rows_before + w->columns.rows;
     const char *place = w->flags->output_dir ? w->flags->output_dir : w->flags->output;
     if (place)
-        tstop_log("Wrote %" PRIu64 " row%s to %s, with the weights of step %" PRId64 ".", rows,
-                  rows == 1 ? "" : "s", place, tstop_predictor_step(predictor));
+        tstop_inform("Wrote %" PRIu64 " row%s to %s, with the weights of step %" PRId64 ".", rows,
+                     rows == 1 ? "" : "s", place, tstop_predictor_step(predictor));
     return TSTOP_OK;
 }
 
@@ -147,15 +147,15 @@ static int run(const void *parsed) {
     predict_flags flags = *(const predict_flags *)parsed;
     if (flags.output && strcmp(flags.output, "-") == 0) flags.output = NULL;
     if (flags.output_dir && (flags.output || flags.format || flags.job.json)) {
-        tstop_log("--output-dir writes .npy files, so it goes with none of --output, --format and --json");
+        tstop_inform("--output-dir writes .npy files, so it goes with none of --output, --format and --json");
         return CLI_USAGE;
     }
     if (cli_has_ending(flags.output,
                        TSTOP_STRINGS(".xlsx", ".xls", ".ods", ".npy", ".npz", ".parquet", ".gz"))) {
-        tstop_log("%s would hold plain text, whatever its name says. End it in .csv, which spreadsheets "
-                  "open, .tsv or "
-                  ".jsonl, or give --output-dir for .npy files",
-                  flags.output);
+        tstop_inform("%s would hold plain text, whatever its name says. End it in .csv, which spreadsheets "
+                     "open, .tsv or "
+                     ".jsonl, or give --output-dir for .npy files",
+                     flags.output);
         return CLI_USAGE;
     }
     tstop_arena arena = {0};

@@ -75,7 +75,8 @@ bool cli_progress_relay(const char *line, bool has_prompt, const char **remark) 
     long percent = strtol(line + 1, &words, 10);
     if (*words != ' ' && *words != BAR_MARK)
         tstop_status_line_clear();
-    else if (show(percent >= 0 && percent <= 100 ? (int)percent : UNKNOWN, words + 1, has_prompt) && *words != BAR_MARK)
+    else if (show(percent >= 0 && percent <= 100 ? (int)percent : UNKNOWN, words + 1, has_prompt) &&
+             *words != BAR_MARK)
         *remark = words + 1;
     return true;
 }
@@ -120,9 +121,10 @@ static void report(const cli_progress *progress, double loss, int64_t last_step)
     }
     int percent = knows_end ? (int)(100 * done / (double)last_step) : UNKNOWN;
     if (reports_to_parent)
-        (void)dprintf(STDERR_FILENO, REPORT_MARK "%d%c%s\n", percent, progress->is_only_a_bar ? BAR_MARK : ' ', tstop_text_string(&words));
+        (void)dprintf(STDERR_FILENO, REPORT_MARK "%d%c%s\n", percent,
+                      progress->is_only_a_bar ? BAR_MARK : ' ', tstop_text_string(&words));
     else if (show(percent, tstop_text_string(&words), false) && !progress->is_only_a_bar)
-        tstop_log("%s", tstop_text_string(&words));
+        tstop_inform("%s", tstop_text_string(&words));
     tstop_text_release(&words);
 }
 

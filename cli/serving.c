@@ -57,7 +57,7 @@ bool cli_is_asked_to_end(void) {
 }
 
 void cli_serve_to_the_end(tstop_server *server) {
-    tstop_log("serving from %s. Ctrl-C ends it, with the jobs that it hosts", server->data_dir);
+    tstop_inform("serving from %s. Ctrl-C ends it, with the jobs that it hosts", server->data_dir);
     while (sem_wait(&asked_to_end) != 0 && errno == EINTR) continue;
     tstop_server_stop(server);
 }
@@ -71,7 +71,7 @@ static void print_tunnel(const tstop_identity *identity) {
     if (sscanf(connection, "%*s %*s %*s %63[0-9]", port) == 1 && strcmp(port, "22") != 0)
         (void)snprintf(port_flag, sizeof port_flag, " -p %s", port);
     const struct passwd *user = getpwuid(getuid());
-    tstop_log(
+    tstop_inform(
         "to open the link, first run this on your own machine (any free port will do for the first %d):\n"
         "    ssh -N -L %d:127.0.0.1:%d%s %s%s%s",
         identity->port, identity->port, identity->port, port_flag, user ? user->pw_name : "", user ? "@" : "",
@@ -86,5 +86,5 @@ void cli_print_link(const tstop_identity *identity, const char *session) {
 
 void cli_log_link(const tstop_identity *identity, const char *session) {
     print_tunnel(identity);
-    tstop_log("in a browser: %s/#token=%s&session=%s", identity->url, identity->token, session);
+    tstop_inform("in a browser: %s/#token=%s&session=%s", identity->url, identity->token, session);
 }

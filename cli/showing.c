@@ -22,7 +22,7 @@ static tstop_status join_server(const char *folder, const cli_showing *showing, 
         return tstop_fail(err, TSTOP_STATE,
                           "a server on %s is using %s. Run this there, or give another --data-dir",
                           identity.host, folder);
-    tstop_log("a server is already running on %s, so the session goes there", folder);
+    tstop_inform("a server is already running on %s, so the session goes there", folder);
     return add_session(&identity, showing, false, err);
 }
 

@@ -80,7 +80,7 @@ static tstop_status work(const cli_job *job, tstop_text *report, tstop_error *er
 static int run(const void *parsed) {
     const cli_job_flags *flags = parsed;
     if (!flags->steps || !flags->max_steps) return cli_job_run(flags, TSTOP_TRAIN, work);
-    tstop_log(
+    tstop_inform(
         "give --steps, which adds to the steps so far, or --max-steps, which counts them all; not both");
     return CLI_USAGE;
 }

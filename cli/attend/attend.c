@@ -71,7 +71,7 @@ static tstop_status prompt(attendant *a, tstop_error *err) {
     tstop_status status =
         isatty(STDIN_FILENO) ? cli_terminal_prompt(terminal, err) : cli_terminal_run_input(terminal, err);
     a->left_stop = cli_session_stop_id(terminal->session);
-    if (status != TSTOP_OK && status != TSTOP_CANCELLED) tstop_log("%s", err->message);
+    if (status != TSTOP_OK && status != TSTOP_CANCELLED) tstop_inform("%s", err->message);
     return status;
 }
 
@@ -87,7 +87,7 @@ static tstop_status send_on(attendant *a, tstop_error *err) {
     }
     bool is_first_try = stop != a->told_stop;
     a->told_stop = stop;
-    if (is_first_try && stop == a->left_stop) tstop_log("%s", outcome);
+    if (is_first_try && stop == a->left_stop) tstop_inform("%s", outcome);
     tstop_status status = cli_exchange_tell(&a->terminal, line, stop, err);
     if (is_first_try && status != TSTOP_OK && status != TSTOP_CANCELLED) tstop_warn("%s", err->message);
     return status;
@@ -98,9 +98,9 @@ static void tell_from_background(attendant *a) {
     json_int_t stop = cli_session_stop_id(a->terminal.session);
     if (stop == a->told_stop) return;
     a->told_stop = stop;
-    tstop_log("the job is held at step %" JSON_INTEGER_FORMAT
-              ". Bring it to the foreground (fg) for a prompt",
-              json_integer_value(json_object_get(a->terminal.session, "step")));
+    tstop_inform("the job is held at step %" JSON_INTEGER_FORMAT
+                 ". Bring it to the foreground (fg) for a prompt",
+                 json_integer_value(json_object_get(a->terminal.session, "step")));
 }
 
 /* `*pause` is how long to wait before the next look. */
@@ -180,13 +180,13 @@ static int attend(attendant *a, const cli_child *child) {
 
     if (cli_signal_ending()) cli_signal_die(cli_signal_ending());
     if (status != TSTOP_OK && status != TSTOP_CANCELLED) {
-        tstop_log("cannot set up the prompt: %s", err.message);
+        tstop_inform("cannot set up the prompt: %s", err.message);
         cli_signals_restore();
         return -1;
     }
     if (!has_ended) cli_signal_die(SIGINT);
     if (WIFEXITED(outcome)) return WEXITSTATUS(outcome);
-    tstop_log("the job was ended by a signal: %s", strsignal(WTERMSIG(outcome)));
+    tstop_inform("the job was ended by a signal: %s", strsignal(WTERMSIG(outcome)));
     return KILLED_BY_SIGNAL + WTERMSIG(outcome);
 }
 
@@ -196,7 +196,7 @@ int cli_attend(const cli_attended_job *job) {
     cli_child child;
     tstop_error err;
     if (cli_child_fork(&child, &err) != TSTOP_OK) {
-        tstop_log("%s", err.message);
+        tstop_inform("%s", err.message);
         return -1;
     }
     if (child.pid != 0) return attend(&a, &child);

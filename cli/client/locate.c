@@ -106,7 +106,7 @@ static void log_sessions(const json_t *sessions, const char *wanted, match kind)
                           json_integer_value(json_object_get(session, "step")), cli_field(session, "name"));
     }
     if (count > MOST_LISTED) tstop_text_format(&list, "\n  and %zu more", count - MOST_LISTED);
-    tstop_log("sessions:%s", tstop_text_string(&list));
+    tstop_inform("sessions:%s", tstop_text_string(&list));
     tstop_text_release(&list);
 }
 

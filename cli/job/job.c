@@ -125,7 +125,7 @@ static int run_job(void *state) {
     tstop_status status = work_in_session(state, &report, &err);
     int exit_status = CLI_DONE;
     if (status == TSTOP_CANCELLED)
-        tstop_log("%s", err.message);
+        tstop_inform("%s", err.message);
     else if (status != TSTOP_OK)
         exit_status = cli_fail(&err);
     if (tstop_text_status(&report, &err) != TSTOP_OK) exit_status = cli_fail(&err);
@@ -157,7 +157,7 @@ static int run_attended(launch attended) {
 
 int cli_job_run(const cli_job_flags *flags, tstop_mode mode, cli_job_work *work) {
     if (flags->debug && tstop_is_switched_off()) {
-        tstop_log("--debug needs the debugger, which TRAINSTOP=off has turned off. Unset it");
+        tstop_inform("--debug needs the debugger, which TRAINSTOP=off has turned off. Unset it");
         return CLI_USAGE;
     }
     tstop_error err;

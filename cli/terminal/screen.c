@@ -86,7 +86,7 @@ void cli_screen_json(tstop_text *out, const json_t *value) {
 }
 
 void cli_screen_show(const cli_screen *screen, tstop_text *text) {
-    if (text->failed) tstop_log("out of memory for the output");
+    if (text->failed) tstop_inform("out of memory for the output");
     tstop_status_line_clear();
     (void)fputs(tstop_text_string(text), screen->stream);
     (void)fflush(screen->stream);

@@ -124,8 +124,8 @@ void tstop_debugger_close(tstop_debugger *debugger, const tstop_error *failure) 
     tstop_probe *probe = debugger;
     if (!probe) return;
     if (probe->skipped_steps)
-        tstop_log("Skipped %" PRIu64 " bad step%s in all.", probe->skipped_steps,
-                  probe->skipped_steps == 1 ? "" : "s");
+        tstop_inform("Skipped %" PRIu64 " bad step%s in all.", probe->skipped_steps,
+                     probe->skipped_steps == 1 ? "" : "s");
     send_evaluation(probe);
     Tstop__Goodbye goodbye = TSTOP__GOODBYE__INIT;
     goodbye.exit_status = exit_status(probe, failure);

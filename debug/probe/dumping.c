@@ -47,8 +47,8 @@ static tstop_status take_folder(dumper *d, tstop_error *err) {
     if (status == TSTOP_OK) status = tstop_quota_adopt(d->quota, &shelf, err);
     if (status == TSTOP_OK && shelf.count > 0) {
         d->probe.stop_count = shelf.files[shelf.count - 1].number;
-        tstop_log("%s holds dumps already, so this job's start at stop %" PRIu64 ".", folder,
-                  d->probe.stop_count + 1);
+        tstop_inform("%s holds dumps already, so this job's start at stop %" PRIu64 ".", folder,
+                     d->probe.stop_count + 1);
         tstop_quota_enforce(d->quota);
     }
     tstop_series_release(&shelf);

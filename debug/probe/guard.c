@@ -17,8 +17,8 @@ static void skip_unattended(tstop_probe *probe, tstop_run *run, tstop_occasion o
         tstop_run_capture capture;
         tstop_error err;
         bool is_traced = tstop_probe_look(probe, run, occasion, &capture, &err) == TSTOP_OK;
-        tstop_log("%s Skipped it (%" PRIu64 " so far; the next report comes at %" PRIu64 ").",
-                  is_traced ? probe->incident->summary : "A step was not finite.", count, 2 * count);
+        tstop_inform("%s Skipped it (%" PRIu64 " so far; the next report comes at %" PRIu64 ").",
+                     is_traced ? probe->incident->summary : "A step was not finite.", count, 2 * count);
         if (is_traced) tstop_link_report(probe->link, TSTOP_PROBE_MESSAGE(SKIPPED, skipped, probe->incident));
         tstop_run_capture_release(&capture);
     }
@@ -27,7 +27,7 @@ static void skip_unattended(tstop_probe *probe, tstop_run *run, tstop_occasion o
 
 /* Returns whether to skip the step and go on. */
 static bool hold_incident(tstop_probe *probe, tstop_run_capture *capture) {
-    if (!probe->options.quiet) tstop_log("%s", probe->incident->summary);
+    if (!probe->options.quiet) tstop_inform("%s", probe->incident->summary);
     if (tstop_probe_hold(probe, capture)) return probe->control.mode == TSTOP__RESUME__MODE__SKIP;
     return probe->options.on_nan == TSTOP_ON_NAN_SKIP;
 }

@@ -146,7 +146,7 @@ static void announce(const tstop_probe *probe, const Tstop__Stop *stop) {
     else
         tstop_text_format(&line, ". Left alone, the job %s in %.4g %s.", ends ? "ends" : "goes on",
                           timeout < 120 ? timeout : timeout / 60, timeout < 120 ? "s" : "minutes");
-    tstop_log("%s", tstop_text_string(&line));
+    tstop_inform("%s", tstop_text_string(&line));
     tstop_text_release(&line);
 }
 
@@ -192,7 +192,7 @@ bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
         return true;
     }
     if (is_resumed) return true;
-    tstop_log("The pause has reached its deadline.");
+    tstop_inform("The pause has reached its deadline.");
     tstop_lookout_give_up(&probe->lookout, &capture->stop, probe->link);
     return false;
 }

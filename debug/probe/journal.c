@@ -28,7 +28,7 @@ static void log_entry(const Tstop__JournalEntry *entry, const tstop_job_change *
         tstop_text_append(&line, ". After: ");
         tstop_summary_describe(change->after, &line);
     }
-    tstop_log("%s.", tstop_text_string(&line));
+    tstop_inform("%s.", tstop_text_string(&line));
     tstop_text_release(&line);
 }
 

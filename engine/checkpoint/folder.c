@@ -65,7 +65,7 @@ static tstop_status set_aside(const char *path, tstop_arena *arena, tstop_error 
     const char *aside = tstop_arena_format(arena, "%s.damaged", path);
     if (!aside) return tstop_fail_no_memory(err);
     if (rename(path, aside) != 0) return tstop_fail_errno(err, errno, "cannot rename the damaged %s", path);
-    tstop_log("the damaged file is now %s", aside);
+    tstop_inform("the damaged file is now %s", aside);
     return TSTOP_OK;
 }
 

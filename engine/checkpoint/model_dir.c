@@ -186,7 +186,7 @@ static tstop_status resume(tstop_model_dir *dir, const tstop_checkpoint *checkpo
         if (!*texts[i]) return tstop_fail_no_memory(err);
     }
     dir->latest = dir->restored.path;
-    tstop_log("resuming at step %" PRId64 " from %s", info->step, info->path);
+    tstop_inform("resuming at step %" PRId64 " from %s", info->step, info->path);
     warn_of_other_bits(info, runner);
     /* So that the next save stalls training for a copy, and not for page faults too. */
     dir->snapshot.bytes = checkpoint->file.size;
@@ -202,7 +202,7 @@ tstop_status tstop_model_dir_restore(tstop_model_dir *dir, tstop_runner *runner,
     TSTOP_TRY(tstop_checkpoint_open_latest(dir->path, &checkpoint, err));
     if (!checkpoint) return TSTOP_OK;
     if (dir->options.skips_untrained && tstop_checkpoint_is_untrained(checkpoint)) {
-        tstop_log("starting afresh: the run before left no usable checkpoint after step 0");
+        tstop_inform("starting afresh: the run before left no usable checkpoint after step 0");
         tstop_checkpoint_free(checkpoint);
         dir->has_first_state = false;
         return tstop_checkpoints_set_aside(dir->path, 0, err);

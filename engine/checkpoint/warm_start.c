@@ -151,7 +151,7 @@ static void log_outcome(const tstop_warm_report *report, tstop_warm_outcome outc
                           entry->variable ? entry->variable : entry->source);
     }
     if (count > NAMES_LOGGED && outcome != TSTOP_WARM_MISSING) tstop_text_append(&names, ", ...");
-    if (count) tstop_log("  %s (%zu): %s", heading, count, tstop_text_string(&names));
+    if (count) tstop_inform("  %s (%zu): %s", heading, count, tstop_text_string(&names));
     tstop_text_release(&names);
 }
 
@@ -159,7 +159,7 @@ static tstop_status warm(warming *w, tstop_error *err) {
     TSTOP_TRY(pair_all(w, err));
     TSTOP_TRY(load_all(w, err));
     const tstop_warm_report *report = &w->report->shown;
-    tstop_log("warm start from %s", report->path);
+    tstop_inform("warm start from %s", report->path);
     log_outcome(report, TSTOP_WARM_LOADED, "loaded");
     log_outcome(report, TSTOP_WARM_MISSING, "not in the file");
     log_outcome(report, TSTOP_WARM_NOT_SELECTED, "not selected");

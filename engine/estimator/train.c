@@ -95,9 +95,9 @@ static tstop_status prepare(training *t, tstop_input_fn *input_fn, tstop_error *
     t->last_step = options->max_steps ? options->max_steps : INT64_MAX;
     if (options->steps > 0 && options->steps < INT64_MAX - step) t->last_step = step + options->steps;
     if (step < t->last_step) return position_input(t, err);
-    tstop_log("nothing to train: the model is at step %" PRId64 ", and max_steps is %" PRId64
-              ". Raise it to go on",
-              step, t->last_step);
+    tstop_inform("nothing to train: the model is at step %" PRId64 ", and max_steps is %" PRId64
+                 ". Raise it to go on",
+                 step, t->last_step);
     return TSTOP_OK;
 }
 
@@ -162,9 +162,9 @@ static tstop_status take_steps(training *t, tstop_error *err) {
     while (tstop_runner_step(runner) < t->last_step && !tstop_runner_should_stop(runner)) {
         if (tstop_dataset_has_ended(t->model.input)) {
             if (t->last_step < INT64_MAX && t->steps_taken > 0)
-                tstop_log("the input ended at step %" PRId64 ", before step %" PRId64
-                          ". Give it more epochs to go on",
-                          tstop_runner_step(runner), t->last_step);
+                tstop_inform("the input ended at step %" PRId64 ", before step %" PRId64
+                             ". Give it more epochs to go on",
+                             tstop_runner_step(runner), t->last_step);
             break;
         }
         expect_end(t);

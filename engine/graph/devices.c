@@ -64,8 +64,8 @@ tstop_status tstop_graph_place(const tstop_graph *g, bool allow_soft_placement, 
     for (size_t id = 0; id < g->count && log_device_placement; id++) {
         const tstop_node *node = g->entries[id].node;
         bool is_moved = is_pinned_to_absent_device(node);
-        tstop_log("%s (%s): " TSTOP_CPU_DEVICE "%s%s", node->name, node->op->name,
-                  is_moved ? ", in place of " : "", is_moved ? node->device : "");
+        tstop_inform("%s (%s): " TSTOP_CPU_DEVICE "%s%s", node->name, node->op->name,
+                     is_moved ? ", in place of " : "", is_moved ? node->device : "");
     }
     return TSTOP_OK;
 }

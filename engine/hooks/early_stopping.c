@@ -28,10 +28,10 @@ static void stop_if_stale(tstop_early_stopping *stopping, tstop_runner *runner, 
         step - stopping->own.best_step < stopping->patience)
         return;
     stopping->own.has_stopped = true;
-    tstop_log("early stopping at step %" PRId64 ": %s was best at step %" PRId64
-              ", at %.4g, and the patience is %" PRId64 " steps",
-              step, stopping->metric ? stopping->metric : "the training loss", stopping->own.best_step,
-              stopping->own.best, stopping->patience);
+    tstop_inform("early stopping at step %" PRId64 ": %s was best at step %" PRId64
+                 ", at %.4g, and the patience is %" PRId64 " steps",
+                 step, stopping->metric ? stopping->metric : "the training loss", stopping->own.best_step,
+                 stopping->own.best, stopping->patience);
     tstop_runner_request_stop(runner);
 }
 

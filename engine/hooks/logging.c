@@ -119,7 +119,7 @@ static tstop_status log_if_due(void *state, tstop_run *run, tstop_error *err) {
         if (tensor) append_tensor(&line, tensor);
     }
     tstop_status status = tstop_text_status(&line, err);
-    if (status == TSTOP_OK) tstop_log("%s", line.bytes);
+    if (status == TSTOP_OK) tstop_inform("%s", line.bytes);
     tstop_text_release(&line);
     return status;
 }

@@ -39,9 +39,9 @@ static tstop_status count(void *state, tstop_run *run, tstop_error *err) {
     const tstop_tensor *tensor = tstop_run_tensor(run, tstop_loss_to_report(run, counter->loss));
     double loss = tensor ? tstop_tensor_get(tensor, 0) : NAN;
     if (has_rate)
-        tstop_log("step %" PRId64 ": loss %.4g, %.*f steps/s", step, loss, rate < 100 ? 2 : 0, rate);
+        tstop_inform("step %" PRId64 ": loss %.4g, %.*f steps/s", step, loss, rate < 100 ? 2 : 0, rate);
     else
-        tstop_log("step %" PRId64 ": loss %.4g", step, loss);
+        tstop_inform("step %" PRId64 ": loss %.4g", step, loss);
     return TSTOP_OK;
 }
 

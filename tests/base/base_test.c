@@ -143,11 +143,11 @@ static void the_tail_of_the_log_holds_whole_lines_and_whole_characters(void **st
     char tail[TSTOP_LOG_TAIL_BYTES + 1];
     uint64_t seen = 0;
     int filling = TSTOP_LOG_TAIL_BYTES - (int)strlen("trainstop: \n");
-    tstop_log("%*s\xE2\x82\xAC", filling - 2, "");
+    tstop_inform("%*s\xE2\x82\xAC", filling - 2, "");
     assert_true(tstop_log_tail(&seen, tail));
     assert_int_equal(strlen(tail), TSTOP_LOG_TAIL_BYTES - 2);
     assert_false(tstop_log_tail(&seen, tail));
-    tstop_log("one");
+    tstop_inform("one");
     tstop_warn("two\xFF");
     assert_true(tstop_log_tail(&seen, tail));
     assert_string_equal(tail, "trainstop: one\ntrainstop: warning: two\xEF\xBF\xBD\n");

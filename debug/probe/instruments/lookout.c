@@ -147,7 +147,7 @@ tstop_status tstop_lookout_serve(tstop_lookout *lookout, const tstop_run_capture
 void tstop_lookout_give_up(tstop_lookout *lookout, const Tstop__Stop *stop, tstop_link *link) {
     for (size_t i = 0; i < stop->n_breakpoints; i++) {
         tstop_rack_remove(lookout->rack, stop->breakpoints[i]->id);
-        tstop_log("Removed breakpoint %" PRIu64 ", since nobody came to it.", stop->breakpoints[i]->id);
+        tstop_inform("Removed breakpoint %" PRIu64 ", since nobody came to it.", stop->breakpoints[i]->id);
     }
     if (stop->n_breakpoints > 0) tstop_link_report_instruments(link);
 }

@@ -105,7 +105,7 @@ static bool welcomed(tstop_link *link, const Tstop__Welcome *welcome) {
         return false;
     }
     if (link->has_warned_away)
-        tstop_log("attached to %s as session %.64s", link->address.authority, welcome->session_id);
+        tstop_inform("attached to %s as session %.64s", link->address.authority, welcome->session_id);
     link->state = TSTOP_LINK_ATTACHED;
     link->has_attached = true;
     link->sent_graph = 0;

@@ -145,7 +145,7 @@ tstop_status tstop_probe_step(tstop_probe *probe, tstop_run *run, tstop_occasion
     tstop_error problem;
     if (tstop_stepping_open(run, &problem) == TSTOP_OK) {
         if (!probe->options.quiet)
-            tstop_log("Run #%" PRId64 " is open in the stepper.", tstop_run_number(run));
+            tstop_inform("Run #%" PRId64 " is open in the stepper.", tstop_run_number(run));
         is_attended = step_through(probe, run, is_traced ? probe->incident : NULL);
     } else {
         tstop_warn("cannot step through run #%" PRId64 ": %s", tstop_run_number(run), problem.message);

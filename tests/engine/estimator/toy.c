@@ -129,7 +129,7 @@ const char *toy_log(void) {
     uint64_t seen = 0;
     const char *start = tstop_log_tail(&seen, tail) ? tail : "";
     for (const char *found; (found = strstr(start, mark));) start = found + strlen(mark);
-    (tstop_log)("read up to here");
+    tstop_inform("read up to here");
     return start;
 }
 

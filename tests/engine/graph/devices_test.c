@@ -1,6 +1,5 @@
 #include <trainstop/ops.h>
 
-#undef tstop_log /* the op */
 #include "base/log.h"
 #include "engine/node.h"
 #include "support/test.h"

@@ -6,7 +6,6 @@
 #include <trainstop/optimizer.h>
 #include <trainstop/runner.h>
 
-#undef tstop_log /* the op */
 #include "base/log.h"
 #include "support/test.h"
 
@@ -27,7 +26,7 @@ static int make_model(void **state) {
     m.loss = tstop_add(m.g, m.w, m.offset);
     m.train_op = tstop_sgd(m.g, m.loss, .learning_rate = tstop_number(m.g, 1));
     m.runner = NULL;
-    tstop_log("a new test");
+    tstop_inform("a new test");
     return 0;
 }
 
@@ -96,7 +95,7 @@ static void logging_counts_batches_where_nothing_trains(void **state) {
     tstop_logging logging = {
         .names = (const char *[]){"few", "many"}, .values = values, .count = 2, .every_seconds = 1e6};
     for (int call = 0; call < 2; call++) {
-        tstop_log("a new test");
+        tstop_inform("a new test");
         assert_ok(start(tstop_logging_hook(&logging), 0));
         run(m.loss, 0.5F);
         run(m.loss, 0);
