@@ -33,7 +33,7 @@ void tstop_blas_multiply(tstop_dtype dtype, const tstop_product *product) {
     enum CBLAS_TRANSPOSE b_form = b->transposed ? CblasTrans : CblasNoTrans;
     blasint rows = (blasint)product->rows, columns = (blasint)product->columns,
             depth = (blasint)product->depth;
-    clear(product, tstop_dtype_size(dtype));
+    if (!product->accumulates) clear(product, tstop_dtype_size(dtype));
     if (depth == 0) return;
     use_one_thread();
     if (dtype == TSTOP_F32)

@@ -21,6 +21,7 @@ typedef struct {
     tstop_matrix a, b;
     void *out;
     size_t out_stride;
+    bool accumulates; /* adds to `out`, in place of replacing it */
 } tstop_product;
 
 void tstop_blas_multiply(tstop_dtype dtype, const tstop_product *product);

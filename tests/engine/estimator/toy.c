@@ -1,4 +1,4 @@
-#include "base/log.h" /* first, because <trainstop/ops.h> has a macro tstop_log */
+#include "base/log.h"
 
 #include "toy.h"
 
