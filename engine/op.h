@@ -16,6 +16,7 @@ typedef struct {
     const tstop_tensor *outputs;
     uint64_t random_key; /* from the seed, the step and the node's name */
     int64_t step;
+    bool is_training; /* whether the run fetches a train op */
 } tstop_call;
 
 /* Part of a tensor: `rows` stretches of `length` elements, `stride` apart, from the position `first`. */

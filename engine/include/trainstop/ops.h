@@ -204,6 +204,11 @@ typedef enum {
     TSTOP_INIT_UNIFORM,          /* between -scale and scale */
     TSTOP_INIT_NORMAL,           /* around 0, with the deviation `scale` */
     TSTOP_INIT_TRUNCATED_NORMAL, /* the same, within two deviations */
+    /* For these, `scale` multiplies the values, and is 1 if left out. */
+    TSTOP_INIT_GLOROT_UNIFORM, /* of the variance 2 / (fan in + fan out) */
+    TSTOP_INIT_GLOROT_NORMAL,
+    TSTOP_INIT_HE_UNIFORM, /* of the variance 2 / fan in, which suits ReLU */
+    TSTOP_INIT_HE_NORMAL,
 } tstop_initializer_kind;
 
 typedef struct {
