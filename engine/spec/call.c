@@ -17,9 +17,10 @@ typedef struct {
     size_t *error_offset;
 } binding;
 
-const tstop_function *tstop_function_named(const tstop_function *table, const char *name) {
-    while (table->name && strcmp(table->name, name) != 0) table++;
-    return table->name ? table : NULL;
+const tstop_function *tstop_function_named(tstop_library library, const char *name) {
+    TSTOP_EACH_FUNCTION (function, library)
+        if (strcmp(function->name, name) == 0) return function;
+    return NULL;
 }
 
 static tstop_status show_usage(const binding *b, tstop_error *err) {
@@ -161,12 +162,6 @@ static bool take_activation(const tstop_operand *value, tstop_argument *out) {
     return take_word(value, names, TSTOP_COUNT(names), out);
 }
 
-static bool take_average(const tstop_operand *value, tstop_argument *out) {
-    static const char *const names[] = {
-        [TSTOP_BINARY] = "binary", [TSTOP_MICRO] = "micro", [TSTOP_MACRO] = "macro"};
-    return take_word(value, names, TSTOP_COUNT(names), out);
-}
-
 static bool take_initializer(const tstop_operand *value, tstop_argument *out) {
     bool is_number = take_number(value, out);
     out->initializer =
@@ -192,7 +187,6 @@ static const struct {
     [TSTOP_TAKES_INTEGERS] = {take_integers, "a whole number, or a list of up to 12"},
     [TSTOP_TAKES_DTYPE] = {take_dtype, "float32, float64, int32, int64, uint8 or bool"},
     [TSTOP_TAKES_ACTIVATION] = {take_activation, "'relu', 'tanh', 'sigmoid' or 'linear'"},
-    [TSTOP_TAKES_AVERAGE] = {take_average, "'binary', 'micro' or 'macro'"},
     [TSTOP_TAKES_INITIALIZER] = {take_initializer,
                                  "a number, or an initializer such as truncated_normal(0.1)"},
 };
@@ -203,10 +197,25 @@ static bool is_unknown(const tstop_operand *value) {
     return value->kind == TSTOP_OPERAND_UNKNOWN;
 }
 
+static tstop_status convert_word(const binding *b, size_t index, tstop_argument *out, tstop_error *err) {
+    const tstop_parameter *parameter = &b->function->parameters[index];
+    const tstop_operand *value = &b->given[index].value;
+    size_t count = 0;
+    while (parameter->words[count]) count++;
+    if (take_word(value, parameter->words, count, out)) return TSTOP_OK;
+    *b->error_offset = b->given[index].offset;
+    tstop_error_set(err, TSTOP_INVALID, "\"%s\" of %s must be ", parameter->name, b->function->name);
+    for (size_t i = 0; i < count; i++)
+        tstop_error_append(err, "%s'%s'", i == 0 ? "" : i + 1 < count ? ", " : " or ", parameter->words[i]);
+    tstop_error_append(err, ", not %s", tstop_operand_describe(value).text);
+    return tstop_error_status(err);
+}
+
 static tstop_status convert(const binding *b, size_t index, tstop_argument *out, tstop_error *err) {
     const tstop_parameter *parameter = &b->function->parameters[index];
     const tstop_operand *value = &b->given[index].value;
     out->is_given = !parameter->is_optional || value->kind != TSTOP_OPERAND_NONE;
+    if (out->is_given && parameter->kind == TSTOP_TAKES_WORD) return convert_word(b, index, out, err);
     if (!out->is_given || kinds[parameter->kind].take(value, out)) return TSTOP_OK;
     *b->error_offset = b->given[index].offset;
     return tstop_fail(err, TSTOP_INVALID, "\"%s\" of %s must be %s, not %s", parameter->name,

@@ -7,7 +7,7 @@
 
 #include "engine/spec/operand.h"
 
-enum { TSTOP_MAX_PARAMETERS = 6 };
+enum { TSTOP_MAX_PARAMETERS = 12 };
 
 typedef enum {
     /* The tensors of these three kinds get one common dtype in a call. */
@@ -24,13 +24,14 @@ typedef enum {
     TSTOP_TAKES_DTYPE,
     TSTOP_TAKES_ACTIVATION,
     TSTOP_TAKES_INITIALIZER,
-    TSTOP_TAKES_AVERAGE,
+    TSTOP_TAKES_WORD, /* one of the parameter's `words` */
 } tstop_parameter_kind;
 
 typedef struct {
     const char *name;
     tstop_parameter_kind kind;
     bool is_optional;
+    const char *const *words; /* ends in NULL */
 } tstop_parameter;
 
 /* Converted for its parameter. One that was left out, or given as None, is zeroed. */
@@ -39,7 +40,7 @@ typedef struct {
     tstop_value tensor;
     const tstop_operand *list;
     double number;
-    int64_t integer; /* also a flag, a dtype, an activation or an average */
+    int64_t integer; /* also a flag, a dtype, an activation, or a word's position */
     tstop_axes integers;
     bool is_batch[TSTOP_MAX_RANK]; /* None among the integers, as from `.shape`; it stands there as TSTOP_ANY
                                     */
@@ -73,17 +74,35 @@ struct tstop_function {
     bool makes_variables;
 };
 
-/* Each ends in an entry with no name. An optimiser's first parameter is the loss. */
-extern const tstop_function tstop_spec_functions[], tstop_spec_optimizers[], tstop_spec_metrics[],
-    tstop_spec_summaries[];
+/* Tables that each end in an entry with no name, and then NULL. */
+typedef const tstop_function *const tstop_library[];
+extern tstop_library tstop_spec_functions, tstop_spec_optimizers, tstop_spec_metrics, tstop_spec_summaries;
+
+/* Two nested loops, so `break` does not end it. */
+#define TSTOP_EACH_FUNCTION(function, library)                               \
+    for (const tstop_function *const *table_ = (library); *table_; table_++) \
+        for (const tstop_function *function = *table_; function->name; function++)
 
 /* For the entries of those tables. */
-#define NEEDS(name, kind) {name, TSTOP_TAKES_##kind, false}
-#define MAY_HAVE(name, kind) {name, TSTOP_TAKES_##kind, true}
+#define NEEDS(name, kind) {name, TSTOP_TAKES_##kind, false, NULL}
+#define MAY_HAVE(name, kind) {name, TSTOP_TAKES_##kind, true, NULL}
+/* MAY_HAVE_WORD("padding", "valid", "same") gives 0 or 1, and 0 if it is left out. */
+#define NEEDS_WORD(name, ...)                                  \
+    {                                                          \
+        name, TSTOP_TAKES_WORD, false, (const char *const[]) { \
+            __VA_ARGS__, NULL                                  \
+        }                                                      \
+    }
+#define MAY_HAVE_WORD(name, ...)                              \
+    {                                                         \
+        name, TSTOP_TAKES_WORD, true, (const char *const[]) { \
+            __VA_ARGS__, NULL                                 \
+        }                                                     \
+    }
 #define FUNCTION(function, builder, ...) {.name = function, .parameters = {__VA_ARGS__}, .build = (builder)}
 
-/* NULL if the table has none of that name. */
-const tstop_function *tstop_function_named(const tstop_function *table, const char *name);
+/* NULL if the library has none of that name. */
+const tstop_function *tstop_function_named(tstop_library library, const char *name);
 
 /* An argument as it was written. */
 typedef struct {

@@ -11,26 +11,28 @@ static tstop_status call(tstop_lowering *l, const tstop_function *function, cons
     return tstop_function_call(&l->site, written, count, out, &l->error_offset, err);
 }
 
-static tstop_status find_function(const tstop_function *table, const char *name, const tstop_function **out,
+static tstop_status find_function(tstop_library table, const char *name, const tstop_function **out,
                                   tstop_error *err) {
     *out = tstop_function_named(table, name);
     if (*out) return TSTOP_OK;
     tstop_nearest nearest = {.typed = name};
-    for (const tstop_function *function = table; function->name; function++)
-        tstop_nearest_offer(&nearest, function->name);
+    TSTOP_EACH_FUNCTION (function, table) tstop_nearest_offer(&nearest, function->name);
     tstop_error_set(err, TSTOP_NOT_FOUND, "there is no %s \"%s\"",
                     table == tstop_spec_optimizers  ? "optimizer"
                     : table == tstop_spec_metrics   ? "metric"
                     : table == tstop_spec_summaries ? "summary"
                                                     : "function",
                     name);
-    for (const tstop_function *function = table; function->name && !nearest.best; function++)
-        tstop_error_append(err, "%s%s", function == table ? ". There are " : ", ", function->name);
+    if (!nearest.best && table == tstop_spec_functions)
+        tstop_error_append(err, ". docs/formulas.md lists them all");
+    else if (!nearest.best)
+        TSTOP_EACH_FUNCTION (function, table)
+            tstop_error_append(err, "%s%s", function == table[0] ? ". There are " : ", ", function->name);
     return tstop_nearest_suggest(&nearest, err);
 }
 
 /* Calls the function that `callee` names on `first`, if there is one, and then on the arguments of `tree`. */
-static tstop_status call_by_name(tstop_lowering *l, const tstop_function *table, const tstop_expr *callee,
+static tstop_status call_by_name(tstop_lowering *l, tstop_library table, const tstop_expr *callee,
                                  const tstop_operand *first, const tstop_expr *tree, tstop_operand *out,
                                  tstop_error *err) {
     const tstop_function *function;
@@ -71,8 +73,8 @@ tstop_status tstop_lower_optimizer(tstop_lowering *lowering, const tstop_expr *t
     return call_by_name(lowering, tstop_spec_optimizers, callee, loss, tree, out, err);
 }
 
-tstop_status tstop_lower_call_of(tstop_lowering *lowering, const tstop_function *table,
-                                 const tstop_expr *tree, tstop_operand *out, tstop_error *err) {
+tstop_status tstop_lower_call_of(tstop_lowering *lowering, tstop_library table, const tstop_expr *tree,
+                                 tstop_operand *out, tstop_error *err) {
     return call_by_name(lowering, table, tree->items[0], NULL, tree, out, err);
 }
 
@@ -189,8 +191,9 @@ static tstop_status lower_operator(tstop_lowering *l, const tstop_expr *tree, ts
     }
     *out = unknown;
     if (has_unknown) return TSTOP_OK;
-    for (const tstop_function *function = tstop_spec_functions; has_tensor && function->name; function++)
-        if (function->op == tree->op) return call(l, function, tree, operands, tree->count, out, err);
+    TSTOP_EACH_FUNCTION (function, tstop_spec_functions)
+        if (has_tensor && function->op == tree->op)
+            return call(l, function, tree, operands, tree->count, out, err);
     l->error_offset = tree->offset;
     return tstop_operand_fold(tree->op, &operands[0].value, tree->count == 2 ? &operands[1].value : NULL, out,
                               err);

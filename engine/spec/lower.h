@@ -24,7 +24,7 @@ TSTOP_MUST_USE tstop_status tstop_lower(tstop_lowering *lowering, const tstop_ex
 TSTOP_MUST_USE tstop_status tstop_lower_subscript(tstop_lowering *lowering, const tstop_expr *tree,
                                                   tstop_operand *out, tstop_error *err);
 /* The tree is NAME(...), which calls a function of `table`. */
-TSTOP_MUST_USE tstop_status tstop_lower_call_of(tstop_lowering *lowering, const tstop_function *table,
+TSTOP_MUST_USE tstop_status tstop_lower_call_of(tstop_lowering *lowering, tstop_library table,
                                                 const tstop_expr *tree, tstop_operand *out, tstop_error *err);
 /* Lowers a whole formula. A message says where it stands. */
 TSTOP_MUST_USE tstop_status tstop_lower_formula(tstop_lowering *lowering, const tstop_formula *formula,

@@ -14,32 +14,37 @@ static tstop_value build_mean(const tstop_call_site *site, const tstop_argument 
 
 /* The arguments that a metric's table leaves out are zeroed. */
 static tstop_value build_score(const tstop_call_site *site, const tstop_argument *arguments) {
-    *site->metric = (tstop_metric){.name = site->metric->name,
-                                   .kind = site->function->metric,
-                                   .labels = arguments[0].tensor,
-                                   .predictions = arguments[1].tensor,
-                                   .weights = arguments[2].tensor,
-                                   .threshold = arguments[3].number,
-                                   .ignores_class = arguments[4].is_given,
-                                   .ignored_class = arguments[4].integer,
-                                   .average = (tstop_average)arguments[5].integer};
+    *site->metric =
+        (tstop_metric){.name = site->metric->name,
+                       .kind = site->function->metric,
+                       .labels = arguments[0].tensor,
+                       .predictions = arguments[1].tensor,
+                       .weights = arguments[2].tensor,
+                       .threshold = arguments[3].number,
+                       .ignores_class = arguments[4].is_given,
+                       .ignored_class = arguments[4].integer,
+                       .average = arguments[5].is_given ? (tstop_average)(TSTOP_BINARY + arguments[5].integer)
+                                                        : TSTOP_AVERAGE_DEFAULT};
     return arguments[1].tensor;
 }
 
 #define PAIR NEEDS("labels", TENSOR), NEEDS("predictions", TENSOR), MAY_HAVE("weights", TENSOR)
 #define CLASSES PAIR, MAY_HAVE("threshold", NUMBER), MAY_HAVE("ignore", INTEGER)
+#define AVERAGE MAY_HAVE_WORD("average", "binary", "micro", "macro") /* in the order of tstop_average */
 #define SCORE(function, kind, ...) \
     {.name = function, .parameters = {__VA_ARGS__}, .build = build_score, .metric = TSTOP_METRIC_##kind}
 
-const tstop_function tstop_spec_metrics[] = {
+static const tstop_function metrics[] = {
     FUNCTION("mean", build_mean, NEEDS("values", FLOATS), MAY_HAVE("weights", TENSOR)),
     SCORE("accuracy", ACCURACY, CLASSES),
-    SCORE("precision", PRECISION, CLASSES, MAY_HAVE("average", AVERAGE)),
-    SCORE("recall", RECALL, CLASSES, MAY_HAVE("average", AVERAGE)),
-    SCORE("f1", F1, CLASSES, MAY_HAVE("average", AVERAGE)),
+    SCORE("precision", PRECISION, CLASSES, AVERAGE),
+    SCORE("recall", RECALL, CLASSES, AVERAGE),
+    SCORE("f1", F1, CLASSES, AVERAGE),
     SCORE("auc", AUC, PAIR),
     {0},
 };
+
+tstop_library tstop_spec_metrics = {metrics, NULL};
 
 static tstop_value build_scalar(const tstop_call_site *site, const tstop_argument *arguments) {
     tstop_summary_scalar_at(site->g, site->source, site->tag, arguments[0].tensor);
@@ -61,15 +66,17 @@ static tstop_value build_image(const tstop_call_site *site, const tstop_argument
     return arguments[0].tensor;
 }
 
-const tstop_function tstop_spec_summaries[] = {
+static const tstop_function summaries[] = {
     FUNCTION("scalar", build_scalar, NEEDS("x", TENSOR)),
     FUNCTION("histogram", build_histogram, NEEDS("x", TENSOR)),
     FUNCTION("image", build_image, NEEDS("x", TENSOR), MAY_HAVE("max_outputs", INTEGER)),
     {0},
 };
 
+tstop_library tstop_spec_summaries = {summaries, NULL};
+
 /* Whether the formula is a call that is left to `table`. A mean along an axis is the ordinary function. */
-static bool calls_from(const tstop_function *table, const tstop_expr *tree) {
+static bool calls_from(tstop_library table, const tstop_expr *tree) {
     if (tree->kind != TSTOP_EXPR_CALL || tree->items[0]->kind != TSTOP_EXPR_NAME) return false;
     if (!tstop_function_named(tstop_spec_functions, tree->items[0]->text)) return true;
     const tstop_expr *last = tree->items[tree->count - 1];
@@ -77,7 +84,7 @@ static bool calls_from(const tstop_function *table, const tstop_expr *tree) {
     return tstop_function_named(table, tree->items[0]->text) && (tree->count == 2 || is_weighed);
 }
 
-static tstop_status call_from(tstop_lowering *l, const tstop_function *table, const tstop_formula *formula,
+static tstop_status call_from(tstop_lowering *l, tstop_library table, const tstop_formula *formula,
                               tstop_operand *out, tstop_error *err) {
     if (tstop_lower_call_of(l, table, formula->tree, out, err) == TSTOP_OK) return TSTOP_OK;
     return tstop_lowering_blame(l, formula, err);
