@@ -47,6 +47,7 @@ static void write_at(tstop_error *err, size_t offset, const char *format, va_lis
 
 void tstop_error_vset(tstop_error *err, tstop_status status, const char *format, va_list arguments) {
     err->status = status;
+    err->row = err->rows = 0;
     write_at(err, 0, format, arguments);
 }
 

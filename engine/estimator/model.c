@@ -29,7 +29,7 @@ static const tstop_hook *take_next_hook(tstop_model *model) {
 
 /* A hook may own memory from its making, so it is ended even if it never begins. */
 static void dismiss(const tstop_hook *hook, const tstop_error *failure) {
-    static const tstop_error unused = {TSTOP_CANCELLED, "the hook was not needed"};
+    static const tstop_error unused = {.status = TSTOP_CANCELLED, .message = "the hook was not needed"};
     if (hook->end) hook->end(hook->state, NULL, failure ? failure : &unused);
 }
 
@@ -157,5 +157,9 @@ tstop_status tstop_model_run(tstop_model *model, tstop_dataset *input, const tst
     if (batch->rows == 0) return TSTOP_OK;
     tstop_run_args args = {.fetches = fetches, .fetch_count = fetch_count, .feeds = model->feeds};
     TSTOP_TRY(tstop_features_feed(&model->features, input, batch, model->feeds, &args.feed_count, err));
-    return tstop_runner_run(model->runner, &args, results, err);
+    tstop_status status = tstop_runner_run(model->runner, &args, results, err);
+    /* A tensor may hold several rows for each record, as a sentence's tokens do once they are flattened. */
+    if (status == TSTOP_RANGE && err->rows != 0 && err->rows % batch->rows == 0)
+        return tstop_dataset_locate(input, &batch->origins[err->row / (err->rows / batch->rows)], err);
+    return status;
 }

@@ -143,8 +143,9 @@ int64_t tstop_predictor_step(const tstop_predictor *predictor) {
 
 void tstop_predictor_free(tstop_predictor *predictor) {
     if (!predictor) return;
-    tstop_model_end_hooks(&predictor->model,
-                          &(tstop_error){TSTOP_CANCELLED, "prediction was ended before its input was"});
+    tstop_model_end_hooks(
+        &predictor->model,
+        &(tstop_error){.status = TSTOP_CANCELLED, .message = "prediction was ended before its input was"});
     tstop_model_release(&predictor->model);
     free(predictor);
 }

@@ -127,7 +127,7 @@ void tstop_events_graph(tstop_events *events, const tstop_graph *g) {
     event.what_case = TSTOP__BOARD__EVENT__WHAT_GRAPH_DEF;
     event.graph_def = &graph;
     if (b.failed)
-        tstop_events_give_up(events, &(tstop_error){TSTOP_NO_MEMORY, "out of memory"});
+        tstop_events_give_up(events, &(tstop_error){.status = TSTOP_NO_MEMORY, .message = "out of memory"});
     else
         tstop_events_write(events, &event);
     tstop_arena_release(&b.arena);

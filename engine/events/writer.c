@@ -106,7 +106,7 @@ void tstop_events_write_value(tstop_events *events, int64_t step, const char *ta
     if (value.tag)
         tstop_events_write(events, &event);
     else
-        tstop_events_give_up(events, &(tstop_error){TSTOP_NO_MEMORY, "out of memory"});
+        tstop_events_give_up(events, &(tstop_error){.status = TSTOP_NO_MEMORY, .message = "out of memory"});
     tstop_arena_release(&arena);
 }
 

@@ -28,8 +28,8 @@ tstop_status tstop_runner_new(const tstop_graph *g, const tstop_runner_options *
 
 void tstop_runner_free(tstop_runner *runner) {
     if (!runner) return;
-    tstop_runner_end(runner,
-                     &(tstop_error){TSTOP_CANCELLED, "the runner was freed before its work had ended"});
+    tstop_runner_end(runner, &(tstop_error){.status = TSTOP_CANCELLED,
+                                            .message = "the runner was freed before its work had ended"});
     tstop_stepping_release(runner);
     tstop_plan_cache_release(&runner->plans);
     tstop_state_release(&runner->state);

@@ -179,6 +179,15 @@ const char *tstop_dataset_record_file(const tstop_dataset *dataset, const tstop_
     return is_in_folder ? paths[origin->file].items[origin->record] : path;
 }
 
+tstop_status tstop_dataset_locate(const tstop_dataset *dataset, const tstop_origin *origin,
+                                  tstop_error *err) {
+    const char *own_file = tstop_dataset_record_file(dataset, origin);
+    if (own_file == tstop_dataset_file(dataset, origin->file))
+        return tstop_file_set_locate(&dataset->schema.sets[0], origin, err);
+    tstop_error_prefix(err, "%s", own_file);
+    return tstop_error_status(err);
+}
+
 const tstop_batching *tstop_dataset_batching(const tstop_dataset *dataset) {
     return &dataset->batching;
 }

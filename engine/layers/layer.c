@@ -115,11 +115,5 @@ tstop_value tstop_layer_biases(const tstop_layer *layer, tstop_initializer how, 
 }
 
 tstop_value tstop_layer_activate(const tstop_layer *layer, tstop_activation activation, tstop_value x) {
-    static tstop_unary_builder *const builders[] = {[TSTOP_LINEAR] = tstop_identity_at,
-                                                    [TSTOP_RELU] = tstop_relu_at,
-                                                    [TSTOP_TANH] = tstop_tanh_at,
-                                                    [TSTOP_SIGMOID] = tstop_sigmoid_at};
-    if ((size_t)activation < TSTOP_COUNT(builders)) return builders[activation](layer->g, layer->source, x);
-    return tstop_graph_fail(layer->g, layer->source, TSTOP_INVALID,
-                            "%d is no activation. Use one such as TSTOP_RELU", (int)activation);
+    return tstop_activate_at(layer->g, layer->source, activation, x);
 }

@@ -1,5 +1,6 @@
 /* Softmax, LogSoftmax and SoftmaxCrossEntropy. Each takes a row's largest element off before it
  * exponentiates, so none overflows. */
+#include "engine/ops/bad_value.h"
 #include "engine/ops/elementwise.h"
 #include "engine/strided.h"
 #include "engine/vector/functions.h"
@@ -192,10 +193,9 @@ static tstop_status cross_entropy_kernel(const tstop_call *call, tstop_tile tile
         }
         double label = tstop_tensor_get(labels, i);
         if (label < 0 || label >= (double)at.length)
-            return tstop_fail(err, TSTOP_RANGE,
-                              "was given the label %.0f in row %zu, but the logits have %zu classes. Number "
-                              "the labels from 0, or add classes",
-                              label, i, at.length);
+            return tstop_fail_bad_value(
+                call, 1, i, "label", err,
+                "the logits have %zu classes. Number the labels from 0, or add classes", at.length);
         tstop_tensor_set(&call->outputs[0], i,
                          found.largest - load(logits, at, (size_t)label) + log(found.total));
     }

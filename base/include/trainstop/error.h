@@ -8,6 +8,7 @@
 #define TRAINSTOP_ERROR_H
 
 #include <stdarg.h>
+#include <stddef.h>
 
 #define TSTOP_MUST_USE __attribute__((warn_unused_result))
 #define TSTOP_PRINTF(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
@@ -37,6 +38,7 @@ enum { TSTOP_MESSAGE_SIZE = 1024 };
 typedef struct {
     tstop_status status;
     char message[TSTOP_MESSAGE_SIZE]; /* a longer one is cut between characters, and ends in "..." */
+    size_t row, rows; /* if `rows` is not 0, the cause lies in this row of a batch of so many */
 } tstop_error;
 
 /* A stable name in lower case, such as "not_found". */

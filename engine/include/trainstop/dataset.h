@@ -159,6 +159,8 @@ const char *tstop_dataset_file(const tstop_dataset *dataset, size_t file);
 /* The same, but in a folder it is the file that the record is, such as a picture. Only then is it another
  * pointer. */
 const char *tstop_dataset_record_file(const tstop_dataset *dataset, const tstop_origin *origin);
+/* Puts the record's file and place before the message of a failure, and returns its status. */
+tstop_status tstop_dataset_locate(const tstop_dataset *dataset, const tstop_origin *origin, tstop_error *err);
 
 typedef struct {
     size_t rows;                 /* 0 at the end of the input */

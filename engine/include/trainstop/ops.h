@@ -196,7 +196,22 @@ tstop_value tstop_normal_at(tstop_graph *g, tstop_source source, tstop_dtype dty
 tstop_value tstop_truncated_normal_at(tstop_graph *g, tstop_source source, tstop_dtype dtype,
                                       tstop_shape shape, double mean, double deviation);
 
-typedef enum { TSTOP_LINEAR, TSTOP_RELU, TSTOP_TANH, TSTOP_SIGMOID } tstop_activation;
+/* The activations that a layer can end in: the constant, its word in specs, and its builder. */
+#define TSTOP_ACTIVATIONS(X)                     \
+    X(TSTOP_LINEAR, "linear", tstop_identity_at) \
+    X(TSTOP_RELU, "relu", tstop_relu_at)         \
+    X(TSTOP_TANH, "tanh", tstop_tanh_at)         \
+    X(TSTOP_SIGMOID, "sigmoid", tstop_sigmoid_at)
+
+#define TSTOP_ACTIVATION_CONSTANT(constant, word, builder) constant,
+typedef enum { TSTOP_ACTIVATIONS(TSTOP_ACTIVATION_CONSTANT) } tstop_activation;
+
+/* Indexed by the constant, and ended by NULL. */
+extern const char *const tstop_activation_words[];
+
+#define tstop_activate(g, activation, x) tstop_activate_at((g), TSTOP_HERE, (activation), (x))
+tstop_value tstop_activate_at(tstop_graph *g, tstop_source source, tstop_activation activation,
+                              tstop_value x);
 
 typedef enum {
     TSTOP_INIT_DEFAULT,          /* Glorot's uniform for weights, and zeros for biases */

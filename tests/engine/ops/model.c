@@ -36,8 +36,14 @@ tstop_graph *model_new(void) {
     return model.g;
 }
 
+bool set_batch_open(bool is_open) {
+    bool was_open = model.batch_is_open;
+    model.batch_is_open = is_open;
+    return was_open;
+}
+
 void leave_batch_open(void) {
-    model.batch_is_open = true;
+    set_batch_open(true);
 }
 
 static tstop_tensor new_tensor(tstop_type type) {

@@ -23,6 +23,8 @@ tstop_value feed_vector(tstop_dtype dtype, const double *values, size_t count);
 tstop_value feed_random(tstop_dtype dtype, tstop_shape shape, double low, double high);
 /* From now on, the first dimension of each placeholder that is not a vector is TSTOP_ANY. */
 void leave_batch_open(void);
+/* Turns that on or off, and returns what it was. */
+bool set_batch_open(bool is_open);
 /* What a placeholder is fed, which a test may change. */
 const tstop_tensor *fed(tstop_value placeholder);
 

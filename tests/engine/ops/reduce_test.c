@@ -138,9 +138,9 @@ static void a_label_out_of_range_is_named(void **state) {
     const tstop_tensor *result;
     tstop_error err;
     assert_fails(try_compute(loss, &result, &err), TSTOP_RANGE,
-                 "label 10 in row 1, but the logits have 10 classes");
+                 "label 10 at x2:0[1], but the logits have 10 classes");
     tstop_tensor_set(fed(labels), 0, -1);
-    assert_fails(try_compute(loss, &result, &err), TSTOP_RANGE, "label -1 in row 0");
+    assert_fails(try_compute(loss, &result, &err), TSTOP_RANGE, "label -1 at x2:0[0]");
 }
 
 int main(void) {
