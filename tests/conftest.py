@@ -19,6 +19,8 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("TRAINSTOP_BIN", ROOT / "build/trainstop")).resolve()
 PATIENCE = 90
 SANITIZER_MARKS = ("Sanitizer", "runtime error:")
+# Else a race goes unseen in a job that its test kills, since only an ordinary exit reports it in the status.
+os.environ.setdefault("TSAN_OPTIONS", "halt_on_error=1")
 
 # A shell's background job ignores SIGINT, and nohup SIGHUP. The programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -38,6 +38,7 @@ def test_calling_input_fn_in_place_of_passing_it_does_not_compile():
     assert re.search(r"error: .*input_fn must be a function that builds a dataset", refused.stderr)
 
 
+@pytest.mark.arithmetic
 def test_the_example_trains_evaluates_and_predicts_from_tfrecords_and_resumes(tmp_path):
     command = [PROGRAM.parent / "examples/estimator_tfrecords", tmp_path / "fashion"]
     for step in (200, 400):

@@ -7,6 +7,7 @@ import json
 import os
 
 import numpy as np
+import pytest
 from console_driver import Console
 from fake_probe import FakeProbe
 from random_expressions import Generator, random_tensors
@@ -60,6 +61,7 @@ def evaluate(socket, session, text):
     return json.loads(socket.recv())
 
 
+@pytest.mark.arithmetic
 def test_every_function_and_operator_agrees_with_numpy(start_server):
     server = start_server("serve", "--port", 0, "--dump-quota", 0)
     socket = server.websocket()

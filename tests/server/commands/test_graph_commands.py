@@ -150,6 +150,7 @@ def test_exit_leaves_the_job_as_it_is_and_says_what_comes_next(server):
         assert "curses screen" in console.refusal(line, "unsupported")
 
 
+@pytest.mark.arithmetic
 def test_ranges_count_what_numpy_counts(server):
     console = start_job(
         server, spec_of(wide="dense(x, 40000)", odd="log(relu(wide))", output="dense(odd, 3)")

@@ -82,6 +82,7 @@ def check(reply, expected, whole=False):
         assert np.array(data["values"], dtype=object).astype(expected.dtype).tobytes() == expected.tobytes()
 
 
+@pytest.mark.arithmetic
 def test_random_tensors_and_slices_print_as_numpy_prints_them(array_console):
     rng = np.random.default_rng(1)
     arrays = {f"t{number}": random_array(rng) for number in range(300)}

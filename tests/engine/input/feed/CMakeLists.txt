@@ -1,2 +1,3 @@
 add_executable(feed_pictures feed_pictures.c)
 target_link_libraries(feed_pictures PRIVATE tstop_engine)
+add_dependencies(threaded_tests feed_pictures)
