@@ -99,7 +99,8 @@ static void zeros_do_not_hide_nan_or_inf(void **state) {
 static void old_nan_in_the_output_does_not_survive(void **state) {
     (void)state;
     float a = 2, b = 3, out = NAN;
-    tstop_blas_multiply(TSTOP_F32, &(tstop_product){1, 1, 1, {&a, 1, false}, {&b, 1, false}, &out, 1});
+    tstop_blas_multiply(TSTOP_F32,
+                        &(tstop_product){1, 1, 1, {&a, 1, false}, {&b, 1, false}, &out, .out_stride = 1});
     assert_close(out, 6, 0);
 }
 
@@ -131,8 +132,9 @@ static void blas_threads_end_and_no_product_restarts_them(void **state) {
     openblas_set_num_threads(4);
     int before = thread_count();
     tstop_blas_end_threads();
-    tstop_blas_multiply(TSTOP_F32,
-                        &(tstop_product){SIDE, SIDE, SIDE, {in, SIDE, false}, {in, SIDE, false}, out, SIDE});
+    tstop_blas_multiply(
+        TSTOP_F32,
+        &(tstop_product){SIDE, SIDE, SIDE, {in, SIDE, false}, {in, SIDE, false}, out, .out_stride = SIDE});
     /* A thread that has been joined can stay listed for a moment. */
     for (double deadline = tstop_clock_now() + 10; thread_count() > before - 3;)
         test_require(tstop_clock_now() < deadline, "%d of %d threads are left", thread_count(), before);
