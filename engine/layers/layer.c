@@ -91,7 +91,7 @@ tstop_value tstop_initial_value(tstop_graph *g, tstop_source source, tstop_initi
     }
 }
 
-tstop_value tstop_layer_parameter(const tstop_layer *layer, const tstop_parameter *parameter) {
+tstop_value tstop_layer_parameter(const tstop_layer *layer, const tstop_layer_variable *parameter) {
     tstop_initializer how = parameter->initializer;
     if (how.kind == TSTOP_INIT_DEFAULT && how.scale == 0) how = parameter->fallback;
     tstop_scope_begin(layer->g, parameter->name);
@@ -105,13 +105,14 @@ tstop_value tstop_layer_parameter(const tstop_layer *layer, const tstop_paramete
 
 tstop_value tstop_layer_weights(const tstop_layer *layer, tstop_initializer how, tstop_shape shape,
                                 tstop_fans fans) {
-    return tstop_layer_parameter(layer, &(tstop_parameter){"weights", shape, how, .fans = fans,
-                                                           .fallback = {.kind = TSTOP_INIT_GLOROT_UNIFORM}});
+    return tstop_layer_parameter(layer,
+                                 &(tstop_layer_variable){"weights", shape, how, .fans = fans,
+                                                         .fallback = {.kind = TSTOP_INIT_GLOROT_UNIFORM}});
 }
 
 tstop_value tstop_layer_biases(const tstop_layer *layer, tstop_initializer how, int64_t count) {
-    return tstop_layer_parameter(
-        layer, &(tstop_parameter){"biases", TSTOP_SHAPE(count), how, .fallback = {TSTOP_INIT_CONSTANT, 0}});
+    return tstop_layer_parameter(layer, &(tstop_layer_variable){"biases", TSTOP_SHAPE(count), how,
+                                                                .fallback = {TSTOP_INIT_CONSTANT, 0}});
 }
 
 tstop_value tstop_layer_activate(const tstop_layer *layer, tstop_activation activation, tstop_value x) {

@@ -43,10 +43,10 @@ typedef struct {
     tstop_initializer initializer, fallback; /* the user's, and what stands for it where it is left out */
     tstop_fans fans;                         /* if left out, those of the shape: see tstop_shape_fans */
     bool frozen;
-} tstop_parameter;
+} tstop_layer_variable;
 
 /* Every variable of a layer is made here. */
-tstop_value tstop_layer_parameter(const tstop_layer *layer, const tstop_parameter *parameter);
+tstop_value tstop_layer_parameter(const tstop_layer *layer, const tstop_layer_variable *parameter);
 /* weights/Variable, by default Glorot's uniform. */
 tstop_value tstop_layer_weights(const tstop_layer *layer, tstop_initializer how, tstop_shape shape,
                                 tstop_fans fans);
