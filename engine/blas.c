@@ -1,11 +1,18 @@
 #include "engine/blas.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include <cblas.h>
 
+#include "base/checked.h"
+
 /* What OpenBLAS itself calls before a fork. Its builds without threads lack it. */
 __attribute__((weak)) int blas_thread_shutdown_(void);
+/* Only a build with kernels for several CPUs has these. The first reads OPENBLAS_CORETYPE. */
+__attribute__((weak)) void gotoblas_dynamic_init(void);
+__attribute__((weak)) void gotoblas_dynamic_quit(void);
 
 static void use_one_thread(void) {
     /* Asked each time, since the program around us may have raised it. Setting it restarts ended threads. */
@@ -14,6 +21,36 @@ static void use_one_thread(void) {
 
 const char *tstop_blas_core(void) {
     return openblas_get_corename();
+}
+
+const char *tstop_blas_better_core(const char *core, tstop_isa isa) {
+    /* A core that is not listed is as wide as we know of, or newer than this list. */
+    static const struct {
+        const char *name;
+        tstop_isa isa;
+    } narrow[] = {
+        {"Prescott", TSTOP_ISA_PLAIN},    {"Core2", TSTOP_ISA_PLAIN},     {"Nehalem", TSTOP_ISA_PLAIN},
+        {"Sandybridge", TSTOP_ISA_PLAIN}, {"Barcelona", TSTOP_ISA_PLAIN}, {"Excavator", TSTOP_ISA_AVX2},
+        {"Haswell", TSTOP_ISA_AVX2},      {"Zen", TSTOP_ISA_AVX2},
+    };
+    for (size_t i = 0; i < TSTOP_COUNT(narrow); i++)
+        if (strcasecmp(core, narrow[i].name) == 0 && narrow[i].isa < isa)
+            return isa == TSTOP_ISA_AVX512 ? "SkylakeX" : "Haswell";
+    return NULL;
+}
+
+/* OpenBLAS picks its kernels by the CPU's model number, so on a CPU newer than itself it falls back on narrow
+ * ones: 0.3.21 takes Haswell's on a Zen 5, and Prescott's on a recent Intel. We go by the instructions that
+ * the CPU has. This runs before main, when no product is under way and no thread reads the environment. */
+__attribute__((constructor)) static void choose_core(void) {
+    static const char variable[] = "OPENBLAS_CORETYPE";
+    if (!gotoblas_dynamic_init || !gotoblas_dynamic_quit || getenv(variable)) return;
+    gotoblas_dynamic_init(); /* a static OpenBLAS may not have chosen yet */
+    const char *better = tstop_blas_better_core(tstop_blas_core(), tstop_isa_current());
+    if (!better || setenv(variable, better, 1) != 0) return;
+    gotoblas_dynamic_quit();
+    gotoblas_dynamic_init();
+    (void)unsetenv(variable); /* it fails only on a malformed name */
 }
 
 void tstop_blas_end_threads(void) {

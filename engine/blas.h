@@ -6,6 +6,8 @@
 
 #include <trainstop/tensor.h>
 
+#include "engine/vector/isa.h"
+
 enum { TSTOP_BLAS_MAX_DIMENSION = INT_MAX };
 
 typedef struct {
@@ -26,8 +28,11 @@ typedef struct {
 
 void tstop_blas_multiply(tstop_dtype dtype, const tstop_product *product);
 
-/* Whose kernels OpenBLAS chose, such as "Haswell". The last bits of a product depend on it. */
+/* Whose kernels OpenBLAS uses, such as "Haswell": the widest that the CPU can run, unless OPENBLAS_CORETYPE
+ * names others. The last bits of a product depend on it. */
 const char *tstop_blas_core(void);
+/* The core to take in place of `core` on a CPU that has `isa`, or NULL if it is wide enough. */
+const char *tstop_blas_better_core(const char *core, tstop_isa isa);
 
 /* Ends the idle threads that OpenBLAS starts before main. Call it first in a program that has no other use
  * for OpenBLAS. */
