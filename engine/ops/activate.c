@@ -1,3 +1,5 @@
+#include <trainstop/activations.h>
+
 #include "engine/ops/support.h"
 
 #define WORD(constant, word, builder) word,

@@ -9,9 +9,49 @@ static int64_t integer_power(int64_t base, int64_t exponent) {
     return (int64_t)result;
 }
 
-/* C makes pow(1, NaN) and pow(NaN, 0) into 1, which would hide a fault. */
-TSTOP_BINARY(pow_f32, float, isunordered(a, b) ? a + b : powf(a, b))
-TSTOP_BINARY(pow_f64, double, isunordered(a, b) ? a + b : pow(a, b))
+/* This goes by the node and not by the stretch, so that an element's bits do not depend on the cut. */
+static bool has_one_exponent(const tstop_node *node) {
+    const tstop_shape *shape = &tstop_value_type(node->inputs[1])->shape;
+    return tstop_shape_is_known(shape) && tstop_shape_count(shape) == 1;
+}
+
+#define SHORTCUT(T, power, formula)    \
+    if (exponent == (power)) {         \
+        TSTOP_EACH(i, count) {         \
+            const T x = bases[i];      \
+            ((T *)out)[i] = (formula); \
+        }                              \
+        return;                        \
+    }
+
+/* A gradient lowers the exponent by 1, so the common powers come with their neighbours. C makes pow(1, NaN)
+ * and pow(NaN, 0) into 1, which would hide a fault. */
+#define DEFINE_POWER(name, T, general, root)                                         \
+    TSTOP_MAP_KERNEL(name) {                                                         \
+        const T *bases = in[0], *exponents = in[1];                                  \
+        const T exponent = count > 0 && has_one_exponent(node) ? exponents[0] : NAN; \
+        SHORTCUT(T, 2, x *x)                                                         \
+        SHORTCUT(T, 1, x)                                                            \
+        SHORTCUT(T, 0, isnan(x) ? x : 1)                                             \
+        SHORTCUT(T, 3, x *x *x)                                                      \
+        SHORTCUT(T, 4, (x * x) * (x * x))                                            \
+        SHORTCUT(T, 5, (x * x) * (x * x) * x)                                        \
+        SHORTCUT(T, 6, (x * x * x) * (x * x * x))                                    \
+        SHORTCUT(T, -1, 1 / x)                                                       \
+        SHORTCUT(T, -2, (1 / x) * (1 / x))                                           \
+        SHORTCUT(T, -3, (1 / x) * (1 / x) * (1 / x))                                 \
+        SHORTCUT(T, 0.5, root(x))                                                    \
+        SHORTCUT(T, 1.5, root(x) * x)                                                \
+        SHORTCUT(T, -0.5, 1 / root(x))                                               \
+        SHORTCUT(T, -1.5, 1 / root(x) / x)                                           \
+        for (size_t i = 0; i < count; i++) {                                         \
+            const T a = bases[i], b = exponents[i];                                  \
+            ((T *)out)[i] = isunordered(a, b) ? a + b : general(a, b);               \
+        }                                                                            \
+    }
+
+DEFINE_POWER(pow_f32, float, powf, sqrtf)
+DEFINE_POWER(pow_f64, double, pow, sqrt)
 TSTOP_FOR_INTEGERS(TSTOP_BINARY, pow, integer_power(a, b))
 
 static tstop_value one_in_place_of_zero(tstop_graph *g, tstop_value x) {

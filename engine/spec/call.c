@@ -156,12 +156,6 @@ static bool take_word(const tstop_operand *value, const char *const *words, size
     return false;
 }
 
-static bool take_activation(const tstop_operand *value, tstop_argument *out) {
-    static const char *const names[] = {
-        [TSTOP_LINEAR] = "linear", [TSTOP_RELU] = "relu", [TSTOP_TANH] = "tanh", [TSTOP_SIGMOID] = "sigmoid"};
-    return take_word(value, names, TSTOP_COUNT(names), out);
-}
-
 static bool take_initializer(const tstop_operand *value, tstop_argument *out) {
     bool is_number = take_number(value, out);
     out->initializer =
@@ -186,7 +180,6 @@ static const struct {
     [TSTOP_TAKES_FLAG] = {take_flag, "True or False"},
     [TSTOP_TAKES_INTEGERS] = {take_integers, "a whole number, or a list of up to 12"},
     [TSTOP_TAKES_DTYPE] = {take_dtype, "float32, float64, int32, int64, uint8 or bool"},
-    [TSTOP_TAKES_ACTIVATION] = {take_activation, "'relu', 'tanh', 'sigmoid' or 'linear'"},
     [TSTOP_TAKES_INITIALIZER] = {take_initializer,
                                  "a number, or an initializer such as truncated_normal(0.1)"},
 };
@@ -200,13 +193,15 @@ static bool is_unknown(const tstop_operand *value) {
 static tstop_status convert_word(const binding *b, size_t index, tstop_argument *out, tstop_error *err) {
     const tstop_parameter *parameter = &b->function->parameters[index];
     const tstop_operand *value = &b->given[index].value;
+    const char *const *words =
+        parameter->kind == TSTOP_TAKES_WORD ? parameter->words : tstop_activation_words;
     size_t count = 0;
-    while (parameter->words[count]) count++;
-    if (take_word(value, parameter->words, count, out)) return TSTOP_OK;
+    while (words[count]) count++;
+    if (take_word(value, words, count, out)) return TSTOP_OK;
     *b->error_offset = b->given[index].offset;
     tstop_error_set(err, TSTOP_INVALID, "\"%s\" of %s must be ", parameter->name, b->function->name);
     for (size_t i = 0; i < count; i++)
-        tstop_error_append(err, "%s'%s'", i == 0 ? "" : i + 1 < count ? ", " : " or ", parameter->words[i]);
+        tstop_error_append(err, "%s'%s'", i == 0 ? "" : i + 1 < count ? ", " : " or ", words[i]);
     tstop_error_append(err, ", not %s", tstop_operand_describe(value).text);
     return tstop_error_status(err);
 }
@@ -215,7 +210,8 @@ static tstop_status convert(const binding *b, size_t index, tstop_argument *out,
     const tstop_parameter *parameter = &b->function->parameters[index];
     const tstop_operand *value = &b->given[index].value;
     out->is_given = !parameter->is_optional || value->kind != TSTOP_OPERAND_NONE;
-    if (out->is_given && parameter->kind == TSTOP_TAKES_WORD) return convert_word(b, index, out, err);
+    bool is_word = parameter->kind == TSTOP_TAKES_WORD || parameter->kind == TSTOP_TAKES_ACTIVATION;
+    if (out->is_given && is_word) return convert_word(b, index, out, err);
     if (!out->is_given || kinds[parameter->kind].take(value, out)) return TSTOP_OK;
     *b->error_offset = b->given[index].offset;
     return tstop_fail(err, TSTOP_INVALID, "\"%s\" of %s must be %s, not %s", parameter->name,

@@ -54,9 +54,22 @@
     }                                                                                          \
     DEFINE_DISPATCH(name, T, avx2_function, avx512_function)
 
-DEFINE_FUNCTION(exp_f32, float, expf, Sleef_expf8_u10avx2, Sleef_expf16_u10avx512f)
-DEFINE_FUNCTION(exp_f64, double, exp, Sleef_expd4_u10avx2, Sleef_expd8_u10avx512f)
-DEFINE_FUNCTION(log_f32, float, logf, Sleef_logf8_u10avx2, Sleef_logf16_u10avx512f)
-DEFINE_FUNCTION(log_f64, double, log, Sleef_logd4_u10avx2, Sleef_logd8_u10avx512f)
-DEFINE_FUNCTION(tanh_f32, float, tanhf, Sleef_tanhf8_u10avx2, Sleef_tanhf16_u10avx512f)
-DEFINE_FUNCTION(tanh_f64, double, tanh, Sleef_tanhd4_u10avx2, Sleef_tanhd8_u10avx512f)
+#define DEFINE_BOTH(name)                                                                               \
+    DEFINE_FUNCTION(name##_f32, float, name##f, Sleef_##name##f8_u10avx2, Sleef_##name##f16_u10avx512f) \
+    DEFINE_FUNCTION(name##_f64, double, name, Sleef_##name##d4_u10avx2, Sleef_##name##d8_u10avx512f)
+
+DEFINE_BOTH(exp)
+DEFINE_BOTH(log)
+DEFINE_BOTH(tanh)
+DEFINE_BOTH(sin)
+DEFINE_BOTH(cos)
+DEFINE_BOTH(tan)
+DEFINE_BOTH(asin)
+DEFINE_BOTH(acos)
+DEFINE_BOTH(atan)
+DEFINE_BOTH(sinh)
+DEFINE_BOTH(cosh)
+DEFINE_BOTH(erf)
+DEFINE_BOTH(expm1)
+DEFINE_BOTH(log1p)
+DEFINE_FUNCTION(erfc_f64, double, erfc, Sleef_erfcd4_u15avx2, Sleef_erfcd8_u15avx512f)

@@ -197,11 +197,21 @@ tstop_value tstop_truncated_normal_at(tstop_graph *g, tstop_source source, tstop
                                       tstop_shape shape, double mean, double deviation);
 
 /* The activations that a layer can end in: the constant, its word in specs, and its builder. */
-#define TSTOP_ACTIVATIONS(X)                     \
-    X(TSTOP_LINEAR, "linear", tstop_identity_at) \
-    X(TSTOP_RELU, "relu", tstop_relu_at)         \
-    X(TSTOP_TANH, "tanh", tstop_tanh_at)         \
-    X(TSTOP_SIGMOID, "sigmoid", tstop_sigmoid_at)
+#define TSTOP_ACTIVATIONS(X)                                     \
+    X(TSTOP_LINEAR, "linear", tstop_identity_at)                 \
+    X(TSTOP_RELU, "relu", tstop_relu_at)                         \
+    X(TSTOP_TANH, "tanh", tstop_tanh_at)                         \
+    X(TSTOP_SIGMOID, "sigmoid", tstop_sigmoid_at)                \
+    X(TSTOP_GELU, "gelu", tstop_gelu_at)                         \
+    X(TSTOP_GELU_TANH, "gelu_tanh", tstop_gelu_tanh_at)          \
+    X(TSTOP_SILU, "silu", tstop_silu_at)                         \
+    X(TSTOP_SOFTPLUS, "softplus", tstop_softplus_at)             \
+    X(TSTOP_MISH, "mish", tstop_mish_at)                         \
+    X(TSTOP_HARD_SIGMOID, "hard_sigmoid", tstop_hard_sigmoid_at) \
+    X(TSTOP_HARD_SWISH, "hard_swish", tstop_hard_swish_at)       \
+    X(TSTOP_LEAKY_RELU, "leaky_relu", tstop_leaky_relu_at)       \
+    X(TSTOP_ELU, "elu", tstop_elu_at)                            \
+    X(TSTOP_SELU, "selu", tstop_selu_at)
 
 #define TSTOP_ACTIVATION_CONSTANT(constant, word, builder) constant,
 typedef enum { TSTOP_ACTIVATIONS(TSTOP_ACTIVATION_CONSTANT) } tstop_activation;

@@ -1,4 +1,6 @@
 /* Arithmetic, comparisons and logic, element by element. */
+#include <trainstop/math.h>
+
 #include "engine/spec/library/family.h"
 
 static tstop_value build_square(const tstop_call_site *site, const tstop_argument *arguments) {
@@ -45,5 +47,24 @@ const tstop_function tstop_spec_elementwise[] = {
     BINARY("logical_xor", BIT_XOR, CONDITION, tstop_not_equal_at),
     UNARY("logical_not", INVERT, CONDITION, tstop_not_at),
     FUNCTION("where", build_where, NEEDS("condition", CONDITION), NEEDS("a", VALUES), NEEDS("b", VALUES)),
+    UNARY("sin", NONE, FLOATS, tstop_sin_at),
+    UNARY("cos", NONE, FLOATS, tstop_cos_at),
+    UNARY("tan", NONE, FLOATS, tstop_tan_at),
+    UNARY("sinh", NONE, FLOATS, tstop_sinh_at),
+    UNARY("cosh", NONE, FLOATS, tstop_cosh_at),
+    UNARY("erf", NONE, FLOATS, tstop_erf_at),
+    UNARY("reciprocal", NONE, FLOATS, tstop_reciprocal_at),
+    UNARY("expm1", NONE, FLOATS, tstop_expm1_at),
+    UNARY("log1p", NONE, FLOATS, tstop_log1p_at),
+    UNARY("floor", NONE, FLOATS, tstop_floor_at),
+    UNARY("ceil", NONE, FLOATS, tstop_ceil_at),
+    UNARY("round", NONE, FLOATS, tstop_round_at),
+    UNARY("arcsin", NONE, FLOATS, tstop_asin_at),
+    UNARY("arccos", NONE, FLOATS, tstop_acos_at),
+    UNARY("arctan", NONE, FLOATS, tstop_atan_at),
+    BINARY("arctan2", NONE, FLOATS, tstop_atan2_at),
+    UNARY("isnan", NONE, FLOATS, tstop_is_nan_at),
+    UNARY("isinf", NONE, FLOATS, tstop_is_inf_at),
+    UNARY("isfinite", NONE, FLOATS, tstop_is_finite_at),
     {0},
 };

@@ -1,5 +1,6 @@
 /* Holds each instruction set that this machine has against the plain one. */
 #include <float.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "engine/op.h"
@@ -66,10 +67,19 @@ static void assert_same(const char *what, const tstop_tensor *actual, const tsto
     }
 }
 
+/* The ops that call vector/functions.h differ in their last bits. Near its zero, a slope is a difference. */
+static double allowed_roundings(const tstop_op *op) {
+    static const char close[] =
+        " Acos Asin Atan Atan2 Cos Cosh Elu EluGrad Erf Exp Expm1 Gelu GeluTanh Log Log1p Mish Selu "
+        "SeluGrad Sigmoid Sin Sinh Softplus SoftplusGrad Swish Tan Tanh SigmoidCrossEntropy ";
+    static const char slopes[] = " GeluGrad GeluTanhGrad MishGrad SwishGrad ";
+    char word[64];
+    assert_true(snprintf(word, sizeof word, " %s ", op->name) > 0);
+    return strstr(slopes, word) ? 32 : strstr(close, word) ? 4 : 0;
+}
+
 static void check_map(const tstop_op *op, tstop_dtype dtype, tstop_dtype to) {
-    bool is_approximate =
-        op == &tstop_op_exp || op == &tstop_op_log || op == &tstop_op_tanh || op == &tstop_op_sigmoid;
-    double tolerance = !is_approximate ? 0 : dtype == TSTOP_F32 ? 3 * FLT_EPSILON : 3 * DBL_EPSILON;
+    double tolerance = allowed_roundings(op) * (dtype == TSTOP_F32 ? FLT_EPSILON : DBL_EPSILON);
     const tstop_node *node = node_for(model_new(), op, dtype, to);
     assert_true(use_isa(TSTOP_ISA_PLAIN));
     const tstop_tensor *plain = map_in_stretches(node, 1);

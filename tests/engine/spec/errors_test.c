@@ -135,7 +135,7 @@ static void a_wrong_formula_gets_a_caret_and_the_nearest_name(void **state) {
 static void formulas_are_checked_where_only_the_files_know_the_shapes(void **state) {
     (void)state;
     REFUSED("'relu', 'tanh'", .input = IDX "'x': 'absent'",
-            .model = "'loss': 'dense(x.T / x.shape[1], 3, $\\'gelu\\')'");
+            .model = "'loss': 'dense(x.T / x.shape[1], 3, $\\'gleu\\')'");
     REFUSED("no function \"man\"", .input = IDX "'x': 'absent'", .model = "'loss': '$man(x)'");
 }
 
