@@ -70,6 +70,11 @@ TSTOP_PRINTF(2, 3) void tstop_scope_begin_at_root(tstop_graph *g, const char *fo
 /* The full name, owned by the graph, that the next node to ask for `name` gets. NULL after a failure. */
 const char *tstop_graph_unused_name(tstop_graph *g, tstop_source source, const char *name);
 
+/* Adds the updates of the moving averages of each batch norm that `loss` depends on. Returns a list, owned by
+ * the graph, of those and then the `*count` given, and sets `*count`. NULL after a failure. */
+const tstop_node **tstop_with_statistics(tstop_graph *g, tstop_value loss, const tstop_node *const *updates,
+                                         size_t *count);
+
 /* An optimiser's variable, named OWNER/NAME, which starts at zero. */
 tstop_value tstop_slot_at(tstop_graph *g, tstop_source source, const char *owner, const char *name,
                           const tstop_type *type);

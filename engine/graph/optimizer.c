@@ -73,6 +73,7 @@ static bool begin(optimizer *o) {
 static tstop_value finish(optimizer *o) {
     tstop_graph *g = o->g;
     tstop_scope_end(g);
+    o->updates = tstop_with_statistics(g, o->loss, o->updates, &o->update_count);
     tstop_scope_begin(g, "/train");
     tstop_node *node = tstop_graph_append(g, o->source, &(tstop_node_args){&tstop_op_no_op, .name = o->kind});
     tstop_scope_end(g);

@@ -1,20 +1,12 @@
 /* Variables, noise, their initializers, and the dense layer. */
+#include "engine/layers/layer.h"
 #include "engine/spec/library/family.h"
 
-static tstop_value draw(const tstop_call_site *site, tstop_shape shape, tstop_initializer initializer) {
-    tstop_dtype dtype = tstop_graph_float_type(site->g);
-    double scale = initializer.scale;
-    switch (initializer.kind) {
-    case TSTOP_INIT_UNIFORM: return tstop_uniform_at(site->g, site->source, dtype, shape, -scale, scale);
-    case TSTOP_INIT_NORMAL: return tstop_normal_at(site->g, site->source, dtype, shape, 0, scale);
-    case TSTOP_INIT_TRUNCATED_NORMAL:
-        return tstop_truncated_normal_at(site->g, site->source, dtype, shape, 0, scale);
-    default: return tstop_fill_at(site->g, site->source, dtype, shape, scale);
-    }
-}
-
 static tstop_value build_random(const tstop_call_site *site, const tstop_argument *arguments) {
-    return draw(site, tstop_argument_shape(&arguments[0]), arguments[1].initializer);
+    tstop_initializer how = arguments[1].initializer;
+    if (!arguments[1].is_given) how.kind = TSTOP_INIT_CONSTANT;
+    const tstop_type type = {tstop_graph_float_type(site->g), tstop_argument_shape(&arguments[0])};
+    return tstop_initial_value(site->g, site->source, how, &type, (tstop_fans){0});
 }
 
 static tstop_value build_variable(const tstop_call_site *site, const tstop_argument *arguments) {
@@ -33,6 +25,7 @@ static tstop_value build_dense(const tstop_call_site *site, const tstop_argument
 }
 
 #define INITIALIZER(function, scale, kind) {function, {NEEDS(scale, NUMBER)}, .initializer = (kind)}
+#define BY_FANS(function, kind) {function, {MAY_HAVE("gain", NUMBER)}, .initializer = (kind)}
 
 const tstop_function tstop_spec_variables[] = {
     FUNCTION("random", build_random, NEEDS("shape", INTEGERS), NEEDS("initializer", INITIALIZER)),
@@ -44,5 +37,9 @@ const tstop_function tstop_spec_variables[] = {
     INITIALIZER("uniform", "limit", TSTOP_INIT_UNIFORM),
     INITIALIZER("normal", "deviation", TSTOP_INIT_NORMAL),
     INITIALIZER("truncated_normal", "deviation", TSTOP_INIT_TRUNCATED_NORMAL),
+    BY_FANS("glorot_uniform", TSTOP_INIT_GLOROT_UNIFORM),
+    BY_FANS("glorot_normal", TSTOP_INIT_GLOROT_NORMAL),
+    BY_FANS("he_uniform", TSTOP_INIT_HE_UNIFORM),
+    BY_FANS("he_normal", TSTOP_INIT_HE_NORMAL),
     {0},
 };

@@ -1,4 +1,4 @@
-#include "engine/op.h"
+#include "engine/ops/norm.h"
 #include "gradient_cases.h"
 
 static const gradient_family *const families[] = {
@@ -106,7 +106,9 @@ static void every_op_with_a_gradient_has_a_case(void **state) {
     size_t count;
     const tstop_op *const *ops = tstop_ops(&count);
     for (size_t i = 0; i < count; i++)
-        test_require(!ops[i]->gradient || some_case_uses(ops[i]), "add a case for %s", ops[i]->name);
+        test_require(!ops[i]->gradient || ops[i]->gradient == tstop_norm_refuse_gradient ||
+                         some_case_uses(ops[i]),
+                     "add a case for %s", ops[i]->name);
 }
 
 static void ties_neither_lose_nor_double_the_gradient(void **state) {

@@ -1,0 +1,75 @@
+#include "engine/ops/norm.h"
+
+#include <math.h>
+
+bool tstop_call_trains(const tstop_call *call, tstop_training fallback) {
+    int64_t training = tstop_node_int(call->node, "training", fallback);
+    return training == TSTOP_TRAINING_BY_RUN ? call->is_training : training == TSTOP_TRAINING_ALWAYS;
+}
+
+double tstop_norm_scale(double variance, double epsilon) {
+    /* A scale of 0 would hide that the variance overflowed. */
+    return isinf(variance) ? NAN : 1 / sqrt(variance + epsilon);
+}
+
+double tstop_norm_epsilon(const tstop_node *node) {
+    return tstop_node_real(node, "epsilon", 1e-5);
+}
+
+tstop_status tstop_norm_require(const tstop_call *call, size_t first, size_t end, const tstop_type *type,
+                                tstop_error *err) {
+    for (size_t i = first; i < end; i++) {
+        TSTOP_TRY(tstop_require_same_dtype(type->dtype, call->inputs[i].type.dtype, err));
+        TSTOP_TRY(tstop_require_same_shape(&type->shape, &call->inputs[i].type.shape, err));
+    }
+    double epsilon = tstop_norm_epsilon(call->node);
+    if (isfinite(epsilon) && epsilon >= 0) return TSTOP_OK;
+    return tstop_fail(err, TSTOP_INVALID, "needs a small positive epsilon, such as 1e-5, not %g", epsilon);
+}
+
+tstop_status tstop_norm_channel_type(const tstop_type *x, tstop_type *out, tstop_error *err) {
+    TSTOP_TRY(tstop_require_float(x->dtype, err));
+    if (x->shape.rank < 2)
+        return tstop_fail(err, TSTOP_INVALID, "takes (batch, ..., channels), not %s. Reshape it first",
+                          tstop_shape_format(&x->shape).text);
+    *out = (tstop_type){x->dtype, TSTOP_SHAPE(x->shape.dims[x->shape.rank - 1])};
+    return TSTOP_OK;
+}
+
+int64_t tstop_norm_part_count(const tstop_shape *shape, int axis, size_t part_rows) {
+    if (!tstop_shape_is_known(shape)) return TSTOP_ANY;
+    tstop_shape rows = *shape;
+    rows.rank = axis;
+    return tstop_shape_count(shape) ? (int64_t)tstop_divide_up(tstop_shape_count(&rows), part_rows) : 0;
+}
+
+tstop_reason tstop_norm_reason(const double *inputs) {
+    (void)inputs;
+    return (tstop_reason){"met values or a gamma too large for its dtype to hold the result",
+                          "Lower the learning rate, or scale the input down"};
+}
+
+tstop_reason tstop_norm_gradient_reason(const double *inputs) {
+    (void)inputs;
+    return (tstop_reason){"scaled a gradient beyond what its dtype holds",
+                          "Raise epsilon if the input is nearly constant, or scale the loss down"};
+}
+
+void tstop_norm_refuse_gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy,
+                                const bool *wanted, tstop_value *dx) {
+    (void)dy, (void)wanted, (void)dx;
+    tstop_graph_fail(g, node->source, TSTOP_UNSUPPORTED,
+                     "%s has no gradient of its own. For a second gradient, build the norm from means",
+                     node->name);
+}
+
+const tstop_node *tstop_norm_add_gradient(tstop_graph *g, const tstop_node *forward, const tstop_op *op,
+                                          const tstop_value *inputs) {
+    const tstop_node_args args = {op, .inputs = inputs, .input_count = op->min_inputs,
+                                  .attrs = forward->attrs, .attr_count = forward->attr_count};
+    return tstop_graph_add(g, forward->source, &args).node;
+}
+
+tstop_value tstop_norm_sum_parts(tstop_graph *g, const tstop_node *node, int output) {
+    return tstop_sum(g, ((tstop_value){node, output}), .axes = TSTOP_AXES(0));
+}
