@@ -59,6 +59,10 @@ typedef struct {
 TSTOP_MUST_USE tstop_status cli_parse(const cli_subcommand *subcommand, int argc, char **argv,
                                       tstop_arena *arena, void **options, tstop_error *err);
 
+/* The value of a flag such as --delimiter: one character, or "tab". NULL leaves `*out` as it is. */
+TSTOP_MUST_USE tstop_status cli_parse_character(const char *flag, const char *text, char *out,
+                                                tstop_error *err);
+
 /* Writes to standard output. main() turns a failure to write into an error. */
 TSTOP_PRINTF(1, 2) void cli_print(const char *format, ...);
 void cli_print_help(const cli_subcommand *subcommand);

@@ -55,21 +55,12 @@ typedef struct {
     tstop_arena arena;
 } project;
 
-static tstop_status take_character(const char *flag, const char *text, char *out, tstop_error *err) {
-    if (!text) return TSTOP_OK;
-    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0) text = "\t";
-    *out = *text;
-    return strlen(text) == 1
-               ? TSTOP_OK
-               : tstop_fail(err, TSTOP_INVALID, "%s takes one character, not \"%s\"", flag, text);
-}
-
 static tstop_status take_options(const init_flags *flags, tstop_format_options *out, tstop_error *err) {
     out->csv.encoding = flags->encoding;
     out->csv.dates = (const char *[]){NULL, "dmy", "mdy"}[flags->dates];
     out->csv.header_line = flags->header_line;
-    TSTOP_TRY(take_character("--delimiter", flags->delimiter, &out->csv.delimiter, err));
-    return take_character("--decimal-mark", flags->decimal_mark, &out->csv.decimal_mark, err);
+    TSTOP_TRY(cli_parse_character("--delimiter", flags->delimiter, &out->csv.delimiter, err));
+    return cli_parse_character("--decimal-mark", flags->decimal_mark, &out->csv.decimal_mark, err);
 }
 
 /* The last part of a path, without its endings. */

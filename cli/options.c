@@ -38,6 +38,15 @@ static tstop_status parse_choice(const cli_option *option, const char *text, int
     return tstop_fail(err, TSTOP_INVALID, "--%s takes %s, not \"%s\"", option->name, option->value, text);
 }
 
+tstop_status cli_parse_character(const char *flag, const char *text, char *out, tstop_error *err) {
+    if (!text) return TSTOP_OK;
+    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0) text = "\t";
+    *out = *text;
+    return strlen(text) == 1
+               ? TSTOP_OK
+               : tstop_fail(err, TSTOP_INVALID, "%s takes one character, not \"%s\"", flag, text);
+}
+
 /* NaN if the text is no duration. A number alone is in seconds. */
 static double duration_seconds(const char *text) {
     static const struct {

@@ -1,3 +1,4 @@
+pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(jpeg REQUIRED IMPORTED_TARGET libjpeg)
 pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
@@ -7,7 +8,7 @@ pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 
 tstop_add_layer(engine USES base
   LIBRARIES PkgConfig::openblas PkgConfig::pcre2 PkgConfig::sleef PkgConfig::jansson PkgConfig::zlib
-    PkgConfig::crypto PkgConfig::jpeg PkgConfig::png)
+    PkgConfig::crypto PkgConfig::icu PkgConfig::jpeg PkgConfig::png)
 tstop_add_messages(engine events/event.proto)
 
 # These let the compiler vectorise the loops of vector/isa.h. None of them changes a result.

@@ -24,6 +24,7 @@ BUILD_NEEDS=(
   "libsqlite3-dev library sqlite3"
   "libpcre2-dev library libpcre2-8"
   "zlib1g-dev library zlib"
+  "libicu-dev library icu-uc"
   "libpng-dev library libpng"
   "libjpeg-dev library libjpeg"
   "libedit-dev library libedit"

@@ -97,6 +97,7 @@ typedef struct {
         tstop_strings column_names;      /* for a file that has no header */
         tstop_strings missing;           /* what an absent cell may hold */
         tstop_strings skip_rows_without; /* columns: where one is read and absent, the row is left out */
+        bool quotes_are_text;            /* they never enclose a cell, as in GLUE's files */
     } csv;
     struct {
         int64_t height, width, channels;

@@ -82,7 +82,7 @@ typedef struct {
     size_t count;
     int64_t breaks; /* inside quotes */
     unsigned previous, all_bits;
-    bool cell_has_break;
+    bool cell_has_break, has_stray_quote;
 } splitter;
 
 static void put(const tstop_csv_rows *rows, splitter *s, unsigned unit) {
@@ -112,7 +112,7 @@ static bool split_unit(const tstop_csv_rows *rows, splitter *s, unsigned unit) {
         put(rows, s, '\n');
         s->breaks++;
         s->cell_has_break = true;
-    } else if (unit == '"' && (s->state == QUOTED || s->state == CELL_START)) {
+    } else if (unit == '"' && !rows->quotes_are_text && (s->state == QUOTED || s->state == CELL_START)) {
         s->state = s->state == QUOTED ? AFTER_QUOTE : QUOTED;
     } else if (s->state == QUOTED || (unit == '"' && s->state == AFTER_QUOTE)) {
         if (unit) put(rows, s, unit);
@@ -124,6 +124,7 @@ static bool split_unit(const tstop_csv_rows *rows, splitter *s, unsigned unit) {
         if (s->state == AFTER_QUOTE) s->state = AFTER_CELL;
     } else {
         put(rows, s, unit);
+        s->has_stray_quote |= s->state == AFTER_QUOTE || s->state == AFTER_CELL;
         s->state = PLAIN;
         return !s->cell_has_break;
     }
@@ -217,6 +218,7 @@ tstop_status tstop_csv_rows_next(tstop_csv_rows *rows, tstop_error *err) {
         if (s.count == 0) return TSTOP_OK;
         TSTOP_TRY(tstop_reserve(rows->cells, rows->cell_capacity, s.count, err));
         rows->count = s.count;
+        rows->has_stray_quote = s.has_stray_quote;
         bool converts = rows->is_wide || !is_utf8(rows, &s);
         TSTOP_TRY(tstop_text_status(&rows->checked, err));
         if (converts) TSTOP_TRY(convert(rows, s.length, err));

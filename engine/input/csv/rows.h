@@ -22,8 +22,10 @@ typedef struct {
     size_t count;  /* 0 at the end of the file */
     size_t filled; /* the cells that are not empty */
 
-    char delimiter;     /* the caller's to set */
-    const char *legacy; /* the encoding that a row was taken to be in, because it was not UTF-8; or NULL */
+    char delimiter;       /* the caller's to set */
+    bool quotes_are_text; /* likewise */
+    bool has_stray_quote; /* the latest row has a cell that goes on after its closing quote */
+    const char *legacy;   /* the encoding that a row was taken to be in, because it was not UTF-8; or NULL */
 
     tstop_stream *stream;
     tstop_csv_place next;

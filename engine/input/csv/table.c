@@ -109,6 +109,7 @@ tstop_status tstop_csv_table_open(tstop_csv_table *table, const char *path,
     *table = (tstop_csv_table){.path = path, .options = options};
     TSTOP_TRY(take_options(table, err));
     TSTOP_TRY(tstop_csv_rows_open(&table->rows, path, options->csv.encoding, err));
+    table->rows.quotes_are_text = options->csv.quotes_are_text;
     TSTOP_TRY(tstop_csv_find_layout(table, err));
     return observe_first_rows(table, err);
 }
