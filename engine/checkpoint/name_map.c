@@ -92,7 +92,7 @@ void tstop_name_map_warn_of_unused(const tstop_name_map *map) {
         if (!map->selectors[i].has_matched)
             tstop_warn("warm start: no variable's name starts with \"%s\"", settings->variables[i]);
     for (size_t i = 0; i < settings->name_count; i++)
-        if (!map->rules[i].has_matched)
+        if (!map->rules[i].has_matched && !settings->names[i].is_optional)
             tstop_warn(
                 "warm start: the rule for \"%s\" was not used. It must match a whole name, without \":0\"",
                 settings->names[i].variable);

@@ -54,6 +54,25 @@ static tstop_status fail_missing(const warming *w, const tstop_node *node, const
     return tstop_safetensors_suggest(&w->source->file, tstop_text_string(&w->name), err);
 }
 
+/* Leaves dots in place of the slashes, unless the file has the name as it is. */
+static const tstop_stored_tensor *find_spelling(const tstop_safetensors *file, char *name) {
+    const tstop_stored_tensor *stored = tstop_safetensors_find(file, name);
+    if (stored) return stored;
+    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/')) *slash = '.';
+    return tstop_safetensors_find(file, name);
+}
+
+/* Tries the whole of `names`, then each part between bars. If none is found, `names` is cut to the first. */
+static const tstop_stored_tensor *find_stored(const tstop_safetensors *file, char *names) {
+    const tstop_stored_tensor *stored = strchr(names, '|') ? tstop_safetensors_find(file, names) : NULL;
+    for (char *name = names, *bar; !stored && name; name = bar ? bar + 1 : NULL) {
+        bar = strchr(name, '|');
+        if (bar) *bar = '\0';
+        stored = find_spelling(file, name);
+    }
+    return stored;
+}
+
 static tstop_status pair_variable(warming *w, const tstop_node *node, tstop_error *err) {
     owned_report *report = w->report;
     tstop_warm_entry *entry = &report->entries[report->shown.count++];
@@ -70,14 +89,11 @@ static tstop_status pair_variable(warming *w, const tstop_node *node, tstop_erro
     if (!source) return tstop_fail_no_memory(err);
     entry->source = source;
     const tstop_safetensors *file = &w->source->file;
-    const tstop_stored_tensor *stored = tstop_safetensors_find(file, source);
-    for (size_t i = 0; !stored && i < w->name.length; i++)
-        if (w->name.bytes[i] == '/') w->name.bytes[i] = '.';
-    if (!stored) stored = tstop_safetensors_find(file, tstop_text_string(&w->name));
+    const tstop_stored_tensor *stored = w->name.length ? find_stored(file, w->name.bytes) : NULL;
     entry->outcome = stored ? TSTOP_WARM_LOADED : TSTOP_WARM_MISSING;
     if (!stored) return w->map.settings->allow_missing ? TSTOP_OK : fail_missing(w, node, source, err);
 
-    memcpy(source, stored->name, w->name.length);
+    memcpy(source, stored->name, strlen(stored->name) + 1); /* it is all of `source`, or a part */
     entry->is_converted = stored->is_bfloat16 || stored->type.dtype != node->outputs[0].dtype;
     w->is_taken[stored - file->tensors] = true;
     if (tstop_transfer_check(stored, entry->is_transposed, &node->outputs[0], err) != TSTOP_OK)

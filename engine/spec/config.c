@@ -1,5 +1,8 @@
 /* "config" and "warm_start_from": where the weights come from and go to, and how a run reports. */
 #include <limits.h>
+#include <string.h>
+
+#include <trainstop/bert.h>
 
 #include "engine/spec/parts.h"
 
@@ -94,9 +97,9 @@ tstop_status tstop_spec_read_config(tstop_spec *spec, tstop_error *err) {
     TSTOP_TRY(read_steps(document, tstop_json_member(json, "log_step_count_steps"),
                          &config->log_step_count_steps, err));
     TSTOP_TRY(tstop_json_real(document, tstop_json_member(json, "session_creation_timeout_secs"), 0,
-                                &config->session_creation_timeout_secs, err));
+                              &config->session_creation_timeout_secs, err));
     TSTOP_TRY(tstop_json_real(document, tstop_json_member(json, "experimental_max_worker_delay_secs"), 0,
-                                &config->experimental_max_worker_delay_secs, err));
+                              &config->experimental_max_worker_delay_secs, err));
     return read_session(document, tstop_json_member(json, "session_config"), &spec->session_config, err);
 }
 
@@ -121,8 +124,12 @@ static tstop_status read_selection(tstop_document *document, const tstop_json *j
     TSTOP_TRY(tstop_json_flag(document, tstop_json_member(json, "allow_missing"), &out->allow_missing, err));
     const tstop_json *names = tstop_json_member(json, "names");
     if (!names) return TSTOP_OK;
-    TSTOP_TRY(
-        tstop_json_expect(document, names, JSON_OBJECT, "an object, from our names to the file's", err));
+    if (json_is_string(names->value) && strcmp(json_string_value(names->value), "bert") == 0) {
+        out->names = tstop_bert_names(&out->name_count);
+        return TSTOP_OK;
+    }
+    TSTOP_TRY(tstop_json_expect(document, names, JSON_OBJECT,
+                                "\"bert\", or an object from our names to the file's", err));
     tstop_name_rule *rules = tstop_arena_new(&document->arena, tstop_name_rule, names->count);
     if (!rules) return tstop_fail_no_memory(err);
     out->names = rules;

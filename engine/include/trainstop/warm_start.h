@@ -14,6 +14,7 @@ typedef struct {
     const char *variable; /* a regular expression for the whole name, without ":0" */
     const char *source;   /* the name in the file. $1 to $9 are the groups, $0 the whole name, and $$ is $ */
     bool transpose;       /* of a matrix */
+    bool is_optional;     /* no warning if it matches no variable */
 } tstop_name_rule;
 
 typedef struct {
@@ -22,7 +23,8 @@ typedef struct {
     const char *const *variables;
     size_t variable_count;
     /* The first rule that matches applies. With none, a variable goes by its own name. A name that the file
-     * lacks is tried again with "." for each "/". */
+     * lacks is tried again with "." for each "/". A source may list several names with "|" between them, of
+     * which the first that the file has is taken. */
     const tstop_name_rule *names;
     size_t name_count;
     bool allow_missing; /* a selected variable that the file lacks keeps its first value */

@@ -61,6 +61,19 @@ static void the_report_accounts_for_every_variable_and_tensor(void **state) {
     trainee_free(&t);
 }
 
+static void the_first_of_several_names_that_the_file_has_is_taken(void **state) {
+    (void)state;
+    tstop_error err;
+    trainee t = trainee_new((trainee_options){.name = "new_w"});
+    const tstop_warm_start settings = {source, RULE("new_w", .source = "absent|w|flags")};
+    tstop_warm_report *report;
+    assert_ok(tstop_warm_start_apply(&settings, t.runner, &report, &err));
+    assert_close(trainee_weight(&t), 0.75, 1e-6);
+    assert_string_equal(report->entries[2].source, "w");
+    tstop_warm_report_free(report);
+    trainee_free(&t);
+}
+
 static void a_mistake_is_named_and_changes_nothing(void **state) {
     (void)state;
     tstop_error err;
@@ -75,7 +88,7 @@ static void a_mistake_is_named_and_changes_nothing(void **state) {
         {{0}, {source, VARIABLES("x")}, TSTOP_NOT_FOUND, "it would load nothing"},
         {{0}, {source, VARIABLES("*")}, TSTOP_INVALID, "Write .* for any text"},
         {{0}, {source, RULE("w", .source = "flags")}, TSTOP_INVALID, "Only floats are converted"},
-        {{0}, {source, RULE("w", "w", true)}, TSTOP_INVALID, "no matrix"},
+        {{0}, {source, RULE("w", "w", .transpose = true)}, TSTOP_INVALID, "no matrix"},
         {{0}, {source, RULE("(w)", .source = "$2")}, TSTOP_INVALID, "has 1 group"},
         {{0}, {source, RULE("w", .source = "w$")}, TSTOP_INVALID, "Write $$"},
         {{0}, {.from = test_path("sorce")}, TSTOP_NOT_FOUND, "\"source\"?"},
@@ -105,6 +118,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_step_and_the_optimiser_start_afresh),
         cmocka_unit_test(the_report_accounts_for_every_variable_and_tensor),
+        cmocka_unit_test(the_first_of_several_names_that_the_file_has_is_taken),
         cmocka_unit_test(a_mistake_is_named_and_changes_nothing),
         cmocka_unit_test(our_own_checksums_are_verified),
     };

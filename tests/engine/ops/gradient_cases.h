@@ -18,7 +18,6 @@ typedef struct {
 /* For a case of more inputs: one more that is drawn like `a` and `b`, and whose gradient is checked too.
  * Unlike theirs, its first dimension is never left open, so it can stand for weights. */
 tstop_value checked_input(tstop_shape shape);
-tstop_value gradient_of(tstop_graph *g, tstop_value y, tstop_value x);
 
 #define CASE(name, formula)                                                                  \
     static tstop_value name(tstop_graph *g, tstop_source at, tstop_value a, tstop_value b) { \

@@ -26,12 +26,6 @@ tstop_value checked_input(tstop_shape shape) {
     return input;
 }
 
-tstop_value gradient_of(tstop_graph *g, tstop_value y, tstop_value x) {
-    tstop_value dx;
-    tstop_gradients(g, y, &x, 1, &dx);
-    return dx;
-}
-
 static tstop_value build(tstop_graph *g, const gradient_case *c) {
     checked.count = 0;
     checked.low = c->low;

@@ -42,6 +42,12 @@ bool set_batch_open(bool is_open) {
     return was_open;
 }
 
+tstop_value gradient_of(tstop_graph *g, tstop_value y, tstop_value x) {
+    tstop_value dx;
+    tstop_gradients(g, y, &x, 1, &dx);
+    return dx;
+}
+
 void leave_batch_open(void) {
     set_batch_open(true);
 }

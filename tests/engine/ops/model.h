@@ -28,6 +28,8 @@ bool set_batch_open(bool is_open);
 /* What a placeholder is fed, which a test may change. */
 const tstop_tensor *fed(tstop_value placeholder);
 
+tstop_value gradient_of(tstop_graph *g, tstop_value y, tstop_value x);
+
 /* The result lives as long as the graph. */
 const tstop_tensor *compute(tstop_value value);
 TSTOP_MUST_USE tstop_status try_compute(tstop_value value, const tstop_tensor **out, tstop_error *err);
