@@ -7,7 +7,7 @@
 
 #include "engine/spec/operand.h"
 
-enum { TSTOP_MAX_PARAMETERS = 12 };
+enum { TSTOP_MAX_PARAMETERS = 14 };
 
 typedef enum {
     /* The tensors of these three kinds get one common dtype in a call. */
