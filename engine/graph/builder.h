@@ -18,9 +18,17 @@ typedef struct {
     size_t start, end;
 } tstop_scope;
 
+/* One use of shared variables, from tstop_sharing_begin to its end. */
+typedef struct tstop_sharing {
+    const char *name;
+    size_t start; /* in `scope_text`, of the scopes that were opened since */
+    const struct tstop_sharing *outer;
+} tstop_sharing;
+
 typedef struct {
     const tstop_node *node;
-    size_t namesakes; /* the last suffix given to a node that wanted this one's name */
+    const tstop_sharing *taken_by; /* of a shared variable: its latest use */
+    size_t namesakes;              /* the last suffix given to a node that wanted this one's name */
 } tstop_graph_entry;
 
 typedef struct tstop_device_scope {
@@ -41,6 +49,7 @@ struct tstop_graph {
     tstop_scope scope, *outer_scopes;
     size_t depth, depth_capacity;
 
+    const tstop_sharing *sharing;
     const tstop_device_scope *device_scope;
     struct tstop_declared_summary *summaries; /* a list; see engine/events/declared.h */
 
@@ -74,6 +83,19 @@ const char *tstop_graph_unused_name(tstop_graph *g, tstop_source source, const c
  * the graph, of those and then the `*count` given, and sets `*count`. NULL after a failure. */
 const tstop_node **tstop_with_statistics(tstop_graph *g, tstop_value loss, const tstop_node *const *updates,
                                          size_t *count);
+
+/* Whether `name` will do for a node or a scope. If not, fails the graph. */
+bool tstop_graph_require_name(tstop_graph *g, tstop_source source, const char *name);
+
+/* The variable that an earlier use made where this one is about to make `name`, or else no value. */
+tstop_value tstop_shared_variable(tstop_graph *g, tstop_source source, const char *name,
+                                  const tstop_type *type);
+static inline bool tstop_variable_is_shared(const tstop_graph *g, const tstop_node *variable) {
+    return g->entries[variable->id].taken_by != NULL;
+}
+/* Between them, nodes lie where a new variable does. Only sharing makes that another scope. */
+void tstop_variable_home_begin(tstop_graph *g);
+void tstop_variable_home_end(tstop_graph *g);
 
 /* An optimiser's variable, named OWNER/NAME, which starts at zero. */
 tstop_value tstop_slot_at(tstop_graph *g, tstop_source source, const char *owner, const char *name,

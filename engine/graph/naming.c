@@ -5,7 +5,7 @@
 #include "engine/graph/builder.h"
 
 /* A colon would make a node's name look like a tensor's. */
-static bool require_valid_name(tstop_graph *g, tstop_source source, const char *name) {
+bool tstop_graph_require_name(tstop_graph *g, tstop_source source, const char *name) {
     if (!name || !*name)
         tstop_graph_fail(g, source, TSTOP_INVALID, "the name of a node or a scope cannot be empty");
     else if (strchr(name, ':'))
@@ -25,9 +25,10 @@ static void enter_scope(tstop_graph *g, size_t start) {
 }
 
 void tstop_scope_begin(tstop_graph *g, const char *name) {
-    if (!require_valid_name(g, (tstop_source){0}, name)) return;
+    if (!tstop_graph_require_name(g, (tstop_source){0}, name)) return;
     if (name[0] == '/') {
-        if (require_valid_name(g, (tstop_source){0}, name + 1)) tstop_scope_begin_at_root(g, "%s", name + 1);
+        if (tstop_graph_require_name(g, (tstop_source){0}, name + 1))
+            tstop_scope_begin_at_root(g, "%s", name + 1);
         return;
     }
     tstop_text_append(&g->scope_text, name);
@@ -68,7 +69,7 @@ static void append_unused_suffix(tstop_graph *g, tstop_graph_entry *first) {
 }
 
 const char *tstop_graph_unused_name(tstop_graph *g, tstop_source source, const char *name) {
-    if (!require_valid_name(g, source, name)) return NULL;
+    if (!tstop_graph_require_name(g, source, name)) return NULL;
     tstop_text_append(&g->scope_text, name);
     size_t id;
     if (tstop_names_get(&g->ids, scoped_text(g), &id)) append_unused_suffix(g, &g->entries[id]);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/checked.h"
+#include "engine/graph/builder.h"
 
 bool tstop_layer_begin_any(tstop_layer *layer, tstop_graph *g, tstop_source source, const char *name,
                            const char *kind, tstop_value x) {
@@ -95,10 +96,15 @@ tstop_value tstop_layer_parameter(const tstop_layer *layer, const tstop_layer_va
     tstop_initializer how = parameter->initializer;
     if (how.kind == TSTOP_INIT_DEFAULT && how.scale == 0) how = parameter->fallback;
     tstop_scope_begin(layer->g, parameter->name);
-    tstop_value initial = tstop_initial_value(layer->g, layer->source, how,
-                                              &(tstop_type){layer->dtype, parameter->shape}, parameter->fans);
-    tstop_value variable = tstop_variable_at(layer->g, layer->source, initial,
-                                             &(tstop_variable_options){.frozen = parameter->frozen});
+    tstop_type type = {layer->dtype, parameter->shape};
+    tstop_value variable = tstop_shared_variable(layer->g, layer->source, NULL, &type);
+    if (!variable.node) {
+        tstop_variable_home_begin(layer->g);
+        tstop_value initial = tstop_initial_value(layer->g, layer->source, how, &type, parameter->fans);
+        tstop_variable_home_end(layer->g);
+        variable = tstop_variable_at(layer->g, layer->source, initial,
+                                     &(tstop_variable_options){.frozen = parameter->frozen});
+    }
     tstop_scope_end(layer->g);
     return variable;
 }

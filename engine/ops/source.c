@@ -84,8 +84,15 @@ static tstop_node *declare_from(tstop_graph *g, tstop_source source, tstop_node_
 
 tstop_value tstop_variable_at(tstop_graph *g, tstop_source source, tstop_value initial,
                               const tstop_variable_options *options) {
-    tstop_node *node = declare_from(g, source, TSTOP_NODE_VARIABLE, options ? options->name : NULL, initial);
-    if (node) node->frozen = options && options->frozen;
+    const char *name = options ? options->name : NULL;
+    tstop_value shared = tstop_shared_variable(g, source, name, tstop_value_type(initial));
+    if (shared.node) return shared;
+    tstop_variable_home_begin(g);
+    tstop_node *node = declare_from(g, source, TSTOP_NODE_VARIABLE, name, initial);
+    tstop_variable_home_end(g);
+    if (!node) return (tstop_value){0};
+    node->frozen = options && options->frozen;
+    g->entries[node->id].taken_by = g->sharing;
     return (tstop_value){node, 0};
 }
 

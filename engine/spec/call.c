@@ -1,88 +1,16 @@
-/* Matches the arguments of a call to a function's parameters, and converts them. */
+/* Converts the arguments of a call for a function's parameters, and builds it. */
 #include <string.h>
 
 #include "base/checked.h"
-#include "base/nearest.h"
-#include "engine/spec/functions.h"
+#include "engine/spec/bind.h"
 #include "engine/spec/values.h"
 
 enum { MAX_LIST_AS_TENSOR = 4096 };
-
-typedef struct {
-    const tstop_function *function;
-    size_t count; /* of parameters */
-    tstop_written given[TSTOP_MAX_PARAMETERS];
-    bool is_bound[TSTOP_MAX_PARAMETERS];
-    tstop_operand spread[TSTOP_MAX_RANK]; /* of f(x, 2, 3) */
-    size_t *error_offset;
-} binding;
 
 const tstop_function *tstop_function_named(tstop_library library, const char *name) {
     TSTOP_EACH_FUNCTION (function, library)
         if (strcmp(function->name, name) == 0) return function;
     return NULL;
-}
-
-static tstop_status show_usage(const binding *b, tstop_error *err) {
-    tstop_error_append(err, ". It is called as %s(", b->function->name);
-    for (size_t i = 0; i < b->count; i++) {
-        const tstop_parameter *parameter = &b->function->parameters[i];
-        tstop_error_append(err, "%s%s%s", i ? ", " : "", parameter->name,
-                           parameter->is_optional ? "=..." : "");
-    }
-    tstop_error_append(err, ")");
-    return tstop_error_status(err);
-}
-
-static tstop_status bind_positions(binding *b, const tstop_written *written, size_t count, tstop_error *err) {
-    for (size_t i = 0; i < tstop_size_min(count, b->count); i++) {
-        b->given[i] = written[i];
-        b->is_bound[i] = true;
-    }
-    if (count <= b->count) return TSTOP_OK;
-    size_t last = b->count - 1;
-    if (b->function->parameters[last].kind != TSTOP_TAKES_INTEGERS || count - last > TSTOP_COUNT(b->spread)) {
-        *b->error_offset = written[b->count].offset;
-        tstop_error_set(err, TSTOP_INVALID, "%s has too many arguments", b->function->name);
-        return show_usage(b, err);
-    }
-    for (size_t i = last; i < count; i++) b->spread[i - last] = written[i].value;
-    b->given[last].value =
-        (tstop_operand){.kind = TSTOP_OPERAND_LIST, .items = b->spread, .count = count - last};
-    return TSTOP_OK;
-}
-
-static tstop_status bind_keyword(binding *b, const tstop_written *written, tstop_error *err) {
-    const tstop_parameter *parameters = b->function->parameters;
-    tstop_nearest nearest = {.typed = written->keyword};
-    size_t i = 0;
-    for (; i < b->count && strcmp(parameters[i].name, written->keyword) != 0; i++)
-        tstop_nearest_offer(&nearest, parameters[i].name);
-    if (i < b->count && !b->is_bound[i]) {
-        b->given[i] = *written;
-        b->is_bound[i] = true;
-        return TSTOP_OK;
-    }
-    *b->error_offset = written->offset;
-    if (i < b->count)
-        return tstop_fail(err, TSTOP_INVALID, "%s is given \"%s\" twice", b->function->name,
-                          written->keyword);
-    tstop_error_set(err, TSTOP_NOT_FOUND, "%s has no argument \"%s\"", b->function->name, written->keyword);
-    return nearest.best ? tstop_nearest_suggest(&nearest, err) : show_usage(b, err);
-}
-
-static tstop_status bind(binding *b, const tstop_written *written, size_t count, tstop_error *err) {
-    size_t positions = 0;
-    while (positions < count && !written[positions].keyword) positions++;
-    TSTOP_TRY(bind_positions(b, written, positions, err));
-    for (size_t i = positions; i < count; i++) TSTOP_TRY(bind_keyword(b, &written[i], err));
-    for (size_t i = 0; i < b->count; i++) {
-        if (b->is_bound[i] || b->function->parameters[i].is_optional) continue;
-        tstop_error_set(err, TSTOP_INVALID, "%s needs \"%s\"", b->function->name,
-                        b->function->parameters[i].name);
-        return show_usage(b, err);
-    }
-    return TSTOP_OK;
 }
 
 /* Each of these converts a value for one kind of parameter, or returns false. Tensors are made later. */
@@ -190,8 +118,9 @@ static bool is_unknown(const tstop_operand *value) {
     return value->kind == TSTOP_OPERAND_UNKNOWN;
 }
 
-static tstop_status convert_word(const binding *b, size_t index, tstop_argument *out, tstop_error *err) {
-    const tstop_parameter *parameter = &b->function->parameters[index];
+static tstop_status convert_word(const tstop_binding *b, size_t index, tstop_argument *out,
+                                 tstop_error *err) {
+    const tstop_parameter *parameter = &b->parameters[index];
     const tstop_operand *value = &b->given[index].value;
     const char *const *words =
         parameter->kind == TSTOP_TAKES_WORD ? parameter->words : tstop_activation_words;
@@ -199,28 +128,28 @@ static tstop_status convert_word(const binding *b, size_t index, tstop_argument 
     while (words[count]) count++;
     if (take_word(value, words, count, out)) return TSTOP_OK;
     *b->error_offset = b->given[index].offset;
-    tstop_error_set(err, TSTOP_INVALID, "\"%s\" of %s must be ", parameter->name, b->function->name);
+    tstop_error_set(err, TSTOP_INVALID, "\"%s\" of %s must be ", parameter->name, b->name);
     for (size_t i = 0; i < count; i++)
         tstop_error_append(err, "%s'%s'", i == 0 ? "" : i + 1 < count ? ", " : " or ", words[i]);
     tstop_error_append(err, ", not %s", tstop_operand_describe(value).text);
     return tstop_error_status(err);
 }
 
-static tstop_status convert(const binding *b, size_t index, tstop_argument *out, tstop_error *err) {
-    const tstop_parameter *parameter = &b->function->parameters[index];
+static tstop_status convert(const tstop_binding *b, size_t index, tstop_argument *out, tstop_error *err) {
+    const tstop_parameter *parameter = &b->parameters[index];
     const tstop_operand *value = &b->given[index].value;
     out->is_given = !parameter->is_optional || value->kind != TSTOP_OPERAND_NONE;
     bool is_word = parameter->kind == TSTOP_TAKES_WORD || parameter->kind == TSTOP_TAKES_ACTIVATION;
     if (out->is_given && is_word) return convert_word(b, index, out, err);
     if (!out->is_given || kinds[parameter->kind].take(value, out)) return TSTOP_OK;
     *b->error_offset = b->given[index].offset;
-    return tstop_fail(err, TSTOP_INVALID, "\"%s\" of %s must be %s, not %s", parameter->name,
-                      b->function->name, kinds[parameter->kind].wanted, tstop_operand_describe(value).text);
+    return tstop_fail(err, TSTOP_INVALID, "\"%s\" of %s must be %s, not %s", parameter->name, b->name,
+                      kinds[parameter->kind].wanted, tstop_operand_describe(value).text);
 }
 
-static tstop_status make_tensors(const tstop_call_site *site, const binding *b, tstop_argument *arguments,
-                                 tstop_error *err) {
-    const tstop_parameter *parameters = b->function->parameters;
+static tstop_status make_tensors(const tstop_call_site *site, const tstop_binding *b,
+                                 tstop_argument *arguments, tstop_error *err) {
+    const tstop_parameter *parameters = b->parameters;
     const tstop_operand *shared[TSTOP_MAX_PARAMETERS] = {0};
     size_t shared_count = 0;
     for (size_t i = 0; i < b->count; i++)
@@ -242,9 +171,10 @@ static tstop_status make_tensors(const tstop_call_site *site, const binding *b, 
 tstop_status tstop_function_call(const tstop_call_site *site, const tstop_written *written, size_t count,
                                  tstop_operand *out, size_t *error_offset, tstop_error *err) {
     const tstop_function *function = site->function;
-    binding b = {.function = function, .count = 1, .error_offset = error_offset};
+    tstop_binding b = {
+        .name = function->name, .parameters = function->parameters, .count = 1, .error_offset = error_offset};
     while (b.count < TSTOP_MAX_PARAMETERS && function->parameters[b.count].name) b.count++;
-    TSTOP_TRY(bind(&b, written, count, err));
+    TSTOP_TRY(tstop_bind(&b, written, count, err));
 
     tstop_argument arguments[TSTOP_MAX_PARAMETERS] = {0};
     bool is_known = true;

@@ -4,19 +4,23 @@
 
 static const tstop_operand unknown = {.kind = TSTOP_OPERAND_UNKNOWN};
 
-static tstop_status call(tstop_lowering *l, const tstop_function *function, const tstop_expr *tree,
-                         const tstop_written *written, size_t count, tstop_operand *out, tstop_error *err) {
+static tstop_status call_function(tstop_lowering *l, const tstop_function *function, const tstop_expr *tree,
+                                  const tstop_written *written, size_t count, tstop_operand *out,
+                                  tstop_error *err) {
     l->site.function = function;
     l->error_offset = tree->offset;
+    for (size_t i = 0; l->frame && i < count; i++)
+        l->work += written[i].value.count; /* lists become tensors */
     return tstop_function_call(&l->site, written, count, out, &l->error_offset, err);
 }
 
-static tstop_status find_function(tstop_library table, const char *name, const tstop_function **out,
-                                  tstop_error *err) {
+static tstop_status find_function(const tstop_spec *spec, tstop_library table, const char *name,
+                                  const tstop_function **out, tstop_error *err) {
     *out = tstop_function_named(table, name);
     if (*out) return TSTOP_OK;
     tstop_nearest nearest = {.typed = name};
     TSTOP_EACH_FUNCTION (function, table) tstop_nearest_offer(&nearest, function->name);
+    if (table == tstop_spec_functions) tstop_block_offer_names(spec, &nearest);
     tstop_error_set(err, TSTOP_NOT_FOUND, "there is no %s \"%s\"",
                     table == tstop_spec_optimizers  ? "optimizer"
                     : table == tstop_spec_metrics   ? "metric"
@@ -31,25 +35,30 @@ static tstop_status find_function(tstop_library table, const char *name, const t
     return tstop_nearest_suggest(&nearest, err);
 }
 
+tstop_status tstop_lower_arguments(tstop_lowering *lowering, const tstop_expr *call, size_t first,
+                                   tstop_written *out, tstop_error *err) {
+    for (size_t i = first; i < call->count; i++, out++) {
+        const tstop_expr *argument = call->items[i];
+        bool is_keyword = argument->kind == TSTOP_EXPR_KEYWORD;
+        *out = (tstop_written){.keyword = is_keyword ? argument->text : NULL, .offset = argument->offset};
+        TSTOP_TRY(tstop_lower(lowering, is_keyword ? argument->items[0] : argument, &out->value, err));
+    }
+    return TSTOP_OK;
+}
+
 /* Calls the function that `callee` names on `first`, if there is one, and then on the arguments of `tree`. */
 static tstop_status call_by_name(tstop_lowering *l, tstop_library table, const tstop_expr *callee,
                                  const tstop_operand *first, const tstop_expr *tree, tstop_operand *out,
                                  tstop_error *err) {
     const tstop_function *function;
     l->error_offset = callee->offset;
-    TSTOP_TRY(find_function(table, callee->text, &function, err));
+    TSTOP_TRY(find_function(l->spec, table, callee->text, &function, err));
     tstop_written *written = tstop_arena_new(&l->arena, tstop_written, tree->count + 1);
     if (!written) return tstop_fail_no_memory(err);
     size_t count = 0;
     if (first) written[count++] = (tstop_written){.value = *first, .offset = callee->offset};
-    for (size_t i = 1; i < tree->count; i++, count++) {
-        const tstop_expr *argument = tree->items[i];
-        bool is_keyword = argument->kind == TSTOP_EXPR_KEYWORD;
-        written[count] =
-            (tstop_written){.keyword = is_keyword ? argument->text : NULL, .offset = argument->offset};
-        TSTOP_TRY(tstop_lower(l, is_keyword ? argument->items[0] : argument, &written[count].value, err));
-    }
-    return call(l, function, callee, written, count, out, err);
+    TSTOP_TRY(tstop_lower_arguments(l, tree, 1, written + count, err));
+    return call_function(l, function, callee, written, count + (tree->count ? tree->count - 1 : 0), out, err);
 }
 
 static tstop_status lower_call(tstop_lowering *l, const tstop_expr *tree, tstop_operand *out,
@@ -58,6 +67,10 @@ static tstop_status lower_call(tstop_lowering *l, const tstop_expr *tree, tstop_
     if (callee->kind != TSTOP_EXPR_NAME && callee->kind != TSTOP_EXPR_ATTRIBUTE)
         return tstop_fail_on(l, callee, err, TSTOP_INVALID,
                              "this is not a function. Is an operator missing after it?");
+    tstop_block_use called;
+    TSTOP_TRY(tstop_block_of_call(l->spec, l->frame ? l->frame->block : NULL, tree, &called, &l->error_offset,
+                                  err));
+    if (called.block) return tstop_lower_block_call(l, &called, tree, out, err);
     bool is_method = callee->kind == TSTOP_EXPR_ATTRIBUTE && !tstop_spec_is_numpy(l->spec, callee->items[0]);
     tstop_operand owner;
     if (is_method) TSTOP_TRY(tstop_lower(l, callee->items[0], &owner, err));
@@ -81,7 +94,13 @@ tstop_status tstop_lower_call_of(tstop_lowering *lowering, tstop_library table, 
 static tstop_status lower_name(tstop_lowering *l, const tstop_expr *tree, tstop_operand *out,
                                tstop_error *err) {
     size_t symbol;
-    if (tstop_names_get(&l->spec->names, tree->text, &symbol)) {
+    const tstop_frame *frame = l->frame;
+    if (frame && tstop_names_get(&frame->block->names, tree->text, &symbol) && symbol < frame->visible) {
+        *out = frame->values[symbol];
+        return TSTOP_OK;
+    }
+    if (tstop_names_get(&l->spec->names, tree->text, &symbol) &&
+        (!frame || l->spec->symbols[symbol].kind == TSTOP_SYMBOL_PARAM)) {
         *out = l->values[symbol];
         return TSTOP_OK;
     }
@@ -193,7 +212,7 @@ static tstop_status lower_operator(tstop_lowering *l, const tstop_expr *tree, ts
     if (has_unknown) return TSTOP_OK;
     TSTOP_EACH_FUNCTION (function, tstop_spec_functions)
         if (has_tensor && function->op == tree->op)
-            return call(l, function, tree, operands, tree->count, out, err);
+            return call_function(l, function, tree, operands, tree->count, out, err);
     l->error_offset = tree->offset;
     return tstop_operand_fold(tree->op, &operands[0].value, tree->count == 2 ? &operands[1].value : NULL, out,
                               err);
@@ -201,6 +220,10 @@ static tstop_status lower_operator(tstop_lowering *l, const tstop_expr *tree, ts
 
 tstop_status tstop_lower(tstop_lowering *lowering, const tstop_expr *tree, tstop_operand *out,
                          tstop_error *err) {
+    if (lowering->frame) {
+        lowering->error_offset = tree->offset;
+        TSTOP_TRY(tstop_lowering_spend(lowering, 1, err));
+    }
     switch (tree->kind) {
     case TSTOP_EXPR_NAME:
     case TSTOP_EXPR_TENSOR: return lower_name(lowering, tree, out, err);

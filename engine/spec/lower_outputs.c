@@ -76,12 +76,14 @@ static const tstop_function summaries[] = {
 tstop_library tstop_spec_summaries = {summaries, NULL};
 
 /* Whether the formula is a call that is left to `table`. A mean along an axis is the ordinary function. */
-static bool calls_from(tstop_library table, const tstop_expr *tree) {
+static bool calls_from(const tstop_spec *spec, tstop_library table, const tstop_expr *tree) {
     if (tree->kind != TSTOP_EXPR_CALL || tree->items[0]->kind != TSTOP_EXPR_NAME) return false;
-    if (!tstop_function_named(tstop_spec_functions, tree->items[0]->text)) return true;
+    const char *name = tree->items[0]->text;
+    if (tstop_block_named(spec, NULL, name) || strcmp(name, TSTOP_REPEAT) == 0) return false;
+    if (!tstop_function_named(tstop_spec_functions, name)) return true;
     const tstop_expr *last = tree->items[tree->count - 1];
     bool is_weighed = last->kind == TSTOP_EXPR_KEYWORD && strcmp(last->text, "weights") == 0;
-    return tstop_function_named(table, tree->items[0]->text) && (tree->count == 2 || is_weighed);
+    return tstop_function_named(table, name) && (tree->count == 2 || is_weighed);
 }
 
 static tstop_status call_from(tstop_lowering *l, tstop_library table, const tstop_formula *formula,
@@ -107,7 +109,7 @@ static tstop_status build_metric(tstop_lowering *l, const tstop_output *output, 
     const tstop_formula *formula = &output->formula;
     tstop_operand value;
     out->name = output->name;
-    if (!calls_from(tstop_spec_metrics, formula->tree)) {
+    if (!calls_from(l->spec, tstop_spec_metrics, formula->tree)) {
         size_t symbol;
         bool is_key =
             tstop_names_get(&l->spec->names, formula->text, &symbol) && l->spec->symbols[symbol].json;
@@ -135,7 +137,7 @@ static tstop_status build_prediction(tstop_lowering *l, const tstop_output *outp
 static tstop_status build_summary(tstop_lowering *l, const tstop_output *output, tstop_error *err) {
     tstop_operand ignored;
     l->site.tag = output->name;
-    if (calls_from(tstop_spec_summaries, output->formula.tree))
+    if (calls_from(l->spec, tstop_spec_summaries, output->formula.tree))
         return call_from(l, tstop_spec_summaries, &output->formula, &ignored, err);
     tstop_value value;
     TSTOP_TRY(build_tensor(l, output, &value, err));

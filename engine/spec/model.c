@@ -3,15 +3,19 @@
 
 #include "engine/spec/parts.h"
 
+tstop_status tstop_formula_read(const tstop_document *document, const tstop_json *json, tstop_arena *arena,
+                                tstop_formula *out, tstop_error *err) {
+    const char *text = json_is_string(json->value) ? json_string_value(json->value) : json->typed;
+    if (!text) return tstop_json_expect(document, json, JSON_STRING, "a formula in double quotes", err);
+    *out = (tstop_formula){.document = document, .json = json, .text = text};
+    size_t at;
+    if (tstop_expr_parse(out->text, arena, &out->tree, &at, err) == TSTOP_OK) return TSTOP_OK;
+    return tstop_formula_blame(out, at, err);
+}
+
 tstop_status tstop_spec_read_formula(tstop_spec *spec, const tstop_json *json, tstop_formula *out,
                                      tstop_error *err) {
-    const char *text = json_is_string(json->value) ? json_string_value(json->value) : json->typed;
-    if (!text)
-        return tstop_json_expect(&spec->document, json, JSON_STRING, "a formula in double quotes", err);
-    *out = (tstop_formula){.json = json, .text = text};
-    size_t at;
-    if (tstop_expr_parse(out->text, &spec->document.arena, &out->tree, &at, err) == TSTOP_OK) return TSTOP_OK;
-    return tstop_formula_blame(spec, out, at, err);
+    return tstop_formula_read(&spec->document, json, &spec->document.arena, out, err);
 }
 
 tstop_status tstop_spec_find_formula(const tstop_spec *spec, const char *key, const char *owner,
@@ -42,6 +46,18 @@ static tstop_status read_devices(tstop_spec *spec, tstop_error *err) {
     return TSTOP_OK;
 }
 
+/* NULL for want of memory. */
+static const char *scope_of(tstop_arena *arena, const char *key) {
+    char *scope = tstop_arena_new(arena, char, strlen(key) + 2), *end = scope;
+    for (size_t length; scope && *key; key += length + (key[length] == '/')) {
+        length = strcspn(key, "/");
+        if (key[0] == '_') continue;
+        end = mempcpy(end, key, length);
+        *end++ = '/';
+    }
+    return scope;
+}
+
 tstop_status tstop_spec_read_model(tstop_spec *spec, tstop_error *err) {
     const tstop_document *document = &spec->document;
     const tstop_json *model = tstop_json_member(&document->root, "model");
@@ -49,8 +65,11 @@ tstop_status tstop_spec_read_model(tstop_spec *spec, tstop_error *err) {
     for (size_t i = 0; i < model->count; i++) {
         const tstop_json *json = &model->children[i];
         const char *slash = strrchr(json->key, '/');
-        tstop_symbol symbol = {
-            .kind = TSTOP_SYMBOL_FORMULA, .name = slash ? slash + 1 : json->key, .json = json};
+        tstop_symbol symbol = {.kind = TSTOP_SYMBOL_FORMULA,
+                               .name = slash ? slash + 1 : json->key,
+                               .json = json,
+                               .scope = scope_of(&spec->document.arena, json->key)};
+        if (!symbol.scope) return tstop_fail_no_memory(err);
         TSTOP_TRY(tstop_spec_read_formula(spec, json, &symbol.formula, err));
         TSTOP_TRY(tstop_spec_declare(spec, &symbol, err));
     }

@@ -1,6 +1,7 @@
 /* Builds a spec's graph: for an estimator, or as a trial while the spec is loaded. */
 #include <string.h>
 
+#include "engine/graph/builder.h"
 #include "engine/spec/lower.h"
 
 static tstop_source source_of(const tstop_spec *spec, const tstop_json *json) {
@@ -8,16 +9,17 @@ static tstop_source source_of(const tstop_spec *spec, const tstop_json *json) {
 }
 
 /* The graph's own errors already name the line. */
-tstop_status tstop_lowering_blame(const tstop_lowering *lowering, const tstop_formula *formula,
-                                  tstop_error *err) {
+tstop_status tstop_lowering_blame(tstop_lowering *lowering, const tstop_formula *formula, tstop_error *err) {
+    if (lowering->is_blamed) return tstop_error_status(err);
+    lowering->is_blamed = true;
     if (tstop_graph_status(lowering->site.g, err) != TSTOP_OK)
         return tstop_expr_point(formula->text, lowering->error_offset, err);
-    return tstop_formula_blame(lowering->spec, formula, lowering->error_offset, err);
+    return tstop_formula_blame(formula, lowering->error_offset, err);
 }
 
 tstop_status tstop_lower_formula(tstop_lowering *lowering, const tstop_formula *formula, tstop_operand *out,
                                  tstop_error *err) {
-    lowering->site.source = source_of(lowering->spec, formula->json);
+    lowering->site.source = (tstop_source){formula->document->path, formula->json->line};
     if (tstop_lower(lowering, formula->tree, out, err) == TSTOP_OK) return TSTOP_OK;
     return tstop_lowering_blame(lowering, formula, err);
 }
@@ -59,24 +61,55 @@ static tstop_status build_sources(tstop_lowering *l, tstop_features *features, t
 }
 
 /* Each part of the key opens a scope, unless it starts with an underscore. */
-static tstop_status build_formula(tstop_lowering *l, size_t index, tstop_error *err) {
-    const tstop_formula *formula = &l->spec->symbols[index].formula;
-    char *key = tstop_arena_strdup(&l->arena, formula->json->key);
+tstop_status tstop_lower_entry(tstop_lowering *lowering, const tstop_formula *formula, tstop_operand *out,
+                               tstop_error *err) {
+    char *key = tstop_arena_strdup(&lowering->arena, formula->json->key);
     if (!key) return tstop_fail_no_memory(err);
     size_t scopes = 0;
     for (const char *part; (part = strsep(&key, "/"));) {
-        if (part[0] == '_') continue;
-        tstop_scope_begin(l->site.g, part);
+        lowering->scope = part[0] == '_' ? NULL : part;
+        if (!lowering->scope) continue;
+        tstop_scope_begin(lowering->site.g, part);
         scopes++;
     }
+    tstop_status status = tstop_lower_formula(lowering, formula, out, err);
+    for (; scopes > 0; scopes--) tstop_scope_end(lowering->site.g);
+    lowering->scope = NULL;
+    return status;
+}
+
+/* Namesakes among variables are told apart by their order, which every mode keeps only for keys of one scope.
+ */
+static tstop_status claim_variables(tstop_lowering *l, size_t index, size_t first_node, tstop_error *err) {
+    const tstop_symbol *symbols = l->spec->symbols;
+    const tstop_node *node;
+    for (size_t id = first_node, maker; (node = tstop_graph_node(l->site.g, id)); id++) {
+        if (node->kind != TSTOP_NODE_VARIABLE || tstop_variable_is_shared(l->site.g, node)) continue;
+        const char *slash = strrchr(node->name, '/');
+        const char *scope =
+            tstop_arena_strndup(&l->arena, node->name, slash ? (size_t)(slash + 1 - node->name) : 0);
+        if (!scope) return tstop_fail_no_memory(err);
+        if (!tstop_names_get(&l->makers, scope, &maker))
+            TSTOP_TRY(tstop_names_put(&l->makers, scope, index, err));
+        else if (strcmp(symbols[maker].scope, symbols[index].scope) != 0)
+            return tstop_fail_at(&l->spec->document, symbols[index].json->key_offset, err, TSTOP_INVALID,
+                                 "\"%s\" on line %d has made %sVariable, and this would make another. Rename "
+                                 "one of the two keys",
+                                 symbols[maker].json->key, symbols[maker].json->line, scope);
+    }
+    return TSTOP_OK;
+}
+
+static tstop_status build_formula(tstop_lowering *l, size_t index, tstop_error *err) {
+    size_t first_node = tstop_graph_node_count(l->site.g);
     const tstop_json *device = l->spec->symbols[index].device;
     if (device)
         tstop_device_begin_at(l->site.g, source_of(l->spec, device), json_string_value(device->value));
     tstop_status status = tstop_graph_status(l->site.g, err);
-    if (status == TSTOP_OK) status = tstop_lower_formula(l, formula, &l->values[index], err);
+    if (status == TSTOP_OK)
+        status = tstop_lower_entry(l, &l->spec->symbols[index].formula, &l->values[index], err);
     if (device) tstop_device_end(l->site.g);
-    for (; scopes > 0; scopes--) tstop_scope_end(l->site.g);
-    return status;
+    return status == TSTOP_OK ? claim_variables(l, index, first_node, err) : status;
 }
 
 tstop_status tstop_lower_scalar(const tstop_lowering *lowering, const tstop_operand *value, const char *role,
@@ -119,6 +152,7 @@ tstop_estimator_spec tstop_spec_model_fn(tstop_graph *g, const tstop_model_args 
     if (build(&lowering, args->features, tstop_params_integer(args->params, "batch_size"), &model, &err) !=
         TSTOP_OK)
         tstop_graph_fail(g, (tstop_source){0}, err.status, "%s", err.message);
+    tstop_names_release(&lowering.makers);
     tstop_arena_release(&lowering.arena);
     return model;
 }
@@ -129,6 +163,7 @@ static tstop_status try_mode(const tstop_spec *spec, tstop_mode mode, tstop_sett
     TSTOP_TRY(tstop_graph_new(&(tstop_graph_options){.float_type = spec->float_type}, &lowering.site.g, err));
     tstop_estimator_spec model = {0};
     tstop_status status = build(&lowering, NULL, tstop_spec_setting(spec, batch_size), &model, err);
+    tstop_names_release(&lowering.makers);
     tstop_arena_release(&lowering.arena);
     tstop_graph_free(lowering.site.g);
     return status;

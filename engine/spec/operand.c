@@ -96,6 +96,11 @@ tstop_status tstop_operand_fold(tstop_operator op, const tstop_operand *left, co
     const tstop_operand *other = right ? right : left;
     if (tstop_operand_is_number(left) && tstop_operand_is_number(other) && fold_numbers(op, left, other, out))
         return TSTOP_OK;
+    bool has_none = left->kind == TSTOP_OPERAND_NONE || other->kind == TSTOP_OPERAND_NONE;
+    if (has_none && (op == TSTOP_OPERATOR_IS || op == TSTOP_OPERATOR_IS_NOT)) {
+        *out = tstop_operand_of_bool((left->kind == other->kind) == (op == TSTOP_OPERATOR_IS));
+        return TSTOP_OK;
+    }
     bool truth;
     if (left->kind == TSTOP_OPERAND_STRING && other->kind == TSTOP_OPERAND_STRING &&
         compare(op, (double)strcmp(left->text, other->text), 0, &truth)) {

@@ -1,11 +1,11 @@
 /* Puts each formula after those that it uses, and otherwise keeps the file's order. JSON does not promise an
  * order of keys, and tools that sort them must not break a spec. The same uses tell what each mode needs. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/checked.h"
-#include "engine/spec/functions.h"
-#include "engine/spec/parts.h"
+#include "engine/spec/blocks.h"
 
 typedef struct {
     size_t symbol, offset;
@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     size_t first_use, end_use;
-    enum { WAITING, OPEN, PLACED } state;
+    tstop_visit visit;
     bool makes_variables;
     bool has_unknown_maker; /* it uses a tensor that a formula with no scope of its own must have made */
 } vertex;
@@ -47,7 +47,9 @@ static tstop_status add_maker(sorter *s, const tstop_formula *user, const tstop_
     if (feature && tstop_names_get(&s->spec->names, feature, &maker))
         return add_use(s, maker, tensor->offset, err);
     for (size_t end = tstop_size_min(strlen(name), TSTOP_SPEC_MAX_KEY_BYTES + 1); end-- > 0;) {
-        if (name[end] != '/') continue;
+        bool starts_round =
+            name[end] == '_' && isdigit((unsigned char)name[end + 1]); /* layer_0 of a repeat */
+        if (name[end] != '/' && !starts_round) continue;
         name[end] = '\0';
         if (!tstop_names_get(&s->spec->names, name, &maker)) continue;
         const tstop_json *json = s->spec->symbols[maker].json;
@@ -56,29 +58,6 @@ static tstop_status add_maker(sorter *s, const tstop_formula *user, const tstop_
     }
     s->reading->has_unknown_maker = true;
     return TSTOP_OK;
-}
-
-/* The modes in which a condition holds, if it is `training` or `not training`; else none. */
-static unsigned modes_where(const tstop_spec *spec, const tstop_expr *condition) {
-    bool is_negated = condition->kind == TSTOP_EXPR_UNARY && condition->op == TSTOP_OPERATOR_NOT;
-    if (!tstop_spec_is_training(spec, is_negated ? condition->items[0] : condition)) return 0;
-    return tstop_mode_bit(TSTOP_TRAIN) ^ (is_negated ? (unsigned)TSTOP_ALL_MODES : 0);
-}
-
-/* Checkpoints carry variables by name, so every mode must make them alike. */
-static tstop_status note_call(sorter *s, const tstop_formula *formula, const tstop_expr *callee,
-                              tstop_error *err) {
-    bool has_name = callee->kind == TSTOP_EXPR_NAME || callee->kind == TSTOP_EXPR_ATTRIBUTE;
-    const tstop_function *function =
-        has_name ? tstop_function_named(tstop_spec_functions, callee->text) : NULL;
-    if (!function || !function->makes_variables) return TSTOP_OK;
-    s->reading->makes_variables = true;
-    if (s->modes == TSTOP_ALL_MODES) return TSTOP_OK;
-    tstop_error_set(
-        err, TSTOP_INVALID,
-        "%s makes variables, which only some modes would have here. Give it a key of its own in model",
-        function->name);
-    return tstop_formula_blame(s->spec, formula, callee->offset, err);
 }
 
 static tstop_status find_uses(sorter *s, const tstop_formula *formula, const tstop_expr *tree,
@@ -94,15 +73,18 @@ static tstop_status find_uses(sorter *s, const tstop_formula *formula, const tst
         if (tree->kind == TSTOP_EXPR_TENSOR && strpbrk(tree->text, "/:"))
             return add_maker(s, formula, tree, err);
         if (tstop_spec_find(s->spec, tree->text, &symbol, err) != TSTOP_OK)
-            return tstop_formula_blame(s->spec, formula, tree->offset, err);
+            return tstop_formula_blame(formula, tree->offset, err);
     }
-    bool starts_with_function = tree->kind == TSTOP_EXPR_CALL && tree->items[0]->kind == TSTOP_EXPR_NAME;
-    if (tree->kind == TSTOP_EXPR_CALL) TSTOP_TRY(note_call(s, formula, tree->items[0], err));
+    tstop_call_facts call = {0};
+    if (tree->kind == TSTOP_EXPR_CALL)
+        TSTOP_TRY(tstop_spec_check_call(s->spec, &(tstop_call_place){.formula = formula, .modes = s->modes},
+                                        tree, &call, err));
+    s->reading->makes_variables |= call.makes_variables;
     unsigned outer = s->modes;
-    unsigned chosen = tree->kind == TSTOP_EXPR_CONDITIONAL ? modes_where(s->spec, tree->items[1]) : 0;
-    for (size_t i = starts_with_function; i < tree->count; i++) {
-        if (chosen) s->modes = outer & (i == 0 ? chosen : ~chosen);
-        TSTOP_TRY(find_uses(s, formula, tree->items[i], err));
+    for (size_t i = 0; i < tree->count; i++) {
+        s->modes = outer & tstop_spec_branch_modes(s->spec, tree, i);
+        if (tree->items[i] != call.callee && tree->items[i] != call.repeated)
+            TSTOP_TRY(find_uses(s, formula, tree->items[i], err));
     }
     s->modes = outer;
     return TSTOP_OK;
@@ -123,19 +105,19 @@ static tstop_status read_vertex(sorter *s, const tstop_formula *formula, unsigne
 static tstop_status place(sorter *s, size_t symbol, tstop_error *err) {
     tstop_spec *spec = s->spec;
     vertex *own = &s->vertices[symbol];
-    if (own->state == PLACED) return TSTOP_OK;
-    own->state = OPEN;
+    if (own->visit == TSTOP_VISIT_DONE) return TSTOP_OK;
+    own->visit = TSTOP_VISIT_OPEN;
     for (size_t i = own->first_use; i < own->end_use; i++) {
         const use *used = &s->uses[i];
         if (spec->symbols[used->symbol].kind != TSTOP_SYMBOL_FORMULA) continue;
-        if (s->vertices[used->symbol].state == OPEN) {
+        if (s->vertices[used->symbol].visit == TSTOP_VISIT_OPEN) {
             tstop_error_set(err, TSTOP_INVALID, "\"%s\" depends on itself through this use. Break the circle",
                             spec->symbols[used->symbol].name);
-            return tstop_formula_blame(spec, &spec->symbols[symbol].formula, used->offset, err);
+            return tstop_formula_blame(&spec->symbols[symbol].formula, used->offset, err);
         }
         TSTOP_TRY(place(s, used->symbol, err));
     }
-    own->state = PLACED;
+    own->visit = TSTOP_VISIT_DONE;
     spec->order[spec->formula_count++] = symbol;
     return TSTOP_OK;
 }
@@ -157,15 +139,7 @@ static tstop_status need_root(sorter *s, const tstop_formula *formula, unsigned 
 
 /* Variables of one scope are told apart by their order, so a mode that makes one makes those before it. */
 static tstop_status share_scope(sorter *s, tstop_symbol *symbol, tstop_error *err) {
-    const char *key = symbol->json->key;
-    char *scope = tstop_arena_new(&s->spec->document.arena, char, strlen(key) + 2), *end = scope;
-    if (!scope) return tstop_fail_no_memory(err);
-    for (size_t length; *key; key += length + (key[length] == '/')) {
-        length = strcspn(key, "/");
-        if (key[0] == '_') continue;
-        end = mempcpy(end, key, length);
-        *end++ = '/';
-    }
+    const char *scope = symbol->scope;
     size_t later;
     if (tstop_names_get(&s->scopes, scope, &later)) symbol->modes |= (unsigned)later;
     return tstop_names_put(&s->scopes, scope, symbol->modes, err);

@@ -28,7 +28,10 @@ static tstop_status read_value(tstop_spec *spec, const tstop_json *json, tstop_f
     const char *text = json_string_value(json->value);
     if (!is_bare_name(spec, text)) return tstop_spec_read_formula(spec, json, out, err);
     tstop_expr name = {.kind = TSTOP_EXPR_TENSOR, .depth = 1, .text = text};
-    *out = (tstop_formula){json, text, tstop_arena_copy(&spec->document.arena, &name, 1, sizeof name)};
+    *out = (tstop_formula){.document = &spec->document,
+                           .json = json,
+                           .text = text,
+                           .tree = tstop_arena_copy(&spec->document.arena, &name, 1, sizeof name)};
     return out->tree ? TSTOP_OK : tstop_fail_no_memory(err);
 }
 

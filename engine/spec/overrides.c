@@ -21,7 +21,7 @@ static json_t *value_of(const char *text) {
 static const char *section_of(tstop_spec *spec, const char *key) {
     static const char *const sections[] = {"config",      "warm_start_from", "input",   "model", "metrics",
                                            "predictions", "summaries",       "devices", "train", "eval",
-                                           NULL};
+                                           "import",      "blocks",          NULL};
     if (tstop_json_member(tstop_json_member(&spec->document.root, "params"), key)) return NULL;
     if (tstop_is_among(key, tstop_spec_config_keys)) return "config.";
     if (tstop_is_among(key, tstop_spec_session_keys)) return "config.session_config.";

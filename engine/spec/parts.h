@@ -57,10 +57,17 @@ typedef struct {
 } tstop_spec_input;
 
 typedef struct {
+    const tstop_document *document;
     const tstop_json *json;
     const char *text;
+    size_t lead; /* bytes at the start of `text` that the file does not hold */
     const tstop_expr *tree;
 } tstop_formula;
+
+typedef struct tstop_block tstop_block;
+
+/* How far a search in depth has come with a vertex. */
+typedef enum { TSTOP_VISIT_WAITING, TSTOP_VISIT_OPEN, TSTOP_VISIT_DONE } tstop_visit;
 
 typedef enum { TSTOP_SYMBOL_PARAM, TSTOP_SYMBOL_FEATURE, TSTOP_SYMBOL_FORMULA } tstop_symbol_kind;
 
@@ -74,6 +81,7 @@ typedef struct {
     tstop_operand value;
     const tstop_spec_feature *feature;
     tstop_formula formula;
+    const char *scope; /* that its key opens */
     const tstop_json *device;
 } tstop_symbol;
 
@@ -119,6 +127,11 @@ struct tstop_spec {
     size_t symbol_count;
     tstop_names names; /* to indexes of symbols; a formula also goes by its whole key */
 
+    tstop_document *imports;
+    tstop_block *blocks;
+    size_t import_count, block_count;
+    tstop_names block_names; /* to indexes of blocks */
+
     const char *folder;     /* where relative paths start */
     tstop_spec_path *paths; /* on the heap */
     size_t path_count, path_capacity;
@@ -140,6 +153,7 @@ struct tstop_spec {
     tstop_train_and_evaluate_options evaluation; /* but for its `train` */
 };
 
+TSTOP_MUST_USE tstop_status tstop_spec_check_version(const tstop_document *document, tstop_error *err);
 /* Patches the document with the options. The overrides that are left, in `*params`, are those of params. */
 TSTOP_MUST_USE tstop_status tstop_spec_patch(tstop_spec *spec, const tstop_spec_options *options,
                                              tstop_strings *params, tstop_error *err);
@@ -202,6 +216,9 @@ TSTOP_MUST_USE tstop_status tstop_spec_open_synthetic(const tstop_spec *spec, ts
                                                       const bool *is_read, const tstop_batching *batching,
                                                       tstop_dataset **out, tstop_error *err);
 
+TSTOP_MUST_USE tstop_status tstop_formula_read(const tstop_document *document, const tstop_json *json,
+                                               tstop_arena *arena, tstop_formula *out, tstop_error *err);
+/* The same for one of the spec's own file. */
 TSTOP_MUST_USE tstop_status tstop_spec_read_formula(tstop_spec *spec, const tstop_json *json,
                                                     tstop_formula *out, tstop_error *err);
 /* Finds the formula with that key. The error names `owner`, at `offset`. */
@@ -213,6 +230,11 @@ TSTOP_MUST_USE tstop_status tstop_spec_read_role(tstop_spec *spec, tstop_role ro
 /* NULL if there is none. */
 const tstop_output *tstop_spec_output(const tstop_spec *spec, tstop_role role, const char *name);
 
+/* `offset` is where the key stands. */
+TSTOP_MUST_USE tstop_status tstop_spec_check_key(const tstop_document *document, const char *key,
+                                                 bool allows_slashes, size_t offset, tstop_error *err);
+/* Whether a formula can write the name without backticks. */
+bool tstop_spec_is_identifier(const char *name);
 /* Checks the name, and adds a copy of the symbol. */
 TSTOP_MUST_USE tstop_status tstop_spec_declare(tstop_spec *spec, const tstop_symbol *symbol,
                                                tstop_error *err);
@@ -223,6 +245,8 @@ TSTOP_MUST_USE tstop_status tstop_spec_find(const tstop_spec *spec, const char *
 bool tstop_spec_is_numpy(const tstop_spec *spec, const tstop_expr *tree);
 /* The same for `training`. */
 bool tstop_spec_is_training(const tstop_spec *spec, const tstop_expr *tree);
+/* The modes in which an item of the tree is built, as far as `if training` decides that. */
+unsigned tstop_spec_branch_modes(const tstop_spec *spec, const tstop_expr *tree, size_t item);
 /* pi, inf, float32 and the like. */
 TSTOP_MUST_USE bool tstop_spec_constant(const char *name, tstop_operand *out);
 void tstop_spec_offer_constants(tstop_nearest *nearest);
@@ -233,10 +257,11 @@ static inline int64_t tstop_spec_setting(const tstop_spec *spec, tstop_setting s
 }
 
 /* Adds the place of a formula's byte to the message, and a caret. Returns the error's status. */
-static inline tstop_status tstop_formula_blame(const tstop_spec *spec, const tstop_formula *formula,
-                                               size_t offset, tstop_error *err) {
-    const tstop_document *document = &spec->document;
-    tstop_document_locate(document, tstop_document_string_offset(document, formula->json, offset), err);
+static inline tstop_status tstop_formula_blame(const tstop_formula *formula, size_t offset,
+                                               tstop_error *err) {
+    const tstop_document *document = formula->document;
+    size_t index = offset > formula->lead ? offset - formula->lead : 0;
+    tstop_document_locate(document, tstop_document_string_offset(document, formula->json, index), err);
     tstop_expr_point(formula->text, offset, err);
     return tstop_error_status(err);
 }

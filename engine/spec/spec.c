@@ -6,12 +6,12 @@
 #include <trainstop/version.h>
 
 #include "base/checked.h"
-#include "engine/spec/parts.h"
+#include "engine/spec/blocks.h"
 
 enum { SPEC_VERSION = 1 };
 
 /* It comes first, because a later version may have keys that this one does not know. */
-static tstop_status check_version(const tstop_document *document, tstop_error *err) {
+tstop_status tstop_spec_check_version(const tstop_document *document, tstop_error *err) {
     const tstop_json *json = tstop_json_member(&document->root, "version");
     int64_t version = SPEC_VERSION;
     TSTOP_TRY(tstop_json_whole(document, json, 1, &version, err));
@@ -38,9 +38,9 @@ static tstop_status check_keys(const tstop_document *document, const tstop_json 
 
 static tstop_status check_outline(const tstop_document *document, tstop_error *err) {
     static const char *const keys[] = {
-        "version", "name",  "description", "params",      "config",    "warm_start_from",
-        "input",   "model", "metrics",     "predictions", "summaries", "devices",
-        "train",   "eval",  "$schema",     NULL};
+        "version",   "name",    "description", "params", "config",  "warm_start_from",
+        "input",     "import",  "blocks",      "model",  "metrics", "predictions",
+        "summaries", "devices", "train",       "eval",   "$schema", NULL};
     static const char *const train_keys[] = {"minimize", "optimizer", "hooks", NULL};
     static const char *const required[] = {"input", "model"};
     const tstop_json *root = &document->root;
@@ -90,7 +90,7 @@ static tstop_status read_spec(tstop_spec *spec, const char *path, const tstop_sp
     tstop_strings param_overrides;
     spec->steps = options->steps;
     TSTOP_TRY(tstop_document_read(&spec->document, path, err));
-    TSTOP_TRY(check_version(&spec->document, err));
+    TSTOP_TRY(tstop_spec_check_version(&spec->document, err));
     TSTOP_TRY(tstop_spec_patch(spec, options, &param_overrides, err));
     TSTOP_TRY(check_outline(&spec->document, err));
     TSTOP_TRY(read_name(spec, err));
@@ -101,10 +101,12 @@ static tstop_status read_spec(tstop_spec *spec, const char *path, const tstop_sp
     TSTOP_TRY(tstop_spec_read_warm_start(spec, err));
     TSTOP_TRY(tstop_spec_read_input(spec, err));
     TSTOP_TRY(tstop_spec_replace_input(spec, (tstop_strings){options->input, options->input_count}, err));
+    TSTOP_TRY(tstop_spec_read_blocks(spec, options, err));
     TSTOP_TRY(tstop_spec_read_model(spec, err));
     TSTOP_TRY(tstop_spec_read_outputs(spec, err));
     TSTOP_TRY(tstop_spec_read_train(spec, err));
     TSTOP_TRY(tstop_spec_order_formulas(spec, err));
+    TSTOP_TRY(tstop_spec_check_idle_blocks(spec, err));
     TSTOP_TRY(tstop_spec_check_graph(spec, err));
     TSTOP_TRY(tstop_spec_check_params_used(spec, err));
     TSTOP_TRY(tstop_spec_check_features_used(spec, err));
@@ -127,6 +129,7 @@ tstop_status tstop_spec_load(const char *path, const tstop_spec_options *options
 void tstop_spec_free(tstop_spec *spec) {
     if (!spec) return;
     free(spec->paths);
+    tstop_spec_release_blocks(spec);
     tstop_names_release(&spec->names);
     tstop_document_release(&spec->document);
     free(spec);

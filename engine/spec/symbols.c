@@ -41,6 +41,14 @@ bool tstop_spec_is_training(const tstop_spec *spec, const tstop_expr *tree) {
            !tstop_names_get(&spec->names, tree->text, NULL);
 }
 
+unsigned tstop_spec_branch_modes(const tstop_spec *spec, const tstop_expr *tree, size_t item) {
+    if (tree->kind != TSTOP_EXPR_CONDITIONAL) return TSTOP_ALL_MODES;
+    const tstop_expr *condition = tree->items[1];
+    bool is_negated = condition->kind == TSTOP_EXPR_UNARY && condition->op == TSTOP_OPERATOR_NOT;
+    if (!tstop_spec_is_training(spec, is_negated ? condition->items[0] : condition)) return TSTOP_ALL_MODES;
+    return tstop_mode_bit(TSTOP_TRAIN) ^ ((item == 0) == is_negated ? (unsigned)TSTOP_ALL_MODES : 0);
+}
+
 static bool is_valid_key(const char *key, bool allows_slashes) {
     if (strlen(key) > TSTOP_SPEC_MAX_KEY_BYTES) return false;
     for (;; key++) {
@@ -51,14 +59,24 @@ static bool is_valid_key(const char *key, bool allows_slashes) {
     }
 }
 
+tstop_status tstop_spec_check_key(const tstop_document *document, const char *key, bool allows_slashes,
+                                  size_t offset, tstop_error *err) {
+    if (is_valid_key(key, allows_slashes)) return TSTOP_OK;
+    return tstop_fail_at(
+        document, offset, err, TSTOP_INVALID,
+        "\"%.*s\" cannot be a name. Use 1 to %d ASCII letters, digits, \"_\", \"-\" and \".\"",
+        TSTOP_SPEC_MAX_KEY_BYTES, key, TSTOP_SPEC_MAX_KEY_BYTES);
+}
+
+bool tstop_spec_is_identifier(const char *name) {
+    return is_valid_key(name, false) && !strpbrk(name, "-.") && !strchr("0123456789", name[0]);
+}
+
 static tstop_status check_name(const tstop_spec *spec, const tstop_symbol *symbol, tstop_error *err) {
     const tstop_document *document = &spec->document;
     const tstop_json *json = symbol->json;
-    if (!is_valid_key(json->key, symbol->kind == TSTOP_SYMBOL_FORMULA))
-        return tstop_fail_at(
-            document, json->key_offset, err, TSTOP_INVALID,
-            "\"%.*s\" cannot be a name. Use 1 to %d ASCII letters, digits, \"_\", \"-\" and \".\"",
-            TSTOP_SPEC_MAX_KEY_BYTES, json->key, TSTOP_SPEC_MAX_KEY_BYTES);
+    TSTOP_TRY(tstop_spec_check_key(document, json->key, symbol->kind == TSTOP_SYMBOL_FORMULA,
+                                   json->key_offset, err));
     size_t index;
     if (!tstop_names_get(&spec->names, symbol->name, &index)) return TSTOP_OK;
     if (index < TSTOP_SETTING_COUNT)

@@ -114,6 +114,10 @@ static tstop_status place_spec(launch *job, tstop_error *err) {
     return tstop_file_replace(job->spec_path, text->bytes, text->length, 0600, err);
 }
 
+static tstop_status check_import(const void *allowed, const char *path, tstop_error *err) {
+    return tstop_allowed_check(allowed, path, err);
+}
+
 static tstop_status check_spec(launch *job, tstop_error *err) {
     const char *key;
     json_t *value;
@@ -127,7 +131,9 @@ static tstop_status check_spec(launch *job, tstop_error *err) {
                                   .base_folder = job->base_folder,
                                   .model_dir = options->model_dir,
                                   .input = job->input.items,
-                                  .input_count = job->input.count};
+                                  .input_count = job->input.count,
+                                  .check_import = check_import,
+                                  .context = allowed};
     tstop_spec *spec = NULL;
     tstop_status status = tstop_spec_load(job->spec_path, &loading, &spec, err);
     if (status == TSTOP_OK) status = tstop_spec_check_mode(spec, job->mode, err);

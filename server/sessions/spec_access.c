@@ -94,6 +94,7 @@ tstop_status tstop_spec_check_access(const tstop_spec *spec, const tstop_allowed
         switch (paths[i].access) {
         case TSTOP_SPEC_READS_PATTERN: TSTOP_TRY(check_pattern(path, allowed, err)); break;
         case TSTOP_SPEC_READS: TSTOP_TRY(tstop_checkpoint_check_access(path, allowed, err)); break;
+        case TSTOP_SPEC_IMPORTS: TSTOP_TRY(tstop_allowed_check(allowed, path, err)); break;
         case TSTOP_SPEC_WRITES: TSTOP_TRY(tstop_allowed_check_writing(allowed, path, err)); break;
         }
     }

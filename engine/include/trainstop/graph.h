@@ -51,6 +51,17 @@ tstop_dtype tstop_graph_float_type(const tstop_graph *g);
 void tstop_scope_begin(tstop_graph *g, const char *name);
 void tstop_scope_end(tstop_graph *g);
 
+/* Code that runs between these two, any number of times, makes its variables only once: a Siamese network, or
+ * the steps of a sampler. They lie under `name`, followed by the scopes opened since, while other nodes stay
+ * in the current scope. Their gradients add up. These calls nest, and the innermost counts.
+ *
+ *     tstop_sharing_begin(g, "tower");
+ *     tstop_value left = tstop_dense(g, a, .name = "hidden", .units = 8);    // tower/hidden/weights/Variable
+ *     tstop_sharing_end(g);
+ */
+void tstop_sharing_begin(tstop_graph *g, const char *name);
+void tstop_sharing_end(tstop_graph *g);
+
 /* Pins the nodes made until tstop_device_end, and their gradients, to a device: "cpu", "/gpu:1" or
  * "/device:GPU:0". They nest, and "" lifts the pin. */
 #define tstop_device_begin(g, device) tstop_device_begin_at((g), TSTOP_HERE, (device))

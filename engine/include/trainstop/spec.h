@@ -27,10 +27,13 @@ typedef struct {
     /* Trains so many more steps, whatever the file's max_steps and epochs. Only an override limits the
      * epochs. */
     int64_t steps;
+    /* Asked before each file that the spec imports is looked at. A failure ends the loading. */
+    tstop_status (*check_import)(const void *context, const char *path, tstop_error *err);
+    const void *context;
 } tstop_spec_options;
 
-/* Reads and checks the file, and looks at no other. `options` may be NULL. An error starts with
- * "FILE:LINE:COLUMN", or names the override. The caller frees `*out`. */
+/* Reads and checks the file, and looks at no other but those that it imports. `options` may be NULL. An error
+ * starts with "FILE:LINE:COLUMN", or names the override. The caller frees `*out`. */
 TSTOP_MUST_USE tstop_status tstop_spec_load(const char *path, const tstop_spec_options *options,
                                             tstop_spec **out, tstop_error *err);
 void tstop_spec_free(tstop_spec *spec); /* Accepts NULL. */
@@ -41,6 +44,7 @@ const char *tstop_spec_name(const tstop_spec *spec);
 typedef enum {
     TSTOP_SPEC_READS_PATTERN, /* input, as tstop_data's `files` takes it */
     TSTOP_SPEC_READS,         /* the source of a warm start */
+    TSTOP_SPEC_IMPORTS,       /* a file of blocks, which loading has read */
     TSTOP_SPEC_WRITES,        /* the model_dir */
 } tstop_spec_access;
 

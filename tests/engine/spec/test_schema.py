@@ -65,4 +65,9 @@ def test_the_program_prints_a_valid_schema_that_accepts_every_spec_of_ours(train
     assert len(specs) >= 3
     for text in [*specs, re.search(r"```json\n(.*?)```", MANUAL, re.S)[1]]:
         validator.validate(json.loads(text))
+    blocks = re.findall(r"```json\n({.*?)```", (ROOT / "docs/blocks.md").read_text(), re.S)
+    assert len(blocks) == 2
+    for text in blocks:
+        validator.validate(json.loads(text))
+    assert not validator.is_valid({"version": 1, "blocks": {}, "model": {}})
     assert not validator.is_valid({**SPEC, "config": {"save_checkpoint_steps": 5}})
