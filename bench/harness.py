@@ -72,12 +72,14 @@ def job_environment(settings: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def start_job(steps: int, threads: int, settings: Mapping[str, str], *flags: str) -> subprocess.Popen[str]:
-    """Trains bench/mlp.json."""
+def start_job(
+    steps: int, threads: int, settings: Mapping[str, str], *flags: str, model: str = "mlp"
+) -> subprocess.Popen[str]:
+    """Trains bench/MODEL.json."""
     command = [
         str(PROGRAM),
         "train",
-        "bench/mlp.json",
+        f"bench/{model}.json",
         "--json",
         f"--max-steps={steps}",
         f"--threads={threads}",

@@ -1,53 +1,107 @@
-"""Times a step of bench/mlp.json, attached and guarded, beside the same model in PyTorch."""
+"""Times a step of each benchmark model, attached and guarded, beside the same model in PyTorch."""
 
 from __future__ import annotations
 
 import contextlib
+import json
+import os
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import IO, NamedTuple
 
-from bench.harness import ROOT, interleave, machine, ms_per_step, print_table, ratio, serve, start_job
+from bench.harness import (
+    ROOT,
+    Server,
+    interleave,
+    machine,
+    ms_per_step,
+    print_table,
+    ratio,
+    serve,
+    start_job,
+)
 
-ROUNDS, STEPS, THREADS = 15, 200, 2
+ROUNDS, THREADS = 15, 2
+STEPS = {"mlp": 200, "cnn": 30, "bert": 30}
 OURS = "trainstop, attached with the guard on"
 
 
+class Round(NamedTuple):
+    ms: float
+    mib: float  # the process's peak resident memory
+
+
+class PyTorch:
+    """A process that stays for all rounds, as it is slow to start."""
+
+    def __init__(self, requests: IO[str], answers: IO[str]) -> None:
+        self.requests, self.answers = requests, answers
+        greeting = json.loads(answers.readline())
+        self.version: str = greeting["version"]
+        self.imported_mib: float = greeting["mib"]
+
+    def measure(self, steps: int) -> Round:
+        print(steps, file=self.requests, flush=True)
+        return Round(**json.loads(self.answers.readline()))
+
+
 @contextlib.contextmanager
-def pytorch(variant: str) -> Iterator[tuple[Callable[[], float], str]]:
-    """Yields the contender and PyTorch's version. Its process stays, as it is slow to start."""
-    command = [sys.executable, "-m", "bench.torch_mlp", str(THREADS), variant]
+def pytorch(model: str, variant: str) -> Iterator[PyTorch]:
+    command = [sys.executable, "-m", "bench.torch_peer", model, str(THREADS), variant]
     with subprocess.Popen(
         command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as process:
-        requests, answers = process.stdin, process.stdout
-        assert requests is not None
-        assert answers is not None
-
-        def measure() -> float:
-            print(STEPS, file=requests, flush=True)
-            return float(answers.readline())
-
-        yield measure, answers.readline().strip()
+        assert process.stdin is not None
+        assert process.stdout is not None
+        yield PyTorch(process.stdin, process.stdout)
 
 
-def main() -> None:
-    with serve() as server, pytorch("default") as (default, version), pytorch("tuned") as (tuned, _):
+def measure_ours(server: Server, model: str) -> Round:
+    job = start_job(STEPS[model], THREADS, server.environment, model=model)
+    # Only this tells one child's memory. The little that the job writes fits its pipes.
+    _, status, usage = os.wait4(job.pid, 0)
+    job.returncode = os.waitstatus_to_exitcode(status)
+    return Round(ms_per_step(job, STEPS[model]), usage.ru_maxrss / 1024)
+
+
+def compare(server: Server, model: str) -> None:
+    steps = STEPS[model]
+    with pytorch(model, "default") as default, pytorch(model, "tuned") as tuned:
         contenders = {
-            OURS: lambda: ms_per_step(start_job(STEPS, THREADS, server.environment), STEPS),
-            "PyTorch, default eager": default,
-            "PyTorch, fused Adam and denormals flushed": tuned,
+            OURS: lambda: measure_ours(server, model),
+            "PyTorch, default eager": lambda: default.measure(steps),
+            "PyTorch, tuned": lambda: tuned.measure(steps),
         }
-        times = interleave(contenders, ROUNDS)
-    print(f"{machine()}; {THREADS} threads; PyTorch {version}; {ROUNDS} rounds of {STEPS} steps\n")
+        results = interleave(contenders, ROUNDS)
+    times = {name: [one.ms for one in rounds] for name, rounds in results.items()}
+    print(
+        f"{model}: {ROUNDS} rounds of {steps} steps; PyTorch {default.version}, "
+        f"which takes {default.imported_mib:.0f} MiB to import\n"
+    )
     print_table(
-        ["", "ms a step", "ours / theirs"],
+        ["", "ms a step", "ours / theirs", "peak MiB"],
         [
-            [name, f"{statistics.median(ms):.2f}", "" if name == OURS else ratio(times[OURS], ms)]
+            [
+                name,
+                f"{statistics.median(ms):.2f}",
+                "" if name == OURS else ratio(times[OURS], ms),
+                f"{max(one.mib for one in results[name]):.0f}",
+            ]
             for name, ms in times.items()
         ],
     )
+
+
+def main() -> None:
+    models = os.environ.get("BENCH_MODELS", "").split() or list(STEPS)
+    if unknown := [model for model in models if model not in STEPS]:
+        sys.exit(f'There is no benchmark model "{unknown[0]}". They are: {" ".join(STEPS)}')
+    print(f"{machine()}; {THREADS} threads\n")
+    with serve() as server:
+        for model in models:
+            compare(server, model)
 
 
 if __name__ == "__main__":

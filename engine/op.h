@@ -46,6 +46,9 @@ struct tstop_op {
     size_t shape_inputs;
     /* The output holds the first input's bytes, unmoved, so it needs no kernel: Identity, Reshape. */
     bool is_view;
+    /* The same holds whenever the output has as many elements as that input, as it has where an open
+     * dimension turns out not to be broadcast: SumLike, ExpandLike. */
+    bool may_be_view;
     /* Only such an op is given a random key. */
     bool is_random;
 

@@ -52,32 +52,60 @@ size_t tstop_strided_offset(const tstop_strided *walk, size_t position) {
     return (size_t)offset;
 }
 
-TSTOP_INLINE void gather(char *out, const char *in, ptrdiff_t stride, size_t count, size_t size) {
-    for (size_t i = 0; i < count; i++) memcpy(out + i * size, in + (ptrdiff_t)(i * size) * stride, size);
+/* The two innermost axes of a walk, or a part of them. */
+typedef struct {
+    size_t rows, length;
+    ptrdiff_t row_stride, stride;
+} plane;
+
+/* Where neighbouring rows of the copy lie side by side, as in a transpose, a band of them is read together,
+ * so that each cache line is fetched once. */
+TSTOP_INLINE void gather(char *out, const char *in, plane p, size_t size) {
+    enum { BAND = 8 };
+    size_t row = 0;
+    for (; p.row_stride == 1 && row + BAND <= p.rows; row += BAND)
+        for (size_t i = 0; i < p.length; i++)
+            for (size_t r = row; r < row + BAND; r++)
+                memcpy(out + (r * p.length + i) * size, in + r * size + (ptrdiff_t)(i * size) * p.stride,
+                       size);
+    for (; row < p.rows; row++) {
+        const char *from = in + (ptrdiff_t)(row * size) * p.row_stride;
+        char *to = out + row * p.length * size;
+        if (p.stride == 1)
+            memcpy(to, from, p.length * size);
+        else
+            for (size_t i = 0; i < p.length; i++)
+                memcpy(to + i * size, from + (ptrdiff_t)(i * size) * p.stride, size);
+    }
 }
 
-static void copy_run(char *out, const char *in, ptrdiff_t stride, size_t count, size_t size) {
+static void copy_plane(char *out, const char *in, plane p, size_t size) {
     /* With a constant size, each element's memcpy is one move. */
-    if (stride == 1)
-        memcpy(out, in, count * size);
-    else if (size == 4)
-        gather(out, in, stride, count, 4);
+    if (size == 4)
+        gather(out, in, p, 4);
     else if (size == 8)
-        gather(out, in, stride, count, 8);
+        gather(out, in, p, 8);
     else
-        gather(out, in, stride, count, size);
+        gather(out, in, p, size);
 }
 
 void tstop_strided_copy(const tstop_strided *walk, const tstop_tensor *tensor, size_t first, size_t count,
                         void *out) {
-    size_t size = tstop_dtype_size(tensor->type.dtype), length;
-    ptrdiff_t stride;
-    tstop_strided rows = *walk;
-    tstop_strided_pop_axis(&rows, &length, &stride);
+    size_t size = tstop_dtype_size(tensor->type.dtype);
+    plane whole;
+    tstop_strided outer = *walk;
+    tstop_strided_pop_axis(&outer, &whole.length, &whole.stride);
+    tstop_strided_pop_axis(&outer, &whole.rows, &whole.row_stride);
     for (size_t done = 0; done < count;) {
-        size_t position = first + done, run = tstop_size_min(length - position % length, count - done);
+        size_t position = first + done, left = count - done;
+        plane part = whole;
+        part.length = tstop_size_min(whole.length - position % whole.length, left);
+        part.rows =
+            part.length < whole.length
+                ? 1
+                : tstop_size_min(whole.rows - position / whole.length % whole.rows, left / whole.length);
         const char *in = (const char *)tensor->data + tstop_strided_offset(walk, position) * size;
-        copy_run((char *)out + done * size, in, stride, run, size);
-        done += run;
+        copy_plane((char *)out + done * size, in, part, size);
+        done += part.rows * part.length;
     }
 }

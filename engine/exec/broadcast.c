@@ -31,6 +31,9 @@ tstop_broadcast tstop_broadcast_to(const tstop_type *input, const tstop_shape *o
         if (!repeats) stride *= length;
     }
     if (broadcast.rank == 0) broadcast.rank = 1, broadcast.lengths[0] = broadcast.strides[0] = 1;
+    if (broadcast.rank == 1 && broadcast.strides[0] == 0) broadcast.period = 1;
+    if (broadcast.rank == 2 && broadcast.strides[0] == 1 && broadcast.lengths[0] <= CHUNK / 2)
+        broadcast.period = broadcast.lengths[0];
     return broadcast;
 }
 
@@ -79,32 +82,57 @@ static bool is_read_in_place(const tstop_broadcast *broadcast) {
     return broadcast->strides[0] == 1 && (broadcast->rank == 1 || broadcast->lengths[0] >= LONG_STRETCH);
 }
 
+/* An input's elements for the stretch at hand. A periodic one's are gathered once for a whole tile. */
+typedef struct {
+    chunk gathered;
+    size_t ready; /* how many of those there are */
+} supply;
+
+/* Lowers `*count` to what the result holds. NULL means that the elements have yet to be gathered. */
+static const void *find_elements(const tstop_broadcast *broadcast, const void *data, const supply *from,
+                                 size_t first, size_t *count) {
+    const char *elements = NULL;
+    size_t limit = CHUNK;
+    if (broadcast->period) {
+        size_t phase = first % broadcast->period;
+        elements = from->gathered.bytes + phase * broadcast->element_size;
+        limit = from->ready - phase;
+    } else if (is_read_in_place(broadcast)) {
+        elements = locate(broadcast, data, first, &limit);
+    }
+    *count = tstop_size_min(*count, limit);
+    return elements;
+}
+
 static void map_stretch(const tstop_call *call, tstop_map_kernel *kernel, const tstop_broadcast *broadcasts,
-                        size_t first, size_t end) {
+                        supply *supplies, size_t first, size_t end) {
     size_t input_count = tstop_node_data_inputs(call->node);
     size_t output_size = tstop_dtype_size(call->outputs[0].type.dtype);
-    chunk gathered[TSTOP_MAX_ELEMENTWISE_INPUTS];
     const void *inputs[TSTOP_MAX_ELEMENTWISE_INPUTS];
     for (size_t count; first < end; first += count) {
         count = end - first;
-        for (size_t i = 0; i < input_count; i++) {
-            size_t limit = CHUNK;
-            inputs[i] = is_read_in_place(&broadcasts[i])
-                            ? locate(&broadcasts[i], call->inputs[i].data, first, &limit)
-                            : gathered[i].bytes;
-            count = tstop_size_min(count, limit);
-        }
         for (size_t i = 0; i < input_count; i++)
-            if (inputs[i] == gathered[i].bytes)
-                gather(gathered[i].bytes, &broadcasts[i], call->inputs[i].data, first, count);
+            inputs[i] = find_elements(&broadcasts[i], call->inputs[i].data, &supplies[i], first, &count);
+        for (size_t i = 0; i < input_count; i++) {
+            if (inputs[i]) continue;
+            gather(supplies[i].gathered.bytes, &broadcasts[i], call->inputs[i].data, first, count);
+            inputs[i] = supplies[i].gathered.bytes;
+        }
         kernel(call->node, (char *)call->outputs[0].data + first * output_size, inputs, count);
     }
 }
 
 void tstop_broadcast_map(const tstop_call *call, tstop_map_kernel *kernel, const tstop_broadcast *broadcasts,
                          tstop_tile tile) {
+    if (tile.length == 0) return;
+    supply supplies[TSTOP_MAX_ELEMENTWISE_INPUTS];
+    for (size_t i = 0; i < tstop_node_data_inputs(call->node); i++) {
+        size_t period = broadcasts[i].period;
+        supplies[i].ready = period ? tstop_size_min(CHUNK / period, tile.length / period + 1) * period : 0;
+        gather(supplies[i].gathered.bytes, &broadcasts[i], call->inputs[i].data, 0, supplies[i].ready);
+    }
     for (size_t row = 0; row < tile.rows; row++) {
         size_t first = tile.first + row * tile.stride;
-        map_stretch(call, kernel, broadcasts, first, first + tile.length);
+        map_stretch(call, kernel, broadcasts, supplies, first, first + tile.length);
     }
 }

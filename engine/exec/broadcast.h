@@ -9,6 +9,7 @@
 typedef struct {
     int rank;
     size_t element_size;
+    size_t period; /* after so many elements a scalar or a short row comes again; 0 for any other input */
     size_t lengths[TSTOP_MAX_RANK], strides[TSTOP_MAX_RANK];
 } tstop_broadcast;
 

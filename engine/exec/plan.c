@@ -81,6 +81,12 @@ static tstop_status list_updates(tstop_plan *plan, const tstop_node *train_op, t
     return plan->bounds ? TSTOP_OK : tstop_fail_no_memory(err);
 }
 
+static bool can_be_view(const tstop_plan *plan, const tstop_plan_node *planned) {
+    const tstop_op *op = planned->node->op;
+    if (!op->may_be_view || plan->request.is_observed) return op->is_view;
+    return tstop_tensor_count(planned->inputs[0]->tensor) == tstop_tensor_count(planned->outputs[0].tensor);
+}
+
 /* A view is copied only if someone may look at it after the bytes that it shows have changed or gone. */
 static void alias_if_safe(const tstop_plan *plan, tstop_plan_node *view) {
     tstop_plan_tensor *storage = view->inputs[0]->storage, *output = &view->outputs[0];
@@ -168,7 +174,7 @@ static void lead_or_follow(const tstop_plan *plan, tstop_plan_node *planned) {
 
 static void assign_roles(tstop_plan *plan) {
     for (tstop_plan_node *planned = plan->nodes; planned < plan->nodes + plan->count; planned++) {
-        if (planned->node->op->is_view) alias_if_safe(plan, planned);
+        if (can_be_view(plan, planned)) alias_if_safe(plan, planned);
         for (size_t i = 0; i < planned->node->output_count; i++)
             if (planned->outputs[i].is_fetched || plan->request.is_observed)
                 planned->outputs[i].storage->is_pinned = true;

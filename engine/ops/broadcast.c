@@ -35,6 +35,7 @@ static void expand_like_gradient(tstop_graph *g, const tstop_node *node, const t
 
 const tstop_op tstop_op_expand_like = {TSTOP_SIGNATURE("ExpandLike", 2),
                                        .shape_inputs = 1,
+                                       .may_be_view = true,
                                        .shape = expand_like_shape,
                                        .kernel = expand_like_kernel,
                                        TSTOP_STRETCHES(tstop_default_stretch),
@@ -70,13 +71,10 @@ static void sum_like_gradient(tstop_graph *g, const tstop_node *node, const tsto
     if (wanted[0]) dx[0] = tstop_expand_like(g, dy[0], node->inputs[0]);
 }
 
-const tstop_op tstop_op_sum_like = {TSTOP_SIGNATURE("SumLike", 2),
-                                    .shape_inputs = 1,
-                                    .shape = sum_like_shape,
-                                    .kernel = sum_like_kernel,
-                                    TSTOP_STRETCHES(tstop_fold_stretch),
-                                    .gradient = sum_like_gradient,
-                                    .reason = tstop_overflow_reason};
+const tstop_op tstop_op_sum_like = {TSTOP_SIGNATURE("SumLike", 2), .shape_inputs = 1,
+                                    .may_be_view = true,           .shape = sum_like_shape,
+                                    .kernel = sum_like_kernel,     TSTOP_STRETCHES(tstop_fold_stretch),
+                                    .gradient = sum_like_gradient, .reason = tstop_overflow_reason};
 
 tstop_value tstop_sum_like_at(tstop_graph *g, tstop_source source, tstop_value a, tstop_value b) {
     return add_like(g, source, &tstop_op_sum_like, a, b);

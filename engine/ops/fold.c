@@ -1,5 +1,7 @@
 #include "engine/ops/fold.h"
 
+#include <string.h>
+
 #include "engine/ops/elementwise.h"
 #include "engine/strided.h"
 #include "engine/vector/convert.h"
@@ -7,6 +9,7 @@
 enum {
     COLUMNS = 256, /* outputs that are totalled side by side */
     LANES = 16,    /* partial totals of one long row */
+    BAND = 16,     /* rows for which totals stay in registers */
 };
 
 typedef union {
@@ -18,14 +21,22 @@ typedef union {
 typedef void row_folder(total *totals, const void *data, size_t length, size_t rows, size_t stride);
 
 #define DEFINE_FOLDER(Total, name, T, formula)                                                            \
+    TSTOP_INLINE void name##_band(total *totals, const T *x, size_t width, size_t rows, size_t stride) {  \
+        Total held[LANES];                                                                                \
+        memcpy(held, totals, width * sizeof *held);                                                       \
+        for (size_t row = 0; row < rows; row++) TSTOP_EACH(i, width) {                                    \
+                const Total a = held[i], b = x[row * stride + i];                                         \
+                held[i] = (Total)(formula);                                                               \
+            }                                                                                             \
+        memcpy(totals, held, width * sizeof *held);                                                       \
+    }                                                                                                     \
     TSTOP_VECTORIZED(name, (total * totals, const void *data, size_t length, size_t rows, size_t stride), \
                      (totals, data, length, rows, stride)) {                                              \
-        for (size_t row = 0; row < rows; row++) {                                                         \
+        for (size_t row = 0; row < rows; row += BAND) {                                                   \
             const T *x = (const T *)data + row * stride;                                                  \
-            TSTOP_EACH(i, length) {                                                                       \
-                const Total a = ((Total *)totals)[i], b = x[i];                                           \
-                ((Total *)totals)[i] = (Total)(formula);                                                  \
-            }                                                                                             \
+            size_t band = tstop_size_min(BAND, rows - row), i = 0;                                        \
+            for (; i + LANES <= length; i += LANES) name##_band(totals + i, x + i, LANES, band, stride);  \
+            for (; i < length; i++) name##_band(totals + i, x + i, 1, band, stride);                      \
         }                                                                                                 \
     }
 #define FLOAT_FOLDER(name, T, formula) DEFINE_FOLDER(double, name, T, formula)
@@ -81,7 +92,8 @@ static void fold_runs(const folding *f, size_t offset, total *out) {
     for (size_t group = 0, groups = tstop_strided_count(&f->groups); group < groups; group++) {
         size_t first = offset + tstop_strided_offset(&f->groups, group);
         f->fold_elements(lanes, tstop_element(f->x, first), LANES, f->rows / LANES, LANES);
-        f->fold_elements(lanes, tstop_element(f->x, first + whole), f->rows - whole, 1, 0);
+        if (whole < f->rows)
+            f->fold_elements(lanes, tstop_element(f->x, first + whole), f->rows - whole, 1, 0);
     }
     f->fold_totals(out, lanes, 1, tstop_size_min(f->rows, LANES), 1);
 }
@@ -109,15 +121,17 @@ void tstop_fold(tstop_fold_kind kind, const tstop_tensor *x, const bool *folded,
         tstop_strided_add_axis(folded[i] ? &f.groups : &kept, shape->dims[i], tstop_shape_stride(shape, i));
     size_t elements = tstop_strided_count(&f.groups);
     tstop_strided_pop_axis(&f.groups, &f.rows, &f.stride);
-    bool side_by_side = kept.rank > 0 && kept.strides[kept.rank - 1] == 1;
-    size_t width = side_by_side ? kept.counts[kept.rank - 1] : 1;
+    size_t width = kept.rank > 0 ? kept.counts[kept.rank - 1] : 1;
+    size_t apart = kept.rank > 0 ? (size_t)kept.strides[kept.rank - 1] : 0;
 
     for (size_t position = tile.first, end = tile.first + tile.length; position < end;) {
         total totals[COLUMNS];
         size_t count = tstop_size_min(COLUMNS, tstop_size_min(width - position % width, end - position));
         for (size_t i = 0; i < count; i++) totals[i] = f.start;
-        if (elements && side_by_side) fold_columns(&f, tstop_strided_offset(&kept, position), count, totals);
-        if (elements && !side_by_side) fold_runs(&f, tstop_strided_offset(&kept, position), totals);
+        size_t offset = tstop_strided_offset(&kept, position);
+        if (elements && apart == 1) fold_columns(&f, offset, count, totals);
+        for (size_t i = 0; elements && apart != 1 && i < count; i++)
+            fold_runs(&f, offset + i * apart, &totals[i]);
         if (kind == TSTOP_FOLD_MEAN) divide(&f, totals, count, elements);
         tstop_convert(dtype, tstop_element(y, position), total_dtype, totals, count);
         position += count;

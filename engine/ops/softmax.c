@@ -3,9 +3,10 @@
 #include "engine/ops/bad_value.h"
 #include "engine/ops/elementwise.h"
 #include "engine/strided.h"
+#include "engine/vector/convert.h"
 #include "engine/vector/functions.h"
 
-enum { BLOCK = 256 };
+enum { BLOCK = 256, LANES = 8 };
 
 /* Elements along one axis. They are worked on as doubles, a block at a time. */
 typedef struct {
@@ -31,20 +32,69 @@ typedef struct {
     double largest, total;
 } normalizer;
 
-/* Also leaves each exp(x - largest) in `terms`, unless that is NULL. */
-static normalizer normalize(const tstop_tensor *x, row at, const tstop_tensor *terms) {
+static void load_block(const tstop_tensor *x, row at, size_t first, size_t count, double *block) {
+    if (at.stride == 1)
+        tstop_convert(TSTOP_F64, block, x->type.dtype, tstop_element(x, at.first + first), count);
+    else
+        for (size_t i = 0; i < count; i++) block[i] = load(x, at, first + i);
+}
+
+static void store_block(const tstop_tensor *y, row at, size_t first, size_t count, const double *block) {
+    if (at.stride == 1)
+        tstop_convert(y->type.dtype, tstop_element(y, at.first + first), TSTOP_F64, block, count);
+    else
+        for (size_t i = 0; i < count; i++) store(y, at, first + i, block[i]);
+}
+
+/* Folds a block into `*result`, through a fixed number of lanes, so in one order on every instruction set. */
+#define DEFINE_FOLD(name, start, formula)                                                                 \
+    TSTOP_INLINE double name##_pair(double a, double b) {                                                 \
+        return formula;                                                                                   \
+    }                                                                                                     \
+    TSTOP_VECTORIZED(name, (double *result, const double *block, size_t count), (result, block, count)) { \
+        double lanes[LANES], folded = *result;                                                            \
+        size_t done = 0;                                                                                  \
+        TSTOP_EACH(i, LANES) lanes[i] = (start);                                                          \
+        for (; done + LANES <= count; done += LANES)                                                      \
+            TSTOP_EACH(i, LANES) lanes[i] = name##_pair(lanes[i], block[done + i]);                       \
+        for (size_t i = 0; i < LANES; i++) folded = name##_pair(folded, lanes[i]);                        \
+        for (; done < count; done++) folded = name##_pair(folded, block[done]);                           \
+        *result = folded;                                                                                 \
+    }
+DEFINE_FOLD(fold_largest, -INFINITY, b > a ? b : a)
+DEFINE_FOLD(fold_total, 0, a + b)
+
+TSTOP_VECTORIZED(lower_block, (double *block, double by, size_t count), (block, by, count)) {
+    TSTOP_EACH(i, count) block[i] -= by;
+}
+
+TSTOP_VECTORIZED(scale_block, (double *block, double by, size_t count), (block, by, count)) {
+    TSTOP_EACH(i, count) block[i] *= by;
+}
+
+/* Also writes the row's softmax to `y`, unless that is NULL. A row of one block is loaded only once. */
+static normalizer normalize(const tstop_tensor *x, row at, const tstop_tensor *y) {
     normalizer found = {-INFINITY, 0};
-    for (size_t i = 0; i < at.length; i++) {
-        double value = load(x, at, i);
-        found.largest = value > found.largest ? value : found.largest;
+    double block[BLOCK];
+    bool is_long = at.length > BLOCK;
+    for (size_t done = 0; done < at.length; done += BLOCK) {
+        size_t count = tstop_size_min(BLOCK, at.length - done);
+        load_block(x, at, done, count, block);
+        fold_largest(&found.largest, block, count);
     }
     for (size_t done = 0; done < at.length; done += BLOCK) {
-        double block[BLOCK];
         size_t count = tstop_size_min(BLOCK, at.length - done);
-        for (size_t i = 0; i < count; i++) block[i] = load(x, at, done + i) - found.largest;
+        if (is_long) load_block(x, at, done, count, block);
+        lower_block(block, found.largest, count);
         tstop_exp_f64(block, block, count);
-        for (size_t i = 0; i < count; i++) found.total += block[i];
-        for (size_t i = 0; terms && i < count; i++) store(terms, at, done + i, block[i]);
+        fold_total(&found.total, block, count);
+        if (y && is_long) store_block(y, at, done, count, block);
+    }
+    for (size_t done = 0; y && done < at.length; done += BLOCK) {
+        size_t count = tstop_size_min(BLOCK, at.length - done);
+        if (is_long) load_block(y, at, done, count, block);
+        scale_block(block, 1 / found.total, count);
+        store_block(y, at, done, count, block);
     }
     return found;
 }
@@ -88,8 +138,7 @@ static tstop_reason softmax_reason(const double *x) {
 }
 
 static void write_softmax(const tstop_tensor *x, const tstop_tensor *y, row at) {
-    double scale = 1 / normalize(x, at, y).total;
-    for (size_t i = 0; i < at.length; i++) store(y, at, i, load(y, at, i) * scale);
+    (void)normalize(x, at, y);
 }
 
 static tstop_status softmax_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {

@@ -198,6 +198,21 @@ static void a_dense_layer_is_fused_into_one_buffer(void **state) {
     tstop_graph_free(g);
 }
 
+static void a_sum_over_an_open_dimension_costs_nothing_unless_it_was_broadcast(void **state) {
+    (void)state;
+    tstop_graph *g = rig_graph(TSTOP_F32);
+    tstop_value x = tstop_placeholder(g, "x", TSTOP_F32, TSTOP_SHAPE(TSTOP_ANY));
+    tstop_value like = tstop_placeholder(g, "like", TSTOP_F32, TSTOP_SHAPE(TSTOP_ANY));
+    tstop_value sum = tstop_sum_like(g, tstop_neg(g, x), like);
+    tstop_runner *runner = rig_runner(g, 1);
+    tstop_tensor pair = FLOATS(2, 3);
+    assert_close(rig_run(runner, &(tstop_run_args){FETCH(sum), FEED({x, pair}, {like, pair})}), -2, 0);
+    assert_int_equal(tstop_plan_find(runner->plans.plans[0], sum)->producer->role, TSTOP_ROLE_ALIAS);
+    assert_close(rig_run(runner, &(tstop_run_args){FETCH(sum), FEED({x, pair}, {like, FLOATS(0)})}), -5, 0);
+    tstop_runner_free(runner);
+    tstop_graph_free(g);
+}
+
 static void every_thread_flushes_denormals_and_the_callers_mode_is_left_alone(void **state) {
     (void)state;
     tstop_graph *g = rig_graph(TSTOP_F32);
@@ -238,6 +253,7 @@ int main(void) {
         cmocka_unit_test(random_graphs_give_the_same_bits_however_they_are_run),
         cmocka_unit_test(eager_broadcasting_matches_a_plain_loop),
         cmocka_unit_test(a_dense_layer_is_fused_into_one_buffer),
+        cmocka_unit_test(a_sum_over_an_open_dimension_costs_nothing_unless_it_was_broadcast),
         cmocka_unit_test(every_thread_flushes_denormals_and_the_callers_mode_is_left_alone),
         cmocka_unit_test(a_chain_of_fifty_thousand_nodes_trains_without_recursion),
     };

@@ -105,6 +105,7 @@ static void check_softmax(tstop_dtype dtype, size_t outer, size_t length, size_t
 static void softmax_matches_its_definition_along_any_axis(void **state) {
     (void)state;
     check_softmax(TSTOP_F32, 1000, 10, 1);
+    check_softmax(TSTOP_F32, 3, 601, 1);
     check_softmax(TSTOP_F64, 9, 600, 3);
 }
 

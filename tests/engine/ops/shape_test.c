@@ -102,6 +102,23 @@ static void transposes_and_expansions_move_each_element_to_its_place(void **stat
     }
 }
 
+static void every_order_of_axes_is_right_across_tiles_and_bands(void **state) {
+    (void)state;
+    const tstop_dtype dtypes[] = {TSTOP_F32, TSTOP_F64, TSTOP_U8};
+    const size_t dims[] = {19, 27, 35}, strides[] = {dims[1] * dims[2], dims[2], 1};
+    for (int64_t round = 0; round < 6; round++) {
+        tstop_graph *g = model_new();
+        int64_t a = round / 2, b = (a + 1 + round % 2) % 3, c = 3 - a - b;
+        tstop_value x = feed_random(dtypes[round % 3], TSTOP_SHAPE(19, 27, 35), 0, 255);
+        const tstop_tensor *moved = compute(tstop_transpose(g, x, TSTOP_AXES(a, b, c))), *input = fed(x);
+        for (size_t i = 0; i < dims[0] * strides[0]; i++) {
+            size_t from = i / dims[c] / dims[b] * strides[a] + i / dims[c] % dims[b] * strides[b] +
+                          i % dims[c] * strides[c];
+            assert_close(tstop_tensor_get(moved, i), tstop_tensor_get(input, from), 0);
+        }
+    }
+}
+
 static void one_hot_counts_negative_indices_from_the_end(void **state) {
     (void)state;
     tstop_graph *g = model_new();
@@ -182,6 +199,7 @@ int main(void) {
         model_test(bad_shapes_are_refused_with_their_cause),
         model_test(bad_dtypes_and_options_are_refused_with_the_way_out),
         model_test(transposes_and_expansions_move_each_element_to_its_place),
+        model_test(every_order_of_axes_is_right_across_tiles_and_bands),
         model_test(one_hot_counts_negative_indices_from_the_end),
         model_test(random_ops_follow_their_distributions),
         model_test(dense_names_and_initialises_its_variables),
