@@ -53,16 +53,16 @@ CASES = [
         lambda x, w: F.conv_transpose2d(x, w, stride=2, padding=1),
     ),
     convolution(
-        "conv_transpose(a, 6, [3, 2], strides=[2, 3], pads=[1, 0], dilation=2, groups=2, output_padding=[1, 2])",
+        "conv_transpose(a, 6, [3, 2], [2, 3], pads=[1, 0], dilation=2, groups=2, output_padding=[1, 2])",
         (2, 4, 5, 4),
         (4, 3, 3, 2),
         lambda x, w: F.conv_transpose2d(x, w, None, (2, 3), (1, 0), (1, 2), 2, 2),
     ),
     plain("max_pool(relu(a), 2)", (2, 35, 9, 8), lambda x: F.max_pool2d(x.relu(), 2)),
     plain(
-        "max_pool(sign(a) + a - stop_gradient(a), 3, 2, pads=1, ceil_mode=True)",
+        "max_pool(a, 3, 2, pads=1, ceil_mode=True)",
         (2, 20, 50, 42),
-        lambda x: F.max_pool2d(x.sign() + x - x.detach(), 3, 2, 1, ceil_mode=True),
+        lambda x: F.max_pool2d(x, 3, 2, 1, ceil_mode=True),
     ),
     plain("max_pool(a, 3, 1, pads=1, dilation=2)", (2, 3, 11), lambda x: F.max_pool1d(x, 3, 1, 1, 2)),
     plain(
@@ -101,9 +101,9 @@ def as_kernel(weights):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
 @pytest.mark.parametrize(("formula", "x_shape", "weights_shape", "theirs"), CASES)
 def test_values_and_gradients_are_pytorchs(ours, formula, x_shape, weights_shape, theirs, dtype):
-    inputs = [
-        torch.randn(shape, dtype=dtype, requires_grad=True) for shape in (x_shape, weights_shape) if shape
-    ]
+    inputs = [(4 * torch.randn(x_shape, dtype=dtype)).round().div(4).requires_grad_()]  # so with ties
+    if weights_shape:
+        inputs.append(torch.randn(weights_shape, dtype=dtype, requires_grad=True))
     y = theirs(*inputs)
     dy = torch.randn_like(y)
     y.backward(dy)

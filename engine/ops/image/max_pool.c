@@ -13,6 +13,7 @@ typedef struct {
     void *y; /* at the row: the result, or for the gradient its dy */
     void *dx;
     size_t dx_first, dx_end; /* the offsets that this tile of dx holds */
+    size_t ahead;            /* from an element of x to one that the next row of windows reads */
     tstop_span rows;
     const tstop_slide *across;
     size_t channels;
@@ -30,9 +31,6 @@ TSTOP_INLINE patch patch_at(const window_row *w, size_t place) {
                    columns.count, columns.step * w->channels};
 }
 
-/* As in PyTorch, the first of equal elements wins, and the last NaN. */
-#define BEATS(value, best) ((value) > (best) || isnan(value))
-
 #define FOR_EACH_PATCH(w, visit)                                                                        \
     for (size_t place = 0; place < (size_t)(w)->across->places; place++) {                              \
         patch at = patch_at(w, place);                                                                  \
@@ -41,46 +39,52 @@ TSTOP_INLINE patch patch_at(const window_row *w, size_t place) {
         if (left) visit(w, at, out, left);                                                              \
     }
 
-#define DEFINE_KERNELS(suffix, T, Index)                                                                  \
-    TSTOP_INLINE void take_##suffix(const window_row *w, patch at, size_t out, size_t count) {            \
-        T best[LANES], *y = (T *)w->y + out;                                                              \
-        TSTOP_EACH(c, LANES) best[c] = -INFINITY;                                                         \
-        for (size_t i = 0; i < at.rows; i++)                                                              \
-            for (size_t j = 0; j < at.columns; j++) {                                                     \
-                const T *x = (const T *)w->x + at.first + i * at.row_step + j * at.column_step;           \
-                TSTOP_EACH(c, count) best[c] = BEATS(x[c], best[c]) ? x[c] : best[c];                     \
-            }                                                                                             \
-        TSTOP_EACH(c, count) y[c] = best[c];                                                              \
-    }                                                                                                     \
-    TSTOP_VECTORIZED(pool_##suffix, (window_row w), (w)){                                                 \
-        FOR_EACH_PATCH(&w, take_##suffix)} TSTOP_INLINE void give_##suffix(const window_row *w, patch at, \
-                                                                           size_t out, size_t count) {    \
-        T best[LANES], dy[LANES];                                                                         \
-        Index winner[LANES] = {0}, tap = 0;                                                               \
-        TSTOP_EACH(c, LANES) best[c] = -INFINITY;                                                         \
-        for (size_t i = 0; i < at.rows; i++)                                                              \
-            for (size_t j = 0; j < at.columns; j++, tap++) {                                              \
-                const T *x = (const T *)w->x + at.first + i * at.row_step + j * at.column_step;           \
-                TSTOP_EACH(c, count) {                                                                    \
-                    bool wins = BEATS(x[c], best[c]);                                                     \
-                    winner[c] = wins ? tap : winner[c];                                                   \
-                    best[c] = wins ? x[c] : best[c];                                                      \
-                }                                                                                         \
-            }                                                                                             \
-        TSTOP_EACH(c, count) dy[c] = ((const T *)w->y)[out + c];                                          \
-        for (size_t i = 0, row = at.first; i < at.rows; i++, row += at.row_step)                          \
-            for (size_t j = 0; j < at.columns && row >= w->dx_first && row < w->dx_end; j++) {            \
-                T *dx = (T *)w->dx + row + j * at.column_step;                                            \
-                tap = (Index)(i * at.columns + j);                                                        \
-                TSTOP_EACH(c, count) dx[c] += winner[c] == tap ? dy[c] : 0;                               \
-            }                                                                                             \
-    }                                                                                                     \
-    TSTOP_VECTORIZED(unpool_##suffix, (window_row w), (w)) {                                              \
-        FOR_EACH_PATCH(&w, give_##suffix)                                                                 \
+#define DEFINE_KERNELS(suffix, T)                                                                  \
+    TSTOP_INLINE void find_##suffix(const window_row *w, patch at, T *best, size_t count) {        \
+        TSTOP_EACH(c, LANES) best[c] = -INFINITY;                                                  \
+        for (size_t i = 0; i < at.rows; i++)                                                       \
+            for (size_t j = 0; j < at.columns; j++) {                                              \
+                const T *x = (const T *)w->x + at.first + i * at.row_step + j * at.column_step;    \
+                __builtin_prefetch(x + w->ahead);                                                  \
+                TSTOP_EACH(c, count) best[c] = x[c] > best[c] || isnan(x[c]) ? x[c] : best[c];     \
+            }                                                                                      \
+    }                                                                                              \
+    TSTOP_INLINE void take_##suffix(const window_row *w, patch at, size_t out, size_t count) {     \
+        T best[LANES], *y = (T *)w->y + out;                                                       \
+        find_##suffix(w, at, best, count);                                                         \
+        TSTOP_EACH(c, count) y[c] = best[c];                                                       \
+    }                                                                                              \
+    TSTOP_VECTORIZED(pool_##suffix, (window_row w), (w)){FOR_EACH_PATCH(&w, take_##suffix)}        \
+    /* The first element that is the best takes all of dy, and leaves 0 for the rest. */           \
+    TSTOP_INLINE void give_##suffix(const window_row *w, patch at, size_t out, size_t count) {     \
+        T best[LANES], dy[LANES], given[LANES];                                                    \
+        find_##suffix(w, at, best, count);                                                         \
+        TSTOP_EACH(c, count) dy[c] = ((const T *)w->y)[out + c];                                   \
+        for (size_t i = 0, row = at.first; i < at.rows; i++, row += at.row_step)                   \
+            for (size_t j = 0; j < at.columns; j++) {                                              \
+                const T *x = (const T *)w->x + row + j * at.column_step;                           \
+                T *dx = (T *)w->dx + row + j * at.column_step;                                     \
+                TSTOP_EACH(c, count) {                                                             \
+                    bool wins = (x[c] == best[c]) | (isnan(x[c]) != 0);                            \
+                    T left = dy[c];                                                                \
+                    given[c] = wins ? left : 0;                                                    \
+                    dy[c] = wins ? 0 : left;                                                       \
+                }                                                                                  \
+                if (row >= w->dx_first && row < w->dx_end) TSTOP_EACH(c, count) dx[c] += given[c]; \
+            }                                                                                      \
+    }                                                                                              \
+    TSTOP_VECTORIZED(unpool_##suffix, (window_row w), (w)) {                                       \
+        FOR_EACH_PATCH(&w, give_##suffix)                                                          \
     }
 
-DEFINE_KERNELS(f32, float, uint32_t)
-DEFINE_KERNELS(f64, double, uint64_t)
+DEFINE_KERNELS(f32, float)
+DEFINE_KERNELS(f64, double)
+
+/* The processor's own prefetching loses track of a window's interleaved rows. 0 near the end of x. */
+static size_t next_windows(const tstop_tensor *x, const tstop_slide *down, size_t image, size_t row) {
+    size_t ahead = (size_t)down->stride * row;
+    return (image + 1) * (size_t)down->size * row + ahead <= tstop_shape_count(&x->type.shape) ? ahead : 0;
+}
 
 static tstop_status max_pool_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {
     const tstop_tensor *x = &call->inputs[0];
@@ -93,6 +97,7 @@ static tstop_status max_pool_kernel(const tstop_call *call, tstop_tile tile, tst
     for (size_t row = tile.first / length; row * length < tile.first + tile.length; row++) {
         w.x = image ? tstop_element(x, row / (size_t)down->places * image) : NULL;
         w.y = tstop_element(&call->outputs[0], row * length);
+        w.ahead = next_windows(x, down, row / (size_t)down->places, (size_t)across->size * w.channels);
         w.rows = tstop_slide_span(down, row % (size_t)down->places);
         (x->type.dtype == TSTOP_F32 ? pool_f32 : pool_f64)(w);
     }
@@ -136,6 +141,7 @@ static tstop_status max_pool_grad_kernel(const tstop_call *call, tstop_tile tile
         w.dx = tstop_element(dx, n * image);
         w.dx_first = tstop_size_max(tile.first, n * image) - n * image;
         w.dx_end = end - n * image;
+        w.ahead = next_windows(x, down, n, row);
         for (size_t place = 0; place < places; place++) {
             w.rows = tstop_slide_span(down, place);
             if (w.rows.first * row >= w.dx_end ||
