@@ -20,10 +20,10 @@
 enum { ROUNDS = 7, LAYERS = 12, HIDDEN = 768, INNER = 3072, WORDS = 28996, POSITIONS = 512, MIB = 1 << 20 };
 
 static const tstop_name_rule hugging_face[] = {
-    {"bert/encoder/layer_(\\d+)/(.*)/kernel", "bert/encoder/layer/$1/$2/weight", true},
-    {"bert/encoder/layer_(\\d+)/(.*)", "bert/encoder/layer/$1/$2", false},
-    {"(.*)/kernel", "$1/weight", true},
-    {".*_embeddings", "$0/weight", false},
+    {"bert/encoder/layer_(\\d+)/(.*)/kernel", "bert/encoder/layer/$1/$2/weight", .transpose = true},
+    {"bert/encoder/layer_(\\d+)/(.*)", "bert/encoder/layer/$1/$2", .transpose = false},
+    {"(.*)/kernel", "$1/weight", .transpose = true},
+    {".*_embeddings", "$0/weight", .transpose = false},
 };
 
 static void add_variable(tstop_graph *g, const char *scope, const char *name, tstop_shape shape) {

@@ -1,18 +1,21 @@
-/* x[...] in a formula: an item of a plain list, or NumPy's basic indexing of a tensor. */
+/* x[...] in a formula: an item of a plain list, or NumPy's indexing of a tensor, with at most one array
+ * among the indexes. */
 #include <inttypes.h>
+
+#include <trainstop/gather.h>
 
 #include "engine/spec/lower.h"
 
 typedef struct {
     tstop_lowering *lowering;
-    tstop_operand *x; /* with the indexes so far applied */
-    int axis;         /* its next */
+    tstop_operand *x;           /* with the indexes so far applied */
+    int axis;                   /* its next */
+    bool has_number, has_array; /* among the indexes so far */
 } indexing;
 
 /* Leaves `*out` for None. An index that depends on the input makes `x` unknown. */
-static tstop_status read_index(indexing *cut, const tstop_expr *tree, int64_t *out, tstop_error *err) {
-    tstop_operand index;
-    TSTOP_TRY(tstop_lower(cut->lowering, tree, &index, err));
+static tstop_status as_index(indexing *cut, const tstop_expr *tree, tstop_operand index, int64_t *out,
+                             tstop_error *err) {
     if (index.kind == TSTOP_OPERAND_UNKNOWN) *cut->x = index;
     if (index.kind == TSTOP_OPERAND_UNKNOWN || index.kind == TSTOP_OPERAND_NONE) return TSTOP_OK;
     if (index.kind != TSTOP_OPERAND_INTEGER || !tstop_is_whole(index.number))
@@ -21,6 +24,12 @@ static tstop_status read_index(indexing *cut, const tstop_expr *tree, int64_t *o
                              tstop_operand_describe(&index).text);
     *out = (int64_t)index.number;
     return TSTOP_OK;
+}
+
+static tstop_status read_index(indexing *cut, const tstop_expr *tree, int64_t *out, tstop_error *err) {
+    tstop_operand index;
+    TSTOP_TRY(tstop_lower(cut->lowering, tree, &index, err));
+    return as_index(cut, tree, index, out, err);
 }
 
 static tstop_status take_item(indexing *cut, const tstop_expr *tree, tstop_error *err) {
@@ -54,9 +63,48 @@ static tstop_status apply_range(indexing *cut, const tstop_expr *tree, tstop_err
     return TSTOP_OK;
 }
 
-static tstop_status apply_number_or_none(indexing *cut, const tstop_expr *tree, tstop_error *err) {
+/* NumPy broadcasts such indexes together, and may move their axes to the front. */
+static tstop_status refuse_pair(const indexing *cut, const tstop_expr *tree, tstop_error *err) {
+    return tstop_fail_on(cut->lowering, tree, err, TSTOP_UNSUPPORTED,
+                         "an array of indexes cannot stand beside a number or another array. Index twice, or "
+                         "use take_along_axis");
+}
+
+static tstop_status apply_array(indexing *cut, const tstop_expr *tree, const tstop_operand *array,
+                                tstop_error *err) {
+    if (cut->has_array || cut->has_number) return refuse_pair(cut, tree, err);
+    cut->has_array = true;
+    const tstop_call_site *site = &cut->lowering->site;
+    tstop_value indices = array->tensor;
+    if (array->kind == TSTOP_OPERAND_LIST) {
+        for (size_t i = 0; i < array->count; i++) {
+            if (array->items[i].kind == TSTOP_OPERAND_UNKNOWN) {
+                *cut->x = array->items[i];
+                return TSTOP_OK;
+            }
+            if (array->items[i].kind != TSTOP_OPERAND_INTEGER)
+                return tstop_fail_on(cut->lowering, tree, err, TSTOP_INVALID,
+                                     "a list of indexes holds whole numbers, not %s",
+                                     tstop_operand_describe(&array->items[i]).text);
+        }
+        TSTOP_TRY(tstop_operand_to_tensor(site, array, TSTOP_I64, &indices, err));
+    }
+    if (tstop_value_type(indices)->dtype == TSTOP_BOOL)
+        return tstop_fail_on(
+            cut->lowering, tree, err, TSTOP_UNSUPPORTED,
+            "a tensor of bool cannot be an index, since the shape would depend on the data. Use where");
+    cut->x->tensor = tstop_gather_at(site->g, site->source, cut->x->tensor, indices, cut->axis);
+    cut->axis += tstop_value_type(indices)->shape.rank;
+    return TSTOP_OK;
+}
+
+static tstop_status apply_value(indexing *cut, const tstop_expr *tree, tstop_error *err) {
+    tstop_operand value;
+    TSTOP_TRY(tstop_lower(cut->lowering, tree, &value, err));
+    if (value.kind == TSTOP_OPERAND_TENSOR || value.kind == TSTOP_OPERAND_LIST)
+        return apply_array(cut, tree, &value, err);
     int64_t index = TSTOP_OMITTED;
-    TSTOP_TRY(read_index(cut, tree, &index, err));
+    TSTOP_TRY(as_index(cut, tree, value, &index, err));
     if (cut->x->kind != TSTOP_OPERAND_TENSOR) return TSTOP_OK;
     const tstop_call_site *site = &cut->lowering->site;
     tstop_value *x = &cut->x->tensor;
@@ -65,6 +113,8 @@ static tstop_status apply_number_or_none(indexing *cut, const tstop_expr *tree, 
         cut->axis++;
         return TSTOP_OK;
     }
+    if (cut->has_array) return refuse_pair(cut, tree, err);
+    cut->has_number = true;
     int64_t size = tstop_value_type(*x)->shape.dims[cut->axis];
     if (size != TSTOP_ANY && (index < -size || index >= size))
         return tstop_fail_on(cut->lowering, tree, err, TSTOP_RANGE,
@@ -104,8 +154,7 @@ tstop_status tstop_lower_subscript(tstop_lowering *lowering, const tstop_expr *t
         if (index->kind == TSTOP_EXPR_ELLIPSIS)
             cut.axis += free_axes;
         else
-            TSTOP_TRY(
-                (index->kind == TSTOP_EXPR_SLICE ? apply_range : apply_number_or_none)(&cut, index, err));
+            TSTOP_TRY((index->kind == TSTOP_EXPR_SLICE ? apply_range : apply_value)(&cut, index, err));
         lowering->error_offset = index->offset;
         TSTOP_TRY(tstop_graph_status(lowering->site.g, err));
     }

@@ -120,6 +120,9 @@ static void a_wrong_formula_gets_a_caret_and_the_nearest_name(void **state) {
     REFUSED_FORMULA("x[:, 0, $0]", "too few axes");
     REFUSED_FORMULA("x[:, $99]", "index 99 is outside an axis");
     REFUSED_FORMULA("x[$0.5]", "an index is a whole number");
+    REFUSED_FORMULA("x[$[0.5]]", "a list of indexes holds whole numbers");
+    REFUSED_FORMULA("x[x $> 0]", "a tensor of bool cannot be an index");
+    REFUSED_FORMULA("x[[0], $[0]]", "cannot stand beside a number or another array");
     REFUSED_FORMULA("concatenate($x)", "a list of 1 to 256 tensors");
     REFUSED_FORMULA("1 if $x else 2", "On tensors, use where");
     REFUSED_FORMULA("0 $< x < 1", "cannot chain");
