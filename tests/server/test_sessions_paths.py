@@ -51,6 +51,7 @@ def test_no_key_of_a_spec_leads_outside(server, inside, outside):
     for folder, name in [("run", "model.ckpt-9.safetensors"), ("hub", "model.safetensors")]:
         (inside / folder).mkdir()
         (inside / folder / name).symlink_to(outside / "train.csv")
+    (outside / "blocks.json").write_text("not even JSON")
     before = sorted(outside.rglob("*"))
 
     places = [str(outside), "../outside", "door", "door/new", "dangling", "dangling/new", "deep", "hop"]
@@ -79,6 +80,8 @@ def test_no_key_of_a_spec_leads_outside(server, inside, outside):
         with_input(folder="door"),
         with_input(features={**features, "size": {"train": "door/x.npy", "eval": "x.npy"}}),
     ]
+    (inside / "relay.json").write_text('{"version": 1, "import": "door/blocks.json"}')
+    cases += [{"import": path} for path in ["../outside/blocks.json", "door/absent.json", "relay.json"]]
     for changes in cases:
         assert refusal(server, flowers.lay_out(inside, **changes)).status == "denied", changes
     assert sorted(outside.rglob("*")) == before

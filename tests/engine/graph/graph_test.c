@@ -177,9 +177,44 @@ static void gradients_add_up_over_uses_and_undo_broadcasting_that_only_a_feed_re
 
 #define with_graph(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+static void each_use_of_shared_variables_takes_them_in_the_same_order(void **state) {
+    tstop_graph *g = *state;
+    static const char *const sides[] = {"left", "right"};
+    for (int side = 0; side < 2; side++) {
+        tstop_scope_begin(g, sides[side]);
+        tstop_sharing_begin(g, "tower");
+        tstop_dense(g, input(g, "x"), .name = "hidden", .units = 2);
+        assert_string_equal(tstop_value_name(tstop_variable(g, tstop_number(g, 1))), "tower/Variable:0");
+        tstop_sharing_begin(g, "other");
+        assert_string_equal(tstop_value_name(tstop_variable(g, tstop_number(g, 1))), "other/Variable:0");
+        tstop_sharing_end(g);
+        assert_string_equal(tstop_value_name(tstop_variable(g, tstop_number(g, 1))), "tower/Variable_1:0");
+        tstop_sharing_end(g);
+        tstop_scope_end(g);
+    }
+    const tstop_node *weights = node_named(g, "tower/hidden/weights/Variable");
+    assert_ptr_equal(node_named(g, "left/hidden/MatMul")->inputs[1].node, weights);
+    assert_ptr_equal(node_named(g, "right/hidden/MatMul")->inputs[1].node, weights);
+    assert_string_equal(tstop_value_name(tstop_variable(g, tstop_number(g, 1))), "Variable:0");
+}
+
+static void a_shared_variable_keeps_its_type(void **state) {
+    tstop_graph *g = *state;
+    for (int units = 2; units <= 3; units++) {
+        tstop_sharing_begin(g, "tower");
+        tstop_dense(g, input(g, "x"), .units = units);
+        tstop_sharing_end(g);
+    }
+    g = assert_graph_error(state, "tower/dense/weights/Variable is float32 (4, 2), but this use needs float32 (4, 3)");
+    tstop_sharing_end(g);
+    assert_graph_error(state, "tstop_sharing_end has nothing to end");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         with_graph(names_are_scoped_and_never_repeat),
+        with_graph(each_use_of_shared_variables_takes_them_in_the_same_order),
+        with_graph(a_shared_variable_keeps_its_type),
         with_graph(an_unknown_name_gets_the_nearest),
         with_graph(the_first_shape_error_sticks_and_says_where_the_inputs_came_from),
         with_graph(misuse_is_an_error_that_names_the_line),
