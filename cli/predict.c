@@ -8,6 +8,7 @@
 #include "job/job.h"
 #include "predictions/arrays.h"
 #include "predictions/rows.h"
+#include "predictions/sheet.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -17,6 +18,7 @@ typedef struct {
     cli_job_flags job;
     const char *output, *output_dir;
     cli_list keys;
+    int64_t limit;
     int format; /* a row_format */
 } predict_flags;
 
@@ -24,9 +26,14 @@ typedef struct {
     const predict_flags *flags;
     cli_columns columns;
     cli_arrays arrays;
+    cli_sheet sheet;
     cli_outfile file;
     tstop_text lines;
 } writer;
+
+static bool writes_pictures(const predict_flags *flags) {
+    return cli_has_ending(flags->output, TSTOP_STRINGS(".png"));
+}
 
 static row_format choose_format(const predict_flags *flags) {
     if (flags->format) return (row_format)flags->format;
@@ -37,6 +44,7 @@ static row_format choose_format(const predict_flags *flags) {
 
 static tstop_status write_batch(writer *w, tstop_error *err) {
     if (w->flags->output_dir) return cli_arrays_add(&w->arrays, &w->columns, err);
+    if (writes_pictures(w->flags)) return cli_sheet_add(&w->sheet, &w->columns, err);
     row_format format = choose_format(w->flags);
     tstop_text_truncate(&w->lines, 0);
     if (format == FORMAT_JSONL) {
@@ -87,12 +95,14 @@ static tstop_status write_all(writer *w, const cli_job *job, tstop_predictor *pr
         for (size_t i = 0; w->columns.rows_before == 0 && i < w->arrays.count; i++)
             TSTOP_TRY(check_output(job, w->arrays.files[i].file.path.bytes, err));
     }
+    if (writes_pictures(w->flags)) TSTOP_TRY(cli_sheet_write(&w->sheet, &w->file, err));
     TSTOP_TRY(w->flags->output_dir ? cli_arrays_keep(&w->arrays, err) : cli_outfile_keep(&w->file, err));
     uint64_t rows = w->columns.rows_before + w->columns.rows;
     const char *place = w->flags->output_dir ? w->flags->output_dir : w->flags->output;
     if (place)
-        tstop_inform("Wrote %" PRIu64 " row%s to %s, with the weights of step %" PRId64 ".", rows,
-                     rows == 1 ? "" : "s", place, tstop_predictor_step(predictor));
+        tstop_inform("Wrote %" PRIu64 " %s%s to %s, with the weights of step %" PRId64 ".", rows,
+                     writes_pictures(w->flags) ? "picture" : "row", rows == 1 ? "" : "s", place,
+                     tstop_predictor_step(predictor));
     return TSTOP_OK;
 }
 
@@ -107,6 +117,7 @@ static tstop_status predict(writer *w, const cli_job *job, tstop_error *err) {
                                      .hooks = hooks,
                                      .hook_count = TSTOP_COUNT(hooks),
                                      .checkpoint_path = flags->job.checkpoint,
+                                     .max_rows = (size_t)flags->limit,
                                      .yields_batches = true};
     tstop_predictor *predictor;
     TSTOP_TRY(tstop_estimator_predict(job->estimator, tstop_spec_input_fn, &options, &predictor, err));
@@ -122,6 +133,7 @@ static tstop_status work(const cli_job *job, tstop_text *report, tstop_error *er
     tstop_status status = predict(&w, job, err);
     tstop_arena_release(&w.columns.arena);
     cli_arrays_release(&w.arrays);
+    cli_sheet_release(&w.sheet);
     cli_outfile_release(&w.file);
     tstop_text_release(&w.lines);
     return status;
@@ -150,11 +162,16 @@ static int run(const void *parsed) {
         tstop_inform("--output-dir writes .npy files, so it goes with none of --output, --format and --json");
         return CLI_USAGE;
     }
-    if (cli_has_ending(flags.output,
-                       TSTOP_STRINGS(".xlsx", ".xls", ".ods", ".npy", ".npz", ".parquet", ".gz"))) {
+    if (writes_pictures(&flags) && (flags.format || flags.job.json)) {
+        tstop_inform("a .png file holds pictures, so it goes with neither --format nor --json");
+        return CLI_USAGE;
+    }
+    if (writes_pictures(&flags) && flags.limit == 0) flags.limit = CLI_DEFAULT_PICTURES;
+    if (cli_has_ending(flags.output, TSTOP_STRINGS(".xlsx", ".xls", ".ods", ".npy", ".npz", ".parquet", ".gz",
+                                                   ".jpg", ".jpeg"))) {
         tstop_inform("%s would hold plain text, whatever its name says. End it in .csv, which spreadsheets "
                      "open, .tsv or "
-                     ".jsonl, or give --output-dir for .npy files",
+                     ".jsonl, in .png for pictures, or give --output-dir for .npy files",
                      flags.output);
         return CLI_USAGE;
     }
@@ -172,7 +189,10 @@ static const cli_option options[] = {
     CLI_SPEC_OPTIONS,
     CLI_TRAINED_OPTIONS,
     {"keys", .value = "A,B", .kind = CLI_LIST, FIELD(keys), .help = "only these predictions, in this order"},
-    {"output", 'o', .value = "FILE", .kind = CLI_TEXT, FIELD(output), .help = "default: standard output"},
+    {"output", 'o', .value = "FILE", .kind = CLI_TEXT, FIELD(output),
+     .help = "default: standard output; FILE.png is a sheet of pictures"},
+    {"limit", .value = "N", .kind = CLI_INTEGER, FIELD(limit), .min = 1, .max = INT64_MAX,
+     .help = "only the first N rows; default: all, or 64 pictures"},
     {"format", .value = "csv|tsv|jsonl", .kind = CLI_CHOICE, FIELD(format),
      .help = "default: by the ending of --output, else csv"},
     {"json", .kind = CLI_SWITCH, CLI_JOB_FIELD(json), .help = "short for --format jsonl"},

@@ -33,6 +33,7 @@ static tstop_status add_batches(tstop_model *model, tstop_dataset *input, int64_
     tstop_tensor results[TSTOP_MAX_TALLY_FETCHES];
     for (int64_t i = 0; (steps == 0 || i < steps) && !tstop_runner_should_stop(model->runner); i++) {
         tstop_batch batch;
+        tstop_runner_choose_draw(model->runner, i);
         TSTOP_TRY(tstop_model_run(model, input, fetches, count, results, &batch, err));
         if (batch.rows == 0) break;
         TSTOP_TRY(tstop_tally_add(tally, results, batch.rows, err));

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/checked.h"
 #include "base/nearest.h"
 #include "engine/estimator/model.h"
 #include "engine/exec/operation.h"
@@ -10,6 +11,8 @@ struct tstop_predictor {
     tstop_model model;
     bool yields_batches, has_ended;
     tstop_error failure; /* that ended it, which each later call gives again */
+    size_t rows_left;
+    int64_t batch_count;
     size_t key_count;
     tstop_prediction keys[TSTOP_MAX_PREDICTIONS];
     tstop_batch batch;
@@ -63,6 +66,7 @@ tstop_status(tstop_estimator_predict)(tstop_estimator *estimator, tstop_input_fn
         return status;
     }
     predictor->model = model;
+    predictor->rows_left = options->max_rows ? options->max_rows : SIZE_MAX;
     predictor->yields_batches = options->yields_batches;
     tstop_status status = start(predictor, estimator, input_fn, options, err);
     if (status == TSTOP_OK) {
@@ -78,7 +82,8 @@ static tstop_status compute_batch(tstop_predictor *predictor, tstop_error *err) 
     tstop_model *model = &predictor->model;
     predictor->batch = (tstop_batch){0};
     predictor->rows_given = 0;
-    if (tstop_runner_should_stop(model->runner)) return TSTOP_OK;
+    if (predictor->rows_left == 0 || tstop_runner_should_stop(model->runner)) return TSTOP_OK;
+    tstop_runner_choose_draw(model->runner, predictor->batch_count++);
     tstop_value fetches[TSTOP_MAX_PREDICTIONS];
     for (size_t i = 0; i < predictor->key_count; i++) fetches[i] = predictor->keys[i].value;
     TSTOP_TRY(tstop_model_run(model, model->input, fetches, predictor->key_count, predictor->results,
@@ -92,6 +97,10 @@ static tstop_status compute_batch(tstop_predictor *predictor, tstop_error *err) 
                           "first dimension",
                           predictor->keys[i].name, tstop_shape_format(shape).text, rows);
     }
+    predictor->batch.rows = tstop_size_min(rows, predictor->rows_left);
+    predictor->rows_left -= predictor->batch.rows;
+    for (size_t i = 0; rows > 0 && i < predictor->key_count; i++)
+        predictor->results[i].type.shape.dims[0] = (int64_t)predictor->batch.rows;
     return TSTOP_OK;
 }
 

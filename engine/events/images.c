@@ -1,54 +1,20 @@
 /* A batch of images as summaries. */
-#include <math.h>
-#include <string.h>
-
-#include <trainstop/summary.h>
-
 #include "base/log.h"
 #include "engine/events/declared.h"
 #include "engine/events/writer.h"
 #include "engine/png.h"
 
-enum { DEFAULT_LIMIT = 3, MAX_CHANNELS = 4 };
+enum { DEFAULT_LIMIT = 3 };
 
 tstop_status tstop_events_check_images(const tstop_shape *shape, tstop_error *err) {
-    if (shape->rank == 3 || (shape->rank == 4 && shape->dims[3] != 0 && shape->dims[3] <= MAX_CHANNELS))
+    if (shape->rank == 3 ||
+        (shape->rank == 4 && shape->dims[3] != 0 && shape->dims[3] <= TSTOP_PNG_MAX_CHANNELS))
         return TSTOP_OK;
     return tstop_fail(
         err, TSTOP_INVALID,
         "images have the shape (images, height, width) or (images, height, width, 1 to 4 channels), "
         "not %s. Reshape them",
         tstop_shape_format(shape).text);
-}
-
-/* As TensorFlow does: 0 is black, or grey if any element is negative, and the largest magnitude is the end of
- * the scale. A pixel that is not finite is red, or white in a grey image. */
-static void scale_to_bytes(const tstop_tensor *image, size_t channels, uint8_t *out) {
-    static const uint8_t bad_pixels[MAX_CHANNELS][MAX_CHANNELS] = {
-        {255}, {255, 255}, {255, 0, 0}, {255, 0, 0, 255}};
-    const tstop_summary summary = tstop_summarize(image);
-    double largest = fmax(-summary.min, summary.max);
-    double zero = summary.min < 0 ? 128 : 0, reach = UINT8_MAX - zero;
-    for (size_t pixel = 0; pixel < summary.count; pixel += channels) {
-        for (size_t i = pixel; i < pixel + channels; i++) {
-            double x = tstop_tensor_get(image, i);
-            if (!isfinite(x)) {
-                memcpy(out + pixel, bad_pixels[channels - 1], channels);
-                break;
-            }
-            out[i] = (uint8_t)lround(zero + (largest > 0 ? x / largest * reach : 0));
-        }
-    }
-}
-
-static tstop_status encode(const tstop_tensor *image, tstop_text *out, tstop_error *err) {
-    if (image->type.dtype == TSTOP_U8) return tstop_png_encode(image, out, err);
-    tstop_tensor bytes;
-    TSTOP_TRY(tstop_tensor_alloc(&(tstop_type){TSTOP_U8, image->type.shape}, &bytes, err));
-    scale_to_bytes(image, (size_t)image->type.shape.dims[2], bytes.data);
-    tstop_status status = tstop_png_encode(&bytes, out, err);
-    tstop_tensor_release(&bytes);
-    return status;
 }
 
 static tstop_status write_image(tstop_events *events, int64_t step, const char *tag,
@@ -58,8 +24,8 @@ static tstop_status write_image(tstop_events *events, int64_t step, const char *
     size_t offset = (size_t)index * tstop_shape_count(&shape) * tstop_dtype_size(batch->type.dtype);
     tstop_text png = {0}, full_tag = {0};
     tstop_text_format(&full_tag, "%s/image/%d", tag, index);
-    tstop_status status =
-        encode(&(tstop_tensor){{batch->type.dtype, shape}, (char *)batch->data + offset}, &png, err);
+    tstop_status status = tstop_png_encode_scaled(
+        &(tstop_tensor){{batch->type.dtype, shape}, (char *)batch->data + offset}, &png, err);
     if (status == TSTOP_OK) status = tstop_text_status(&full_tag, err);
     if (status == TSTOP_OK) {
         Tstop__Board__Image image = TSTOP__BOARD__IMAGE__INIT;

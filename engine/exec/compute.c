@@ -25,8 +25,10 @@ static void rewind_node(const tstop_plan *plan, tstop_plan_node *planned, const 
     }
     operation->call.step = args->step;
     operation->call.is_training = plan->request.train_op != NULL;
-    if (node->op->is_random)
-        operation->call.random_key = tstop_random_key(plan->seed, args->step, node->name);
+    if (node->op->is_random) {
+        uint64_t key = tstop_random_key(plan->seed, args->step, node->name);
+        operation->call.random_key = args->draw ? tstop_random_bits(key, (uint64_t)args->draw) : key;
+    }
     planned->is_pending = planned->role == TSTOP_ROLE_DEFERRED;
     planned->is_ahead = false;
 }

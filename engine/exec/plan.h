@@ -110,7 +110,7 @@ typedef enum { TSTOP_GAUGE_NONE, TSTOP_GAUGE_GRADIENTS, TSTOP_GAUGE_ALL } tstop_
 
 typedef struct {
     const tstop_tensor *const *feeds; /* by node id */
-    int64_t step;
+    int64_t step, draw;
     tstop_gauging gauging;
     tstop_pool *pool;
 } tstop_compute_args;

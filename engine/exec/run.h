@@ -26,7 +26,7 @@ struct tstop_runner {
     tstop_notes notes;
     tstop_pool *pool;
     tstop_plan_cache plans;
-    int64_t step, last_step, run_count;
+    int64_t step, last_step, run_count, draw;
     bool is_running, should_stop;
 
     tstop_hook *hooks;

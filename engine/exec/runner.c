@@ -93,6 +93,7 @@ tstop_status tstop_run_reserve_observed(tstop_run *run, tstop_error *err) {
 
 tstop_status tstop_run_compute(tstop_run *run, tstop_plan_kind kind, tstop_error *err) {
     tstop_compute_args args = {.feeds = run->runner->feeds, .step = run->step, .pool = run->runner->pool};
+    if (!run->train_op) args.draw = run->runner->draw;
     if (run->prepares_check) args.gauging = TSTOP_GAUGE_GRADIENTS;
     if (kind == TSTOP_PLAN_SCANNED) args.gauging = TSTOP_GAUGE_ALL;
     tstop_plan *plan;
@@ -160,6 +161,10 @@ void tstop_runner_expect_last_step(tstop_runner *runner, int64_t step) {
 
 int64_t tstop_runner_last_step(const tstop_runner *runner) {
     return runner->last_step;
+}
+
+void tstop_runner_choose_draw(tstop_runner *runner, int64_t draw) {
+    runner->draw = draw;
 }
 
 void tstop_runner_request_stop(tstop_runner *runner) {

@@ -75,7 +75,8 @@ const tstop_op tstop_op_partial_moments = {.name = "PartialMoments",
                                            TSTOP_STRETCHES(tstop_batch_part_stretch),
                                            .reason = variance_reason};
 
-enum { MEANS, SQUARES, MOVING_MEAN = TSTOP_MOMENTS_MOVING_MEAN, MOVING_VARIANCE, X, INPUT_COUNT };
+enum { MEANS, SQUARES, MOVING_MEAN, MOVING_VARIANCE, X, INPUT_COUNT };
+_Static_assert((int)MOVING_MEAN == (int)TSTOP_MOMENTS_MOVING_MEAN, "the header names the same inputs");
 
 static tstop_status moments_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
     tstop_type parts;

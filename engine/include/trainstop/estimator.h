@@ -197,6 +197,7 @@ typedef struct {
     const tstop_hook *hooks;
     size_t hook_count;
     const char *checkpoint_path; /* in place of the latest */
+    size_t max_rows;             /* ends after so many; 0 for the whole input */
     bool yields_batches;         /* and not single rows */
 } tstop_predict_options;
 

@@ -45,6 +45,10 @@ typedef struct {
 TSTOP_MUST_USE tstop_status tstop_runner_run(tstop_runner *runner, const tstop_run_args *args,
                                              tstop_tensor *results, tstop_error *err);
 
+/* Runs that do not train leave the step as it is, and so draw the same random numbers. From now on they draw
+ * the set of this number, which is 0 at first. Training runs are not affected. */
+void tstop_runner_choose_draw(tstop_runner *runner, int64_t draw);
+
 const tstop_graph *tstop_runner_graph(const tstop_runner *runner);
 /* How many training runs have ended, skipped ones included. */
 int64_t tstop_runner_step(const tstop_runner *runner);

@@ -2,7 +2,9 @@
  */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
+#include <trainstop/norm.h>
 #include <trainstop/ops.h>
 #include <trainstop/optimizer.h>
 
@@ -232,9 +234,37 @@ static void a_clean_replay_is_a_finding(void **state) {
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static void a_moving_variance_that_would_overflow_is_a_fault_of_the_forward_pass(void **state) {
+    model *m = *state;
+    tstop_value normal = tstop_batch_norm(m->g, m->product, .name = "norm");
+    int line = __LINE__ - 1;
+    const Tstop__Incident *incident = minimise_mean(m, normal, BATCH(1, 2, 3e25F, 4, 5, 6));
+    assert_origin(incident, "forward", "BatchMoments", "");
+    assert_int_equal(incident->chain[0]->line, line);
+    assert_non_null(strstr(incident->summary, "variance is more than its dtype holds"));
+}
+
+static void a_norm_is_blamed_for_a_gamma_that_overflows(void **state) {
+    model *m = *state;
+    tstop_value normal = tstop_layer_norm(m->g, m->product, .gamma = {TSTOP_INIT_CONSTANT, 3e38},
+                                          .beta = {TSTOP_INIT_CONSTANT, 3e38});
+    const Tstop__Incident *incident = minimise_mean(m, normal, BATCH(0, 0, 3, 4, 0, 0));
+    assert_origin(incident, "forward", "LayerNormalization", "1");
+    assert_non_null(strstr(incident->summary, "a gamma too large"));
+}
+
+static void dropout_does_not_hide_a_bad_value(void **state) {
+    model *m = *state;
+    tstop_value dropped = tstop_dropout(m->g, tstop_log(m->g, m->product), .rate = 1);
+    assert_origin(minimise_mean(m, dropped, BATCH(1, 2, 3, 4, 0, 6)), "forward", "Log", "2");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(log_of_zero_is_blamed_though_the_nan_comes_an_op_later),
+        TEST(a_moving_variance_that_would_overflow_is_a_fault_of_the_forward_pass),
+        TEST(a_norm_is_blamed_for_a_gamma_that_overflows),
+        TEST(dropout_does_not_hide_a_bad_value),
         TEST(a_bad_batch_is_placed_at_its_first_use),
         TEST(a_stray_minus_inf_in_the_data_is_not_taken_for_a_mask),
         TEST(a_variable_that_was_bad_before_the_step_is_a_parameter_fault),
