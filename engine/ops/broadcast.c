@@ -1,6 +1,9 @@
-/* ExpandLike and SumLike, each the gradient of the other. */
+/* ExpandLike and SumLike, each the gradient of the other, and Expand, which is given its shape. */
 #include <string.h>
 
+#include <trainstop/arrays.h>
+
+#include "engine/ops/batch_shape.h"
 #include "engine/ops/elementwise.h"
 #include "engine/ops/fold.h"
 #include "engine/strided.h"
@@ -43,6 +46,25 @@ const tstop_op tstop_op_expand_like = {TSTOP_SIGNATURE("ExpandLike", 2),
 
 tstop_value tstop_expand_like_at(tstop_graph *g, tstop_source source, tstop_value a, tstop_value b) {
     return add_like(g, source, &tstop_op_expand_like, a, b);
+}
+
+static tstop_status expand_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
+    outputs[0].dtype = call->inputs[0].type.dtype;
+    TSTOP_TRY(tstop_batch_shape(call, &outputs[0].shape, err));
+    return tstop_require_broadcast(&call->inputs[0].type.shape, &outputs[0].shape, err);
+}
+
+const tstop_op tstop_op_expand = {TSTOP_SIGNATURE("Expand", 2),
+                                  .shape_inputs = 1,
+                                  .shape = expand_shape,
+                                  .kernel = expand_like_kernel,
+                                  TSTOP_STRETCHES(tstop_default_stretch),
+                                  .gradient = expand_like_gradient};
+
+tstop_value tstop_broadcast_to_at(tstop_graph *g, tstop_source source, tstop_value x, tstop_value like,
+                                  tstop_shape shape) {
+    return tstop_add_op(g, source, &tstop_op_expand, TSTOP_INPUTS(x, tstop_batch_or_scalar(g, source, like)),
+                        TSTOP_ATTRS(tstop_shape_attr("shape", &shape)));
 }
 
 static tstop_status sum_like_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {

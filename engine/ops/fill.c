@@ -1,12 +1,17 @@
-/* The ops that make a tensor from nothing: Fill, RandomUniform, RandomNormal and TruncatedNormal. */
+/* The ops that make a tensor from nothing: Fill, RandomUniform, RandomNormal and TruncatedNormal; and
+ * RandomUniformLike, RandomNormalLike and RandomIntegersLike, whose shapes may hold the batch size. */
+#include <inttypes.h>
 #include <math.h>
 
-#include "engine/ops/support.h"
+#include <trainstop/arrays.h>
+
+#include "engine/ops/batch_shape.h"
 #include "engine/random.h"
 
 static tstop_status fill_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
     size_t bytes;
     TSTOP_TRY(tstop_node_dtype(call->node, "dtype", &outputs[0].dtype, err));
+    if (call->node->input_count > 0) return tstop_batch_shape(call, &outputs[0].shape, err);
     TSTOP_TRY(tstop_node_shape(call->node, "shape", &outputs[0].shape, err));
     return tstop_context(err, tstop_type_bytes(&outputs[0], &bytes, err), "cannot be made");
 }
@@ -111,4 +116,70 @@ tstop_value tstop_truncated_normal_at(tstop_graph *g, tstop_source source, tstop
     return tstop_add_op(g, source, &tstop_op_truncated_normal,
                         TSTOP_ATTRS(tstop_dtype_attr("dtype", dtype), tstop_shape_attr("shape", &shape),
                                     tstop_real_attr("mean", mean), tstop_real_attr("scale", deviation)));
+}
+
+const tstop_op tstop_op_uniform_like = {TSTOP_SIGNATURE("RandomUniformLike", 1),
+                                        .shape_inputs = 1,
+                                        .is_random = true,
+                                        .shape = uniform_shape,
+                                        .kernel = uniform_kernel,
+                                        TSTOP_STRETCHES(tstop_default_stretch)};
+
+tstop_value tstop_uniform_like_at(tstop_graph *g, tstop_source source, tstop_value like, tstop_dtype dtype,
+                                  tstop_shape shape, double low, double high) {
+    return tstop_add_op(g, source, &tstop_op_uniform_like,
+                        TSTOP_INPUTS(tstop_batch_or_scalar(g, source, like)),
+                        TSTOP_ATTRS(tstop_dtype_attr("dtype", dtype), tstop_shape_attr("shape", &shape),
+                                    tstop_real_attr("low", low), tstop_real_attr("high", high)));
+}
+
+const tstop_op tstop_op_normal_like = {TSTOP_SIGNATURE("RandomNormalLike", 1),
+                                       .shape_inputs = 1,
+                                       .is_random = true,
+                                       .shape = normal_shape,
+                                       .kernel = normal_kernel,
+                                       TSTOP_STRETCHES(tstop_default_stretch)};
+
+tstop_value tstop_normal_like_at(tstop_graph *g, tstop_source source, tstop_value like, tstop_dtype dtype,
+                                 tstop_shape shape, double mean, double deviation) {
+    return tstop_add_op(g, source, &tstop_op_normal_like,
+                        TSTOP_INPUTS(tstop_batch_or_scalar(g, source, like)),
+                        TSTOP_ATTRS(tstop_dtype_attr("dtype", dtype), tstop_shape_attr("shape", &shape),
+                                    tstop_real_attr("mean", mean), tstop_real_attr("scale", deviation)));
+}
+
+static tstop_status integers_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
+    int64_t low = tstop_node_int(call->node, "low", 0), high = tstop_node_int(call->node, "high", 0);
+    if (low >= high)
+        return tstop_fail(err, TSTOP_INVALID,
+                          "has no integer from %" PRId64 " up to %" PRId64
+                          ", which is left out. Raise the upper bound",
+                          low, high);
+    outputs[0].dtype = TSTOP_I64;
+    return tstop_batch_shape(call, &outputs[0].shape, err);
+}
+
+static tstop_status integers_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {
+    (void)err;
+    uint64_t low = (uint64_t)tstop_node_int(call->node, "low", 0),
+             span = (uint64_t)tstop_node_int(call->node, "high", 0) - low;
+    int64_t *y = call->outputs[0].data;
+    for (size_t i = tile.first; i < tile.first + tile.length; i++)
+        y[i] = (int64_t)(low + tstop_random_below(call->random_key, i, span));
+    return TSTOP_OK;
+}
+
+const tstop_op tstop_op_integers_like = {TSTOP_SIGNATURE("RandomIntegersLike", 1),
+                                         .shape_inputs = 1,
+                                         .is_random = true,
+                                         .shape = integers_shape,
+                                         .kernel = integers_kernel,
+                                         TSTOP_STRETCHES(tstop_default_stretch)};
+
+tstop_value tstop_integers_like_at(tstop_graph *g, tstop_source source, tstop_value like, tstop_shape shape,
+                                   int64_t low, int64_t high) {
+    return tstop_add_op(g, source, &tstop_op_integers_like,
+                        TSTOP_INPUTS(tstop_batch_or_scalar(g, source, like)),
+                        TSTOP_ATTRS(tstop_shape_attr("shape", &shape), tstop_int_attr("low", low),
+                                    tstop_int_attr("high", high)));
 }

@@ -1,6 +1,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include <trainstop/arrays.h>
+
+#include "engine/ops/bad_value.h"
 #include "engine/ops/support.h"
 
 static tstop_status one_hot_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
@@ -24,12 +27,16 @@ static size_t one_hot_stretch(const tstop_call *call) {
 }
 
 static tstop_status one_hot_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {
-    (void)err;
+    bool is_strict = tstop_node_int(call->node, "strict", 0);
     const tstop_tensor *y = &call->outputs[0];
     size_t depth = depth_of(call);
     memset(tstop_element(y, tile.first), 0, tile.length * tstop_dtype_size(y->type.dtype));
     for (size_t row = tile.first / depth; row < (tile.first + tile.length) / depth; row++) {
         double index = tstop_tensor_get(&call->inputs[0], row);
+        if (is_strict && index >= (double)depth)
+            return tstop_fail_bad_value(call, 0, row, "label", err,
+                                        "there are %zu classes. Number the labels from 0, or add classes",
+                                        depth);
         if (index < 0) index += (double)depth;
         if (index >= 0 && index < (double)depth) tstop_tensor_set(y, row * depth + (size_t)index, 1);
     }
@@ -43,4 +50,11 @@ tstop_value tstop_one_hot_at(tstop_graph *g, tstop_source source, tstop_value in
                              tstop_dtype dtype) {
     return tstop_add_op(g, source, &tstop_op_one_hot, TSTOP_INPUTS(indices),
                         TSTOP_ATTRS(tstop_int_attr("depth", depth), tstop_dtype_attr("dtype", dtype)));
+}
+
+tstop_value tstop_one_hot_labels_at(tstop_graph *g, tstop_source source, tstop_value labels, int64_t classes,
+                                    tstop_dtype dtype) {
+    return tstop_add_op(g, source, &tstop_op_one_hot, TSTOP_INPUTS(labels),
+                        TSTOP_ATTRS(tstop_int_attr("depth", classes), tstop_dtype_attr("dtype", dtype),
+                                    tstop_int_attr("strict", true)));
 }

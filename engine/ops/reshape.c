@@ -1,6 +1,8 @@
-/* The views, which give the same elements another shape: Identity, Reshape, ReshapeLike, Unsqueeze and
- * Squeeze. Reshape takes a 0 as a size, as ONNX's does under allowzero. */
+/* The views, which give the same elements another shape: Identity, StopGradient, Reshape, ReshapeLike,
+ * Unsqueeze and Squeeze. Reshape takes a 0 as a size, as ONNX's does under allowzero. */
 #include <inttypes.h>
+
+#include <trainstop/math.h>
 
 #include "engine/ops/support.h"
 
@@ -19,6 +21,10 @@ static void identity_gradient(tstop_graph *g, const tstop_node *node, const tsto
 const tstop_op tstop_op_identity = {TSTOP_SIGNATURE("Identity", 1), .is_view = true, .shape = identity_shape,
                                     .gradient = identity_gradient};
 TSTOP_UNARY_BUILDER(identity)
+
+const tstop_op tstop_op_stop_gradient = {TSTOP_SIGNATURE("StopGradient", 1), .is_view = true,
+                                         .shape = identity_shape};
+TSTOP_UNARY_BUILDER(stop_gradient)
 
 typedef struct {
     int64_t known; /* the product of the dimensions other than TSTOP_ANY */

@@ -55,6 +55,7 @@ static bool take_flag(const tstop_operand *value, tstop_argument *out) {
 static bool take_integers(const tstop_operand *value, tstop_argument *out) {
     bool is_list = value->kind == TSTOP_OPERAND_LIST;
     const tstop_operand *items = is_list ? value->items : value;
+    out->list = value;
     out->integers.count = is_list ? value->count : 1;
     if (out->integers.count > TSTOP_MAX_RANK) return false;
     for (size_t i = 0; i < out->integers.count; i++) {
@@ -63,6 +64,19 @@ static bool take_integers(const tstop_operand *value, tstop_argument *out) {
         out->integers.items[i] = out->is_batch[i] ? TSTOP_ANY : out->integer;
     }
     return true;
+}
+
+static bool is_pair(const tstop_operand *value, tstop_argument *out) {
+    return value->kind == TSTOP_OPERAND_LIST && value->count == 2 && take_integer(&value->items[0], out) &&
+           take_integer(&value->items[1], out);
+}
+
+static bool take_pairs(const tstop_operand *value, tstop_argument *out) {
+    out->list = value;
+    if (take_integer(value, out) || is_pair(value, out)) return true;
+    bool fits = value->kind == TSTOP_OPERAND_LIST && value->count <= TSTOP_MAX_RANK;
+    for (size_t i = 0; fits && i < value->count; i++) fits = is_pair(&value->items[i], out);
+    return fits;
 }
 
 static bool take_dtype(const tstop_operand *value, tstop_argument *out) {
@@ -107,14 +121,19 @@ static const struct {
     [TSTOP_TAKES_INTEGER] = {take_integer, "a whole number"},
     [TSTOP_TAKES_FLAG] = {take_flag, "True or False"},
     [TSTOP_TAKES_INTEGERS] = {take_integers, "a whole number, or a list of up to 12"},
+    [TSTOP_TAKES_PAIRS] = {take_pairs, "a whole number, a pair such as (1, 2), or a pair for each axis"},
     [TSTOP_TAKES_DTYPE] = {take_dtype, "float32, float64, int32, int64, uint8 or bool"},
     [TSTOP_TAKES_INITIALIZER] = {take_initializer,
                                  "a number, or an initializer such as truncated_normal(0.1)"},
 };
 
 static bool is_unknown(const tstop_operand *value) {
-    for (size_t i = 0; i < tstop_size_min(value->count, MAX_LIST_AS_TENSOR); i++)
-        if (value->items[i].kind == TSTOP_OPERAND_UNKNOWN) return true;
+    for (size_t i = 0; i < tstop_size_min(value->count, MAX_LIST_AS_TENSOR); i++) {
+        const tstop_operand *item = &value->items[i];
+        if (item->kind == TSTOP_OPERAND_UNKNOWN) return true;
+        for (size_t side = 0; item->kind == TSTOP_OPERAND_LIST && item->count == 2 && side < 2; side++)
+            if (item->items[side].kind == TSTOP_OPERAND_UNKNOWN) return true;
+    }
     return value->kind == TSTOP_OPERAND_UNKNOWN;
 }
 
@@ -186,12 +205,13 @@ tstop_status tstop_function_call(const tstop_call_site *site, const tstop_writte
     }
     if (!is_known) {
         *out = (tstop_operand){.kind = TSTOP_OPERAND_UNKNOWN};
-    } else if (!function->build) {
+    } else if (!function->build && !function->build_list) {
         *out = (tstop_operand){.kind = TSTOP_OPERAND_INITIALIZER,
                                .initializer = {function->initializer, arguments[0].number}};
     } else {
         TSTOP_TRY(make_tensors(site, &b, arguments, err));
-        *out = tstop_operand_of_tensor(function->build(site, arguments));
+        *out = function->build ? tstop_operand_of_tensor(function->build(site, arguments))
+                               : function->build_list(site, arguments);
     }
     return tstop_graph_status(site->g, err);
 }

@@ -21,6 +21,7 @@ typedef enum {
     TSTOP_TAKES_INTEGER,
     TSTOP_TAKES_FLAG,
     TSTOP_TAKES_INTEGERS, /* one, or a list; as the last parameter, also f(x, 2, 3) */
+    TSTOP_TAKES_PAIRS,    /* a whole number, a pair of them, or a list of pairs, in `list` */
     TSTOP_TAKES_DTYPE,
     TSTOP_TAKES_ACTIVATION,
     TSTOP_TAKES_INITIALIZER,
@@ -72,6 +73,8 @@ struct tstop_function {
         tstop_metric_kind metric;
     };
     bool makes_variables;
+    /* In place of `build`, for a function that gives a list. Its items are the graph's. */
+    tstop_operand (*build_list)(const tstop_call_site *site, const tstop_argument *arguments);
 };
 
 /* Tables that each end in an entry with no name, and then NULL. */

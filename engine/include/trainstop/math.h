@@ -53,4 +53,25 @@ tstop_unary_builder tstop_is_inf_at;
 #define tstop_is_finite(g, x) tstop_is_finite_at((g), TSTOP_HERE, (x))
 tstop_unary_builder tstop_is_finite_at;
 
+/* `x`, through which no gradient flows back. It may have any dtype. */
+#define tstop_stop_gradient(g, x) tstop_stop_gradient_at((g), TSTOP_HERE, (x))
+tstop_unary_builder tstop_stop_gradient_at;
+
+/* Reductions, which take axes as tstop_sum does: tstop_norm(g, 2, x, .axes = TSTOP_AXES(-1)). */
+#define tstop_logsumexp(g, ...) tstop_logsumexp_at((g), TSTOP_HERE, &(tstop_reduction){.x = __VA_ARGS__})
+tstop_reduction_builder tstop_logsumexp_at;
+/* The divisor is the count less `correction`. Where the deviation or the norm is 0, so is its gradient. */
+#define tstop_variance(g, correction, ...) \
+    tstop_variance_at((g), TSTOP_HERE, &(tstop_reduction){.x = __VA_ARGS__}, (correction))
+tstop_value tstop_variance_at(tstop_graph *g, tstop_source source, const tstop_reduction *args,
+                              double correction);
+#define tstop_deviation(g, correction, ...) \
+    tstop_deviation_at((g), TSTOP_HERE, &(tstop_reduction){.x = __VA_ARGS__}, (correction))
+tstop_value tstop_deviation_at(tstop_graph *g, tstop_source source, const tstop_reduction *args,
+                               double correction);
+/* `order` is 1 or more, or INFINITY. */
+#define tstop_norm(g, order, ...) \
+    tstop_norm_at((g), TSTOP_HERE, &(tstop_reduction){.x = __VA_ARGS__}, (order))
+tstop_value tstop_norm_at(tstop_graph *g, tstop_source source, const tstop_reduction *args, double order);
+
 #endif
