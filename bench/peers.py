@@ -98,7 +98,8 @@ def main() -> None:
     models = os.environ.get("BENCH_MODELS", "").split() or list(STEPS)
     if unknown := [model for model in models if model not in STEPS]:
         sys.exit(f'There is no benchmark model "{unknown[0]}". They are: {" ".join(STEPS)}')
-    print(f"{machine()}; {THREADS} threads\n")
+    core = os.environ.get("OPENBLAS_CORETYPE", "not set")  # it binds our products, and not PyTorch's
+    print(f"{machine()}; {THREADS} threads; OPENBLAS_CORETYPE: {core}\n")
     with serve() as server:
         for model in models:
             compare(server, model)

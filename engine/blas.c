@@ -39,9 +39,9 @@ const char *tstop_blas_better_core(const char *core, tstop_isa isa) {
     return NULL;
 }
 
-/* OpenBLAS picks its kernels by the CPU's model number, so on a CPU newer than itself it falls back on narrow
- * ones: 0.3.21 takes Haswell's on a Zen 5, and Prescott's on a recent Intel. We go by the instructions that
- * the CPU has. This runs before main, when no product is under way and no thread reads the environment. */
+/* OpenBLAS knows most CPUs by their model numbers, and on one that it does not know it falls back on
+ * Prescott's kernels, which have only SSE3. We go by the instructions that the CPU has. This runs before
+ * main, when no product is under way and no thread reads the environment. */
 __attribute__((constructor)) static void choose_core(void) {
     static const char variable[] = "OPENBLAS_CORETYPE";
     if (!gotoblas_dynamic_init || !gotoblas_dynamic_quit || getenv(variable)) return;
