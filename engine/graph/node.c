@@ -17,7 +17,10 @@ size_t tstop_node_data_inputs(const tstop_node *node) {
 }
 
 tstop_status tstop_node_blame(const tstop_node *node, tstop_error *err) {
+    size_t row = err->row, rows = err->rows;
     tstop_error_set(err, err->status, "%s %s", node->name, err->message);
+    err->row = row;
+    err->rows = rows;
     if (node->source.file) tstop_error_prefix(err, "%s:%d", node->source.file, node->source.line);
     return tstop_error_status(err);
 }
