@@ -71,9 +71,8 @@ static tstop_status read_mask_row(const tstop_call *call, size_t start, size_t k
 #define DEFINE_PENALIZE(name, T, unused)                                                                   \
     TSTOP_VECTORIZED(name, (void *out, const void *in, const uint8_t *hidden, size_t future, size_t keys), \
                      (out, in, hidden, future, keys)) {                                                    \
-        T *y = out;                                                                                        \
-        TSTOP_EACH(i, keys) y[i] = ((const T *)in)[i] + (hidden[i] ? (T)PENALTY : 0);                      \
-        TSTOP_EACH(i, keys - future) y[future + i] += (T)(2 * PENALTY);                                    \
+        TSTOP_EACH(i, keys)((T *)out)[i] = ((const T *)in)[i] + (hidden[i] ? (T)PENALTY : 0);              \
+        TSTOP_EACH(i, keys - future)((T *)out)[future + i] += (T)(2 * PENALTY);                            \
     }
 TSTOP_FOR_FLOATS(DEFINE_PENALIZE, penalize, )
 
