@@ -10,7 +10,7 @@ void tstop_sharing_begin(tstop_graph *g, const char *name) {
     tstop_sharing *sharing = tstop_graph_alloc(g, 1, sizeof *sharing);
     char *copy = tstop_graph_alloc(g, strlen(name) + 1, 1);
     if (!sharing || !copy) return;
-    *sharing = (tstop_sharing){memcpy(copy, name, strlen(name)), g->scope.end, g->sharing};
+    *sharing = (tstop_sharing){memcpy(copy, name, strlen(name) + 1), g->scope.end, g->sharing};
     g->sharing = sharing;
 }
 

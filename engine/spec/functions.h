@@ -84,7 +84,7 @@ extern tstop_library tstop_spec_functions, tstop_spec_optimizers, tstop_spec_met
 /* Two nested loops, so `break` does not end it. */
 #define TSTOP_EACH_FUNCTION(function, library)                               \
     for (const tstop_function *const *table_ = (library); *table_; table_++) \
-        for (const tstop_function *function = *table_; function->name; function++)
+        for (const tstop_function *(function) = *table_; (function)->name; (function)++)
 
 /* For the entries of those tables. */
 #define NEEDS(name, kind) {name, TSTOP_TAKES_##kind, false, NULL}

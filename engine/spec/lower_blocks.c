@@ -92,7 +92,7 @@ tstop_status tstop_lower_block_call(tstop_lowering *lowering, const tstop_block_
     TSTOP_TRY(tstop_lower(lowering, tree->items[1], out, err));
     if (out->kind == TSTOP_OPERAND_UNKNOWN) return TSTOP_OK;
     if (!tstop_operand_is_number(out) || !tstop_is_whole(out->number) || out->number < 0 ||
-        out->number > MAX_REPEATS)
+        out->number > (double)MAX_REPEATS)
         return tstop_fail_on(lowering, tree->items[1], err, TSTOP_RANGE,
                              "the count of repeat must be a whole number from 0 to %d, not %s", MAX_REPEATS,
                              tstop_operand_describe(out).text);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type Arrangement, arrange, printCommand, valueKinds } from "../src/lib/tensors";
+import { type Arrangement, arrange, printCommand, splitName, valueKinds } from "../src/lib/tensors";
 import { summary, tensor } from "./samples";
 
 const tensors = [
@@ -17,6 +17,13 @@ function names(arrangement: Partial<Arrangement>): string[] {
 test("filters keep the order of execution, and words match a name or an op in any case", () => {
   expect(names({ nonFiniteOnly: true })).toEqual(["loss", "layer2", "layer1"]);
   expect(names({ search: " LAYER log " })).toEqual(["layer2"]);
+});
+
+test("a name splits after its scope, which a layer's variables share with its other nodes", () => {
+  expect(splitName("bert/layer_7/query/MatMul:0")).toEqual({ scope: "bert/layer_7/query/", leaf: "MatMul:0" });
+  expect(splitName("bert/query/weights/Variable:0")).toEqual({ scope: "bert/query/", leaf: "weights/Variable:0" });
+  expect(splitName("a/weights/Variable/Adam:0")).toEqual({ scope: "a/weights/Variable/", leaf: "Adam:0" });
+  expect(splitName("Softmax:0")).toEqual({ scope: "", leaf: "Softmax:0" });
 });
 
 test("names sort by their numbers, and health ranks one NaN above any Inf", () => {

@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import type { Incident, Session } from "../api/types";
 import { formatCount, formatList, formatPlace } from "../lib/format";
 import { isHeld, wasEndedByIncident } from "../lib/session";
@@ -11,6 +12,7 @@ import "./Notice.css";
 import "./IncidentBanner.css";
 
 const LISTED_ROWS = 12;
+const CHAIN = { unfolded: 10, head: 3, tail: 2 };
 
 /** The incident that holds the job, or that ended it. */
 export function IncidentBanner({ session }: { session: Session }) {
@@ -43,18 +45,46 @@ export function IncidentBanner({ session }: { session: Session }) {
   );
 }
 
-function Evidence({ id, incident }: { id: string; incident: Incident }) {
-  const tensorLink = (tensor: string) => (
+function TensorLink({ id, tensor }: { id: string; tensor: string }) {
+  return (
     <CommandLink id={id} line={printCommand(tensor)}>
       <code>{tensor}</code>
     </CommandLink>
   );
+}
+
+/** In a deep model it runs through every later layer, so its middle is folded and both ends stay in sight. */
+function Chain({ id, links }: { id: string; links: Incident["chain"] }) {
+  const [isOpen, setOpen] = useState(false);
+  const items = links.map((link) => (
+    <li key={link.tensor}>
+      <span class="chain-link">
+        <TensorLink id={id} tensor={link.tensor} />
+        <NonFiniteFlags summary={link.summary} />
+      </span>
+    </li>
+  ));
+  if (!isOpen && links.length > CHAIN.unfolded) {
+    const folded = links.length - CHAIN.head - CHAIN.tail;
+    const opener = (
+      <li key="">
+        <button type="button" class="link" onClick={() => setOpen(true)}>
+          {formatCount(folded)} more
+        </button>
+      </li>
+    );
+    items.splice(CHAIN.head, folded, opener);
+  }
+  return <ol class="chain">{items}</ol>;
+}
+
+function Evidence({ id, incident }: { id: string; incident: Incident }) {
   if (incident.tensor === null) return null;
   return (
     <dl class="evidence">
       <dt>Origin</dt>
       <dd>
-        {tensorLink(incident.tensor)}
+        <TensorLink id={id} tensor={incident.tensor} />
         {incident.file !== null && (
           <>
             <span class="dim"> at </span>
@@ -71,16 +101,7 @@ function Evidence({ id, incident }: { id: string; incident: Incident }) {
       )}
       <dt>Chain</dt>
       <dd>
-        <ol class="chain">
-          {incident.chain.map((link) => (
-            <li key={link.tensor}>
-              <span class="chain-link">
-                {tensorLink(link.tensor)}
-                <NonFiniteFlags summary={link.summary} />
-              </span>
-            </li>
-          ))}
-        </ol>
+        <Chain key={`${incident.step} ${incident.tensor}`} id={id} links={incident.chain} />
       </dd>
     </dl>
   );

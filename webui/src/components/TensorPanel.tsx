@@ -7,6 +7,8 @@ import { useTensors } from "../state/use-tensors";
 import { Panel, Placeholder } from "./Panel";
 import { TensorTable } from "./TensorTable";
 
+const LARGE_MODEL_TENSORS = 300;
+
 export function TensorPanel({ session }: { session: Session }) {
   const listing = useTensors(session.id, hasEnded(session) ? "last" : session.stop?.id);
   const tensors = listing !== null && "tensors" in listing ? listing.tensors : null;
@@ -59,7 +61,13 @@ export function TensorPanel({ session }: { session: Session }) {
       {rows.length === 0 ? (
         <Placeholder>{whyEmpty()}</Placeholder>
       ) : (
-        <TensorTable id={session.id} tensors={rows} sort={sort} onSort={setSort} />
+        <TensorTable
+          id={session.id}
+          tensors={rows}
+          showsScopes={(tensors?.length ?? 0) > LARGE_MODEL_TENSORS}
+          sort={sort}
+          onSort={setSort}
+        />
       )}
     </Panel>
   );

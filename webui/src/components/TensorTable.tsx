@@ -1,7 +1,8 @@
+import { Fragment } from "preact";
 import { useState } from "preact/hooks";
 import type { Tensor } from "../api/types";
 import { formatCount, formatFloat, formatShape } from "../lib/format";
-import { type Arrangement, nonFiniteCount, printCommand, type SortKey } from "../lib/tensors";
+import { type Arrangement, nonFiniteCount, printCommand, type SortKey, splitName } from "../lib/tensors";
 import { CommandLink } from "./CommandLink";
 import { HealthBar, NonFiniteFlags } from "./Health";
 import "./TensorTable.css";
@@ -20,11 +21,13 @@ const COLUMNS: { key: SortKey; title: string }[] = [
 interface Props {
   id: string;
   tensors: Tensor[];
+  /** Scopes get rows of their own, so that a deep name does not lose its layer to the narrow column. */
+  showsScopes: boolean;
   sort: Arrangement["sort"];
   onSort(sort: Arrangement["sort"]): void;
 }
 
-export function TensorTable({ id, tensors, sort, onSort }: Props) {
+export function TensorTable({ id, tensors, showsScopes, sort, onSort }: Props) {
   const [limit, setLimit] = useState(PAGE_ROWS);
 
   /** Ascending, descending, then back to the order of execution. */
@@ -33,6 +36,9 @@ export function TensorTable({ id, tensors, sort, onSort }: Props) {
     else onSort(sort.descending ? null : { key, descending: true });
   }
 
+  const rows = tensors
+    .slice(0, limit)
+    .map((tensor) => ({ tensor, ...(showsScopes ? splitName(tensor.name) : { scope: "", leaf: tensor.name }) }));
   const direction = sort?.descending ? "descending" : "ascending";
   return (
     <div class="tensor-table">
@@ -49,8 +55,17 @@ export function TensorTable({ id, tensors, sort, onSort }: Props) {
           </tr>
         </thead>
         <tbody>
-          {tensors.slice(0, limit).map((tensor) => (
-            <Row key={tensor.name} id={id} tensor={tensor} />
+          {rows.map(({ tensor, scope, leaf }, index) => (
+            <Fragment key={tensor.name}>
+              {scope !== (rows[index - 1]?.scope ?? "") && (
+                <tr>
+                  <td class="scope" colSpan={COLUMNS.length}>
+                    {scope || "/"}
+                  </td>
+                </tr>
+              )}
+              <Row id={id} tensor={tensor} label={leaf} />
+            </Fragment>
           ))}
         </tbody>
       </table>
@@ -63,7 +78,7 @@ export function TensorTable({ id, tensors, sort, onSort }: Props) {
   );
 }
 
-function Row({ id, tensor }: { id: string; tensor: Tensor }) {
+function Row({ id, tensor, label }: { id: string; tensor: Tensor; label: string }) {
   const { summary } = tensor;
   const shape = formatShape(tensor.shape);
   const hasRange = summary.count > nonFiniteCount(summary);
@@ -71,7 +86,7 @@ function Row({ id, tensor }: { id: string; tensor: Tensor }) {
     <tr>
       <td class="column-name">
         <CommandLink id={id} line={printCommand(tensor.name)}>
-          <bdi>{tensor.name}</bdi>
+          <bdi>{label}</bdi>
         </CommandLink>
       </td>
       <td class="column-op" title={tensor.op}>

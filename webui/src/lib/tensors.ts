@@ -61,6 +61,12 @@ export function arrange(tensors: readonly Tensor[], { search, nonFiniteOnly, sor
   return rows.sort((a, b) => compare(value(a), value(b), sort.descending ? -1 : 1));
 }
 
+/** A tensor's scope, with its last slash, and the rest of its name. A layer's variables count as the layer's. */
+export function splitName(name: string): { scope: string; leaf: string } {
+  const start = name.search(/(?<=^|\/)([^/]+\/Variable[^/]*|[^/]*)$/);
+  return { scope: name.slice(0, start), leaf: name.slice(start) };
+}
+
 /** The job chose the name, so it is quoted unless it is plainly one word. As in a shell, quoted parts join. */
 export function printCommand(name: string): string {
   return /^\w[\w./:-]*$/.test(name) ? `pt ${name}` : `pt "${name.replaceAll('"', `"'"'"`)}"`;
