@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <trainstop/conv.h>
 #include <trainstop/norm.h>
 #include <trainstop/ops.h>
 #include <trainstop/optimizer.h>
@@ -165,6 +166,27 @@ static void an_overflow_in_the_optimiser_is_an_update_fault(void **state) {
     assert_int_equal(incident->chain[0]->line, line);
 }
 
+static void an_overflow_in_a_convolution_names_its_sample(void **state) {
+    model *m = *state;
+    tstop_value x = tstop_unsqueeze(m->g, m->product, TSTOP_AXES(-1));
+    tstop_value y =
+        tstop_conv(m->g, x, .filters = 1, .kernel = TSTOP_SIZES(2), .weights = {TSTOP_INIT_CONSTANT, 1e30});
+    y = tstop_max_pool(m->g, y, .kernel = TSTOP_SIZES(1));
+    const Tstop__Incident *incident = minimise_mean(m, y, BATCH(1, 2, 3, 1e20F, 5, 6));
+    assert_origin(incident, "forward", "Conv", "1");
+    assert_contains(incident->summary, "overflowed");
+}
+
+static void a_window_of_padding_alone_is_blamed_on_the_max_pool(void **state) {
+    model *m = *state;
+    tstop_value y =
+        tstop_max_pool(m->g, tstop_unsqueeze(m->g, m->product, TSTOP_AXES(-1)), .kernel = TSTOP_SIZES(2),
+                       .dilation = TSTOP_SIZES(3), .pads = TSTOP_SIZES(1));
+    const Tstop__Incident *incident = minimise_mean(m, y, HEALTHY);
+    assert_origin(incident, "forward", "MaxPool", "");
+    assert_contains(incident->summary, "holds only padding");
+}
+
 static tstop_value masked(model *m, float *mask) {
     return tstop_add(m->g, m->product, constant(m->g, TSTOP_SHAPE(ROWS, COLUMNS), mask));
 }
@@ -271,6 +293,8 @@ int main(void) {
         TEST(the_root_of_zero_is_a_backward_fault_at_its_forward_line),
         TEST(a_gradient_that_only_read_a_saved_nan_is_not_blamed),
         TEST(an_overflow_in_the_optimiser_is_an_update_fault),
+        TEST(an_overflow_in_a_convolution_names_its_sample),
+        TEST(a_window_of_padding_alone_is_blamed_on_the_max_pool),
         TEST(a_mask_alone_is_healthy),
         TEST(a_fully_masked_row_is_blamed_on_the_softmax),
         TEST(a_mask_that_is_fed_is_no_input_fault),

@@ -1,1 +1,1 @@
-tstop_add_tests(USES engine THREADED matmul_test)
+tstop_add_tests(USES engine THREADED conv_test window_test matmul_test)
