@@ -31,6 +31,7 @@ void tstop_spec_offer_constants(tstop_nearest *nearest) {
 }
 
 bool tstop_spec_is_numpy(const tstop_spec *spec, const tstop_expr *tree) {
+    if (tree->kind == TSTOP_EXPR_ATTRIBUTE && strcmp(tree->text, "linalg") == 0) tree = tree->items[0];
     return tree->kind == TSTOP_EXPR_NAME &&
            (strcmp(tree->text, "np") == 0 || strcmp(tree->text, "numpy") == 0) &&
            !tstop_names_get(&spec->names, tree->text, NULL);

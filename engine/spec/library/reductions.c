@@ -60,6 +60,13 @@ static tstop_value build_std(const tstop_call_site *site, const tstop_argument *
 
 static tstop_value build_norm(const tstop_call_site *site, const tstop_argument *arguments) {
     tstop_reduction reduction = reduction_of(site, arguments[0].tensor, &arguments[2], &arguments[3]);
+    size_t axes =
+        reduction.axes.count ? reduction.axes.count : (size_t)tstop_value_type(reduction.x)->shape.rank;
+    /* There NumPy's `ord` means a matrix norm, such as the largest singular value. */
+    if (arguments[1].is_given && axes > 1)
+        return tstop_graph_fail(
+            site->g, site->source, TSTOP_INVALID,
+            "norm takes an ord along one axis only. Give the axis, or reshape to a vector first");
     return tstop_norm_at(site->g, site->source, &reduction, arguments[1].is_given ? arguments[1].number : 2);
 }
 
