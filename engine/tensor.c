@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/checked.h"
 #include "base/nearest.h"
@@ -116,6 +117,14 @@ tstop_status tstop_type_bytes(const tstop_type *type, size_t *bytes, tstop_error
     return TSTOP_OK;
 }
 
+/* They spare a large tensor most of its page faults and misses of the TLB. Linux often gives them only to
+ * those who ask. */
+static void ask_for_huge_pages(void *data, size_t bytes) {
+    const size_t page = (size_t)2 << 20, skipped = -(uintptr_t)data % page;
+    if (bytes >= skipped + page) /* a refusal costs only speed */
+        (void)madvise((char *)data + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+}
+
 tstop_status tstop_tensor_alloc(const tstop_type *type, tstop_tensor *out, tstop_error *err) {
     tstop_type wanted = *type; /* `type` may lie inside `*out` */
     *out = (tstop_tensor){0};
@@ -124,6 +133,7 @@ tstop_status tstop_tensor_alloc(const tstop_type *type, tstop_tensor *out, tstop
     if (posix_memalign(&out->data, ALIGNMENT, tstop_size_max(bytes, 1)) != 0)
         return tstop_fail(err, TSTOP_NO_MEMORY, "out of memory for a %s tensor of shape %s (%zu bytes)",
                           tstop_dtype_name(wanted.dtype), tstop_shape_format(&wanted.shape).text, bytes);
+    ask_for_huge_pages(out->data, bytes);
     out->type = wanted;
     return TSTOP_OK;
 }

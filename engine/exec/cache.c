@@ -15,6 +15,17 @@ static bool serves(const tstop_plan *plan, const tstop_plan_request *request) {
     return true;
 }
 
+/* One run is computed at a time, so a short last batch, or an evaluation, can work in the memory of training.
+ * Observed plans keep theirs apart, since their tensors are looked at after a run. */
+static const tstop_plan *peer_for(const tstop_plan_cache *cache, const tstop_plan_request *request) {
+    const tstop_plan *largest = NULL;
+    for (size_t i = 0; !request->is_observed && i < TSTOP_CACHED_PLANS && cache->plans[i]; i++) {
+        const tstop_plan *plan = cache->plans[i];
+        if (!plan->request.is_observed && (!largest || plan->bytes > largest->bytes)) largest = plan;
+    }
+    return largest;
+}
+
 tstop_status tstop_plan_cache_get(tstop_plan_cache *cache, tstop_state *state,
                                   const tstop_plan_request *request, tstop_plan **out, tstop_error *err) {
     size_t at = 0;
@@ -23,7 +34,8 @@ tstop_status tstop_plan_cache_get(tstop_plan_cache *cache, tstop_state *state,
         tstop_plan_free(cache->plans[--at]);
         cache->plans[at] = NULL;
     }
-    if (!cache->plans[at]) TSTOP_TRY(tstop_plan_new(state, request, &cache->plans[at], err));
+    if (!cache->plans[at])
+        TSTOP_TRY(tstop_plan_new(state, request, peer_for(cache, request), &cache->plans[at], err));
     *out = cache->plans[at];
     for (; at > 0; at--) cache->plans[at] = cache->plans[at - 1];
     cache->plans[0] = *out;

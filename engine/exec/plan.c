@@ -185,7 +185,7 @@ static void assign_roles(tstop_plan *plan) {
 }
 
 static tstop_status build(tstop_plan *plan, tstop_state *state, const tstop_plan_request *request,
-                          tstop_error *err) {
+                          const tstop_plan *peer, tstop_error *err) {
     plan->seed = tstop_graph_seed(state->graph);
     plan->request = *request;
     plan->request.feeds = NULL;
@@ -205,13 +205,13 @@ static tstop_status build(tstop_plan *plan, tstop_state *state, const tstop_plan
     for (size_t i = 0; i < request->fetch_count; i++) mark_fetched(plan, request->fetches[i]);
     if (request->train_op) TSTOP_TRY(list_updates(plan, request->train_op, err));
     assign_roles(plan);
-    return tstop_plan_assign_buffers(plan, err);
+    return tstop_plan_assign_buffers(plan, peer, err);
 }
 
-tstop_status tstop_plan_new(tstop_state *state, const tstop_plan_request *request, tstop_plan **out,
-                            tstop_error *err) {
+tstop_status tstop_plan_new(tstop_state *state, const tstop_plan_request *request, const tstop_plan *peer,
+                            tstop_plan **out, tstop_error *err) {
     tstop_plan *plan = calloc(1, sizeof *plan);
-    tstop_status status = plan ? build(plan, state, request, err) : tstop_fail_no_memory(err);
+    tstop_status status = plan ? build(plan, state, request, peer, err) : tstop_fail_no_memory(err);
     if (status != TSTOP_OK) tstop_plan_free(plan);
     *out = status == TSTOP_OK ? plan : NULL;
     return status;

@@ -89,20 +89,24 @@ typedef struct {
     size_t placeholder_count, update_count;
     tstop_operation **pending; /* room for the commit's list */
     double *bounds;            /* room for those of any update's inputs and outputs */
-    tstop_buffer *buffers;
+    tstop_buffer **buffers;    /* the largest first */
+    size_t buffer_count, bytes;
     tstop_arena arena;
 } tstop_plan;
 
-/* The fetches and feeds have been checked. The plan borrows `state`. The caller frees `*out`. */
+/* The fetches and feeds have been checked. The plan borrows `state`. It shares what memory it can with
+ * `peer`, unless that is NULL, so a run of either spoils all that the other computed but its fetches. The
+ * caller frees `*out`, before or after `peer`. */
 TSTOP_MUST_USE tstop_status tstop_plan_new(tstop_state *state, const tstop_plan_request *request,
-                                           tstop_plan **out, tstop_error *err);
+                                           const tstop_plan *peer, tstop_plan **out, tstop_error *err);
 void tstop_plan_free(tstop_plan *plan); /* Accepts NULL. */
 /* NULL if the plan does not need it. */
 tstop_plan_tensor *tstop_plan_find(const tstop_plan *plan, tstop_value value);
 
 /* Parts of making and freeing one. */
 TSTOP_MUST_USE tstop_status tstop_plan_order(tstop_plan *plan, const tstop_state *state, tstop_error *err);
-TSTOP_MUST_USE tstop_status tstop_plan_assign_buffers(tstop_plan *plan, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_plan_assign_buffers(tstop_plan *plan, const tstop_plan *peer,
+                                                      tstop_error *err);
 void tstop_plan_release_buffers(tstop_plan *plan);
 
 /* Which tensors have their largest magnitude taken while they are in cache. */

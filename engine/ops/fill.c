@@ -7,6 +7,7 @@
 
 #include "engine/ops/batch_shape.h"
 #include "engine/random.h"
+#include "engine/vector/convert.h"
 
 static tstop_status fill_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
     size_t bytes;
@@ -41,10 +42,16 @@ static tstop_status random_shape(const tstop_call *call, tstop_type *outputs, ts
                       tstop_dtype_name(outputs[0].dtype));
 }
 
-static void draw(const tstop_call *call, tstop_tile tile, double (*standard)(uint64_t key, uint64_t position),
-                 double shift, double scale) {
-    for (size_t i = tile.first; i < tile.first + tile.length; i++)
-        tstop_tensor_set(&call->outputs[0], i, shift + scale * standard(call->random_key, i));
+static void draw(const tstop_call *call, tstop_tile tile, tstop_random_block *standard, double shift,
+                 double scale) {
+    const tstop_tensor *out = &call->outputs[0];
+    for (size_t first = tile.first, end = first + tile.length; first < end; first += TSTOP_RANDOM_BLOCK) {
+        double block[TSTOP_RANDOM_BLOCK];
+        size_t count = tstop_size_min(TSTOP_RANDOM_BLOCK, end - first);
+        standard(call->random_key, first, count, block);
+        for (size_t i = 0; i < count; i++) block[i] = shift + scale * block[i];
+        tstop_convert(out->type.dtype, tstop_element(out, first), TSTOP_F64, block, count);
+    }
 }
 
 static tstop_status uniform_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
@@ -58,7 +65,7 @@ static tstop_status uniform_shape(const tstop_call *call, tstop_type *outputs, t
 static tstop_status uniform_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {
     (void)err;
     double low = tstop_node_real(call->node, "low", 0), high = tstop_node_real(call->node, "high", 1);
-    draw(call, tile, tstop_random_uniform, low, high - low);
+    draw(call, tile, tstop_random_uniforms, low, high - low);
     return TSTOP_OK;
 }
 
@@ -84,7 +91,7 @@ static tstop_status normal_shape(const tstop_call *call, tstop_type *outputs, ts
 
 static tstop_status normal_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {
     (void)err;
-    draw(call, tile, tstop_random_normal, tstop_node_real(call->node, "mean", 0),
+    draw(call, tile, tstop_random_normals, tstop_node_real(call->node, "mean", 0),
          tstop_node_real(call->node, "scale", 1));
     return TSTOP_OK;
 }
@@ -102,7 +109,7 @@ tstop_value tstop_normal_at(tstop_graph *g, tstop_source source, tstop_dtype dty
 
 static tstop_status truncated_normal_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {
     (void)err;
-    draw(call, tile, tstop_random_truncated_normal, tstop_node_real(call->node, "mean", 0),
+    draw(call, tile, tstop_random_truncated_normals, tstop_node_real(call->node, "mean", 0),
          tstop_node_real(call->node, "scale", 1));
     return TSTOP_OK;
 }

@@ -213,6 +213,32 @@ static void a_sum_over_an_open_dimension_costs_nothing_unless_it_was_broadcast(v
     tstop_graph_free(g);
 }
 
+static void plans_share_their_working_memory_but_not_their_results(void **state) {
+    (void)state;
+    enum { LONGEST = 2 * TSTOP_CACHED_PLANS };
+    tstop_error err;
+    tstop_graph *g = rig_graph(TSTOP_F32);
+    tstop_value x = tstop_placeholder(g, "x", TSTOP_F32, TSTOP_SHAPE(TSTOP_ANY));
+    tstop_value inner = tstop_neg(g, x), y = tstop_sum(g, inner);
+    tstop_runner *runner = rig_runner(g, 1);
+    float ones[LONGEST];
+    for (size_t i = 0; i < LONGEST; i++) ones[i] = 1;
+    const void *shared = NULL, *last_result = NULL;
+    /* So many plans that the one which made the memory is dropped. */
+    for (int64_t length = LONGEST; length > 0; length--) {
+        tstop_tensor fed = {{TSTOP_F32, TSTOP_SHAPE(length)}, ones}, result;
+        assert_ok(tstop_runner_run(runner, &(tstop_run_args){FETCH(y), FEED({x, fed})}, &result, &err));
+        assert_close(tstop_tensor_get(&result, 0), (double)-length, 0);
+        const void *used = tstop_plan_find(runner->plans.plans[0], inner)->tensor->data;
+        if (!shared) shared = used;
+        assert_ptr_equal(used, shared);
+        assert_ptr_not_equal(result.data, last_result);
+        last_result = result.data;
+    }
+    tstop_runner_free(runner);
+    tstop_graph_free(g);
+}
+
 static void every_thread_flushes_denormals_and_the_callers_mode_is_left_alone(void **state) {
     (void)state;
     tstop_graph *g = rig_graph(TSTOP_F32);
@@ -254,6 +280,7 @@ int main(void) {
         cmocka_unit_test(eager_broadcasting_matches_a_plain_loop),
         cmocka_unit_test(a_dense_layer_is_fused_into_one_buffer),
         cmocka_unit_test(a_sum_over_an_open_dimension_costs_nothing_unless_it_was_broadcast),
+        cmocka_unit_test(plans_share_their_working_memory_but_not_their_results),
         cmocka_unit_test(every_thread_flushes_denormals_and_the_callers_mode_is_left_alone),
         cmocka_unit_test(a_chain_of_fifty_thousand_nodes_trains_without_recursion),
     };

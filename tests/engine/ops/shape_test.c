@@ -3,6 +3,7 @@
 #include <trainstop/summary.h>
 
 #include "engine/op.h"
+#include "engine/random.h"
 #include "model.h"
 
 #define FLOATS(...) tstop_placeholder(g, "floats", TSTOP_F32, TSTOP_SHAPE(__VA_ARGS__))
@@ -142,6 +143,21 @@ static void random_ops_follow_their_distributions(void **state) {
     assert_true(tstop_summarize(compute(tstop_normal(g, TSTOP_F64, shape, 1, 2))).mean != normal.mean);
 }
 
+static void a_block_of_random_numbers_holds_those_of_its_positions(void **state) {
+    (void)state;
+    enum { KEY = 7, FIRST = 1000, COUNT = TSTOP_RANDOM_BLOCK - 3 };
+    double uniform[COUNT], normal[COUNT], truncated[COUNT];
+    tstop_random_uniforms(KEY, FIRST, COUNT, uniform);
+    tstop_random_normals(KEY, FIRST, COUNT, normal);
+    tstop_random_truncated_normals(KEY, FIRST, COUNT, truncated);
+    assert_memory_not_equal(normal, truncated, sizeof normal);
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_close(uniform[i], tstop_random_uniform(KEY, FIRST + i), 0);
+        assert_close(normal[i], tstop_random_normal(KEY, FIRST + i), 1e-15);
+        assert_close(truncated[i], tstop_random_truncated_normal(KEY, FIRST + i), 1e-15);
+    }
+}
+
 static void dense_names_and_initialises_its_variables(void **state) {
     (void)state;
     tstop_graph *g = model_new();
@@ -202,6 +218,7 @@ int main(void) {
         model_test(every_order_of_axes_is_right_across_tiles_and_bands),
         model_test(one_hot_counts_negative_indices_from_the_end),
         model_test(random_ops_follow_their_distributions),
+        model_test(a_block_of_random_numbers_holds_those_of_its_positions),
         model_test(dense_names_and_initialises_its_variables),
         model_test(each_op_is_found_by_its_own_name),
     };
