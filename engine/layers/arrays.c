@@ -37,7 +37,7 @@ void tstop_split_at(tstop_graph *g, tstop_source source, tstop_value x, int64_t 
 /* `count` numbers from `start` on, of which the last is `last`. */
 static tstop_value sequence(tstop_graph *g, tstop_source source, tstop_dtype dtype, double count,
                             double start, double step, double last) {
-    if (count > TSTOP_MAX_SEQUENCE)
+    if (count > (double)TSTOP_MAX_SEQUENCE)
         return tstop_graph_fail(g, source, TSTOP_LIMIT, "a sequence holds at most %d numbers, not %g",
                                 TSTOP_MAX_SEQUENCE, count);
     tstop_tensor tensor;

@@ -5,10 +5,6 @@
 
 #include "engine/ops/support.h"
 
-static tstop_value number_like(tstop_graph *g, tstop_source source, tstop_value x, double number) {
-    return tstop_scalar_at(g, source, tstop_value_type(x)->dtype, number);
-}
-
 static bool shapes_agree(const tstop_shape *a, const tstop_shape *b, int rank) {
     for (int i = 0; i < rank; i++)
         if (!tstop_dimensions_agree(a->dims[i], b->dims[i])) return false;
@@ -59,8 +55,8 @@ tstop_value tstop_huber_loss_at(tstop_graph *g, tstop_source source, tstop_value
     if (!(delta > 0))
         return tstop_graph_fail(g, source, TSTOP_INVALID, "huber_loss needs a delta above 0, not %g", delta);
     tstop_value size = tstop_abs_at(g, source, error_of(g, source, "huber_loss", predictions, labels));
-    tstop_value slope = tstop_minimum_at(g, source, size, number_like(g, source, size, delta));
-    tstop_value half = tstop_mul_at(g, source, slope, number_like(g, source, size, 0.5));
+    tstop_value slope = tstop_minimum_at(g, source, size, tstop_scalar_like_at(g, source, size, delta));
+    tstop_value half = tstop_mul_at(g, source, slope, tstop_scalar_like_at(g, source, size, 0.5));
     return tstop_mul_at(g, source, slope, tstop_sub_at(g, source, size, half));
 }
 
@@ -73,8 +69,10 @@ tstop_value tstop_sigmoid_cross_entropy_at(tstop_graph *g, tstop_source source, 
 tstop_value tstop_kl_divergence_at(tstop_graph *g, tstop_source source, tstop_value a, tstop_value b) {
     tstop_value labels = fit_labels(g, source, "kl_divergence", a, b);
     /* A class of probability 0 adds nothing, even where it is masked out of the prediction. */
-    tstop_value zero = number_like(g, source, labels, 0), is_absent = tstop_equal_at(g, source, labels, zero);
-    tstop_value safe = tstop_where_at(g, source, is_absent, number_like(g, source, labels, 1), labels);
+    tstop_value zero = tstop_scalar_like_at(g, source, labels, 0),
+                is_absent = tstop_equal_at(g, source, labels, zero);
+    tstop_value safe =
+        tstop_where_at(g, source, is_absent, tstop_scalar_like_at(g, source, labels, 1), labels);
     tstop_value log_ratio = tstop_sub_at(g, source, tstop_log_at(g, source, safe), a);
     tstop_value terms =
         tstop_mul_at(g, source, labels, tstop_where_at(g, source, is_absent, zero, log_ratio));
@@ -86,8 +84,9 @@ static tstop_value smooth(tstop_graph *g, tstop_source source, tstop_value losse
                           double share) {
     tstop_reduction classes = {.x = tstop_log_softmax_at(g, source, logits, -1), .axes = TSTOP_AXES(-1)};
     tstop_value mean = tstop_mean_at(g, source, &classes);
-    tstop_value uniform = tstop_mul_at(g, source, mean, number_like(g, source, logits, share));
-    return tstop_sub_at(g, source, tstop_mul_at(g, source, losses, number_like(g, source, logits, 1 - share)),
+    tstop_value uniform = tstop_mul_at(g, source, mean, tstop_scalar_like_at(g, source, logits, share));
+    return tstop_sub_at(g, source,
+                        tstop_mul_at(g, source, losses, tstop_scalar_like_at(g, source, logits, 1 - share)),
                         uniform);
 }
 
@@ -98,7 +97,7 @@ static tstop_value find_counted(tstop_graph *g, tstop_source source, tstop_value
                                 "multiply the loss by a mask",
                                 tstop_value_name(labels), tstop_dtype_name(tstop_value_type(labels)->dtype));
     if (tstop_value_type(labels)->dtype != TSTOP_I64) labels = tstop_cast_at(g, source, labels, TSTOP_I64);
-    return tstop_not_equal_at(g, source, labels, number_like(g, source, labels, (double)ignored));
+    return tstop_not_equal_at(g, source, labels, tstop_scalar_like_at(g, source, labels, (double)ignored));
 }
 
 static tstop_value mean_of_counted(tstop_graph *g, tstop_source source, tstop_value losses,
@@ -106,7 +105,7 @@ static tstop_value mean_of_counted(tstop_graph *g, tstop_source source, tstop_va
     if (!is_counted.node) return tstop_mean_at(g, source, &(tstop_reduction){.x = losses});
     tstop_value ones = tstop_cast_at(g, source, is_counted, tstop_value_type(losses)->dtype);
     tstop_value count = tstop_sum_at(g, source, &(tstop_reduction){.x = ones});
-    tstop_value divisor = tstop_maximum_at(g, source, count, number_like(g, source, count, 1));
+    tstop_value divisor = tstop_maximum_at(g, source, count, tstop_scalar_like_at(g, source, count, 1));
     return tstop_div_at(g, source, tstop_sum_at(g, source, &(tstop_reduction){.x = losses}), divisor);
 }
 
@@ -119,11 +118,11 @@ tstop_value tstop_cross_entropy_at(tstop_graph *g, tstop_source source, tstop_va
     tstop_value labels = options->labels, is_counted = {0};
     if (options->ignores) {
         is_counted = find_counted(g, source, labels, options->ignore_label);
-        labels = tstop_where_at(g, source, is_counted, labels, number_like(g, source, labels, 0));
+        labels = tstop_where_at(g, source, is_counted, labels, tstop_scalar_like_at(g, source, labels, 0));
     }
     tstop_value losses = tstop_softmax_cross_entropy_at(g, source, logits, labels);
     if (share > 0) losses = smooth(g, source, losses, logits, share);
     if (options->ignores)
-        losses = tstop_where_at(g, source, is_counted, losses, number_like(g, source, losses, 0));
+        losses = tstop_where_at(g, source, is_counted, losses, tstop_scalar_like_at(g, source, losses, 0));
     return options->averages ? mean_of_counted(g, source, losses, is_counted) : losses;
 }

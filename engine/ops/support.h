@@ -30,6 +30,11 @@ static inline tstop_value tstop_result(const tstop_node *node) {
 
 /* For a gradient: a scalar constant of the dtype of `like`. */
 tstop_value tstop_scalar_like(tstop_graph *g, tstop_value like, double number);
+/* The same for a builder, whose nodes are the user's line's. */
+static inline tstop_value tstop_scalar_like_at(tstop_graph *g, tstop_source source, tstop_value like,
+                                               double number) {
+    return tstop_scalar_at(g, source, tstop_value_type(like)->dtype, number);
+}
 
 /* The first fields of an op with one output. */
 #define TSTOP_SIGNATURE(op_name, input_count) \

@@ -68,7 +68,7 @@ static void functions_match_libm_to_the_ends_of_their_range(void **state) {
     tstop_value large = feed_vector(TSTOP_F32, VALUES(89, -89, FLT_MAX));
     assert_values(tstop_sinh(g, large), sinh(89), -sinh(89), INFINITY);
     assert_values(tstop_cosh(g, large), cosh(89), cosh(89), INFINITY);
-    assert_values(tstop_log1p(g, large), log(90), NAN, log(FLT_MAX));
+    assert_values(tstop_log1p(g, large), log(90), NAN, log((double)FLT_MAX));
 
     const double sides[] = {NAN, INFINITY, -INFINITY, 0, -0.0, 1, -1, 3, -1e-30};
     size_t count = TSTOP_COUNT(sides);
