@@ -43,6 +43,7 @@ TSTOP_INLINE void pack(void *packed, size_t bytes, const tstop_gathered *p, pane
  * row and drops the result. Meanwhile the next panel is fetched from memory. */
 #define DEFINE_PANEL(name, TARGET, T, BYTES, multiply_add, ROWS, VECTORS)                         \
     TARGET static void name(const tstop_gathered *p, panel part) {                                \
+        typedef T scalar;                                                                         \
         typedef T vector __attribute__((vector_size(BYTES)));                                     \
         typedef T unaligned __attribute__((vector_size(BYTES), aligned(sizeof(T)), may_alias));   \
         vector b[MAX_DEPTH][VECTORS];                                                             \
@@ -69,7 +70,7 @@ TSTOP_INLINE void pack(void *packed, size_t bytes, const tstop_gathered *p, pane
                 }                                                                                 \
             }                                                                                     \
             UNROLLED(r, ROWS) if (row + r < rows) {                                               \
-                T *out = (T *)p->out + p->out_rows[row + r] + part.column;                        \
+                scalar *out = (T *)p->out + p->out_rows[row + r] + part.column;                   \
                 T spare[(BYTES) / sizeof(T) * (VECTORS)];                                         \
                 unaligned *to = (unaligned *)(is_full ? out : spare);                             \
                 if (adds && is_full) UNROLLED(v, VECTORS) sums[r][v] += (vector)to[v];            \
@@ -127,7 +128,7 @@ enum { LANES = 32 }; /* columns whose sums stay in registers */
 #define DEFINE_COLUMNWISE(name, T)                                                                        \
     TSTOP_INLINE void name##_lanes(const tstop_gathered *p, size_t row, size_t column, size_t count) {    \
         const T *a = (const T *)p->a + p->a_rows[row] + column, *b = (const T *)p->b + column;            \
-        T *out = (T *)p->out + p->out_rows[row] + column, sums[LANES] = {0};                              \
+        T sums[LANES] = {0}, *out = (T *)p->out + p->out_rows[row] + column;                              \
         for (size_t k = 0; k < p->depth; k++) {                                                           \
             const T *left = a + p->a_depths[k], *right = b + p->b_depths[k];                              \
             TSTOP_EACH(c, count) sums[c] += left[c] * right[c];                                           \

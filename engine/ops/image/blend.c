@@ -20,21 +20,23 @@ static inline double weight_of(const tstop_mixture *mixture, size_t index) {
     return index ? mixture->other_weights : mixture->first_weight;
 }
 
-#define DEFINE_ADD_ROW(name, T)                                                                      \
-    TSTOP_VECTORIZED(name, (row_pair p), (p)) {                                                      \
-        size_t whole = p.channels / LANES * LANES;                                                   \
-        for (size_t place = 0; place < p.places; place++) {                                          \
-            const tstop_mixture *column = &p.columns[place];                                         \
-            for (size_t i = 0; i < column->span.count; i++) {                                        \
-                T *x = (T *)p.x + (column->span.first + i * column->span.step) * p.channels;         \
-                T *y = (T *)p.y + place * p.channels, weight = (T)(p.weight * weight_of(column, i)); \
-                T *to = p.is_backward ? x : y;                                                       \
-                const T *from = p.is_backward ? y : x;                                               \
-                for (size_t done = 0; done < whole; done += LANES)                                   \
-                    TSTOP_EACH(c, LANES) to[done + c] += weight * from[done + c];                    \
-                TSTOP_EACH(c, p.channels - whole) to[whole + c] += weight * from[whole + c];         \
-            }                                                                                        \
-        }                                                                                            \
+#define DEFINE_ADD_ROW(name, T)                                                                    \
+    TSTOP_VECTORIZED(name, (row_pair p), (p)) {                                                    \
+        typedef T real;                                                                            \
+        size_t whole = p.channels / LANES * LANES;                                                 \
+        for (size_t place = 0; place < p.places; place++) {                                        \
+            const tstop_mixture *column = &p.columns[place];                                       \
+            for (size_t i = 0; i < column->span.count; i++) {                                      \
+                real *x = (real *)p.x + (column->span.first + i * column->span.step) * p.channels; \
+                real *y = (real *)p.y + place * p.channels,                                        \
+                     weight = (real)(p.weight * weight_of(column, i));                             \
+                real *to = p.is_backward ? x : y;                                                  \
+                const real *from = p.is_backward ? y : x;                                          \
+                for (size_t done = 0; done < whole; done += LANES)                                 \
+                    TSTOP_EACH(c, LANES) to[done + c] += weight * from[done + c];                  \
+                TSTOP_EACH(c, p.channels - whole) to[whole + c] += weight * from[whole + c];       \
+            }                                                                                      \
+        }                                                                                          \
     }
 
 DEFINE_ADD_ROW(add_row_f32, float)

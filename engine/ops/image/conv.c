@@ -48,7 +48,7 @@ static tstop_status read_conv(const tstop_node *node, const tstop_type *x, const
 /* Of the convolution of `x` and `kernel` whose result has the gradient `dy`. */
 static tstop_status read_gradient(const tstop_node *node, const tstop_type *x, const tstop_type *kernel,
                                   const tstop_type *dy, tstop_patches *how, tstop_error *err) {
-    tstop_type y;
+    tstop_type y = {0};
     TSTOP_TRY(read_conv(node, x, kernel, false, how, &y, err));
     TSTOP_TRY(tstop_require_same_dtype(dy->dtype, y.dtype, err));
     return tstop_require_same_shape(&dy->shape, &y.shape, err);

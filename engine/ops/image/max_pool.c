@@ -39,42 +39,45 @@ TSTOP_INLINE patch patch_at(const window_row *w, size_t place) {
         if (left) visit(w, at, out, left);                                                              \
     }
 
-#define DEFINE_KERNELS(suffix, T)                                                                  \
-    TSTOP_INLINE void find_##suffix(const window_row *w, patch at, T *best, size_t count) {        \
-        TSTOP_EACH(c, LANES) best[c] = -INFINITY;                                                  \
-        for (size_t i = 0; i < at.rows; i++)                                                       \
-            for (size_t j = 0; j < at.columns; j++) {                                              \
-                const T *x = (const T *)w->x + at.first + i * at.row_step + j * at.column_step;    \
-                __builtin_prefetch(x + w->ahead);                                                  \
-                TSTOP_EACH(c, count) best[c] = x[c] > best[c] || isnan(x[c]) ? x[c] : best[c];     \
-            }                                                                                      \
-    }                                                                                              \
-    TSTOP_INLINE void take_##suffix(const window_row *w, patch at, size_t out, size_t count) {     \
-        T best[LANES], *y = (T *)w->y + out;                                                       \
-        find_##suffix(w, at, best, count);                                                         \
-        TSTOP_EACH(c, count) y[c] = best[c];                                                       \
-    }                                                                                              \
-    TSTOP_VECTORIZED(pool_##suffix, (window_row w), (w)){FOR_EACH_PATCH(&w, take_##suffix)}        \
-    /* The first element that is the best takes all of dy, and leaves 0 for the rest. */           \
-    TSTOP_INLINE void give_##suffix(const window_row *w, patch at, size_t out, size_t count) {     \
-        T best[LANES], dy[LANES], given[LANES];                                                    \
-        find_##suffix(w, at, best, count);                                                         \
-        TSTOP_EACH(c, count) dy[c] = ((const T *)w->y)[out + c];                                   \
-        for (size_t i = 0, row = at.first; i < at.rows; i++, row += at.row_step)                   \
-            for (size_t j = 0; j < at.columns; j++) {                                              \
-                const T *x = (const T *)w->x + row + j * at.column_step;                           \
-                T *dx = (T *)w->dx + row + j * at.column_step;                                     \
-                TSTOP_EACH(c, count) {                                                             \
-                    bool wins = (x[c] == best[c]) | (isnan(x[c]) != 0);                            \
-                    T left = dy[c];                                                                \
-                    given[c] = wins ? left : 0;                                                    \
-                    dy[c] = wins ? 0 : left;                                                       \
-                }                                                                                  \
-                if (row >= w->dx_first && row < w->dx_end) TSTOP_EACH(c, count) dx[c] += given[c]; \
-            }                                                                                      \
-    }                                                                                              \
-    TSTOP_VECTORIZED(unpool_##suffix, (window_row w), (w)) {                                       \
-        FOR_EACH_PATCH(&w, give_##suffix)                                                          \
+#define DEFINE_KERNELS(suffix, T)                                                                       \
+    TSTOP_INLINE void find_##suffix(const window_row *w, patch at, T best[LANES], size_t count) {       \
+        TSTOP_EACH(c, LANES) best[c] = -INFINITY;                                                       \
+        for (size_t i = 0; i < at.rows; i++)                                                            \
+            for (size_t j = 0; j < at.columns; j++) {                                                   \
+                const T *x = (const T *)w->x + at.first + i * at.row_step + j * at.column_step;         \
+                __builtin_prefetch(x + w->ahead);                                                       \
+                TSTOP_EACH(c, count) best[c] = x[c] > best[c] || isnan(x[c]) ? x[c] : best[c];          \
+            }                                                                                           \
+    }                                                                                                   \
+    TSTOP_INLINE void take_##suffix(const window_row *w, patch at, size_t out, size_t count) {          \
+        T best[LANES], *y = (T *)w->y + out;                                                            \
+        find_##suffix(w, at, best, count);                                                              \
+        TSTOP_EACH(c, count) y[c] = best[c];                                                            \
+    }                                                                                                   \
+    TSTOP_VECTORIZED(pool_##suffix, (window_row w), (w)){FOR_EACH_PATCH(                                \
+        &w, take_##suffix)} TSTOP_INLINE void add_##suffix(T to[], const T *from, size_t count) {       \
+        TSTOP_EACH(c, count) to[c] += from[c];                                                          \
+    }                                                                                                   \
+    /* The first element that is the best takes all of dy, and leaves 0 for the rest. */                \
+    TSTOP_INLINE void give_##suffix(const window_row *w, patch at, size_t out, size_t count) {          \
+        T best[LANES], dy[LANES], given[LANES];                                                         \
+        find_##suffix(w, at, best, count);                                                              \
+        TSTOP_EACH(c, count) dy[c] = ((const T *)w->y)[out + c];                                        \
+        for (size_t i = 0, row = at.first; i < at.rows; i++, row += at.row_step)                        \
+            for (size_t j = 0; j < at.columns; j++) {                                                   \
+                size_t to = row + j * at.column_step;                                                   \
+                const T *x = (const T *)w->x + to;                                                      \
+                TSTOP_EACH(c, count) {                                                                  \
+                    bool wins = (x[c] == best[c]) | (isnan(x[c]) != 0);                                 \
+                    T left = dy[c];                                                                     \
+                    given[c] = wins ? left : 0;                                                         \
+                    dy[c] = wins ? 0 : left;                                                            \
+                }                                                                                       \
+                if (row >= w->dx_first && row < w->dx_end) add_##suffix((T *)w->dx + to, given, count); \
+            }                                                                                           \
+    }                                                                                                   \
+    TSTOP_VECTORIZED(unpool_##suffix, (window_row w), (w)) {                                            \
+        FOR_EACH_PATCH(&w, give_##suffix)                                                               \
     }
 
 DEFINE_KERNELS(f32, float)

@@ -115,7 +115,8 @@ static tstop_status load_band(const band *b, size_t taps, tables *out, tstop_err
     size_t elements = is_padded ? (b->padded_end - b->padded_first) * b->channels : 0;
     size_t band_bytes = tstop_divide_up(elements * tstop_dtype_size(b->x->type.dtype), 64) * 64;
     void *memory;
-    TSTOP_TRY(tstop_kernel_scratch(band_bytes + table_bytes, &memory, err));
+    TSTOP_TRY(tstop_context(err, tstop_kernel_scratch(band_bytes + table_bytes, &memory, err),
+                            "cannot pad its input"));
     if (is_padded) copy_band(b, memory);
     out->x = is_padded ? memory : tstop_element(b->x, b->padded_first * b->channels);
     out->x_pixels = (size_t *)memory + band_bytes / sizeof(size_t);

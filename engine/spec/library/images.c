@@ -27,6 +27,9 @@ static tstop_conv_options conv_options(const tstop_argument *arguments) {
 }
 
 static tstop_value layer_input(const tstop_call_site *site, const tstop_argument *arguments) {
+    if (arguments[7].is_given && arguments[7].integer == 0) /* which in C stands for "left out" */
+        return tstop_graph_fail(site->g, site->source, TSTOP_INVALID, "%s needs 1 or more groups, not 0",
+                                site->function->name);
     return tstop_site_cast(site, arguments[0].tensor, tstop_graph_float_type(site->g));
 }
 
