@@ -1,164 +1,141 @@
-/* An optimiser finds the gradients, adds an update node for each variable, and ties those to a train op. */
-#include <trainstop/optimizer.h>
+/* What sets each optimiser apart: its settings, their defaults, and its update op. */
+#include <stddef.h>
 
-#include "base/checked.h"
-#include "engine/graph/builder.h"
+#include "engine/graph/minimize.h"
+#include "engine/ops/support.h"
 
-/* An optimiser that is being added. The graph owns the arrays. */
+enum { LEARNING_RATE, BETA1, BETA2, EPSILON, ALPHA, MOMENTUM, WEIGHT_DECAY, CLIP_NORM, SETTING_COUNT };
+
+#define SETTING(field) {#field, offsetof(tstop_optimizer_options, field)}
+static const struct {
+    const char *name;
+    size_t offset;
+} settings[SETTING_COUNT] = {
+    [LEARNING_RATE] = SETTING(learning_rate),
+    [BETA1] = SETTING(beta1),
+    [BETA2] = SETTING(beta2),
+    [EPSILON] = SETTING(epsilon),
+    [ALPHA] = SETTING(alpha),
+    [MOMENTUM] = SETTING(momentum),
+    [WEIGHT_DECAY] = SETTING(weight_decay),
+    [CLIP_NORM] = SETTING(clip_norm),
+};
+
 typedef struct {
-    tstop_graph *g;
-    tstop_source source;
-    tstop_value loss;
-    const char *kind, *name; /* "Adam", and the train op's "train/Adam_1" */
-    tstop_value *variables, *gradients;
-    size_t variable_count;
-    const tstop_node **updates; /* with room for one more than the variables */
-    size_t update_count;
-    tstop_graph_role outer_role;
-} optimizer;
+    enum { FOREIGN, OPTIONAL, REQUIRED, DEFAULTED } use;
+    double fallback;
+} setting_use;
 
-static bool require_scalar(const optimizer *o, tstop_value value, const char *what, const char *remedy) {
-    if (!tstop_graph_require_tensor(o->g, o->source, value, what)) return false;
-    const tstop_type *type = tstop_value_type(value);
-    if (tstop_dtype_is_float(type->dtype) && type->shape.rank == 0) return true;
-    tstop_graph_fail(o->g, o->source, TSTOP_INVALID, "%s must be a float scalar, but %s is %s %s. %s", what,
-                     tstop_value_name(value), tstop_dtype_name(type->dtype),
-                     tstop_shape_format(&type->shape).text, remedy);
-    return false;
+static tstop_update_rule descent_rule(const tstop_minimizer *m) {
+    if (!m->options.momentum.node) return (tstop_update_rule){.op = &tstop_op_apply_gradient_descent};
+    return (tstop_update_rule){
+        &tstop_op_apply_momentum, {m->options.momentum}, .flag = m->options.nesterov ? "nesterov" : NULL};
 }
 
-static bool is_trainable(const tstop_node *node) {
-    return node->kind == TSTOP_NODE_VARIABLE && !node->frozen;
+static tstop_update_rule rmsprop_rule(const tstop_minimizer *m) {
+    const tstop_optimizer_options *o = &m->options;
+    return (tstop_update_rule){o->momentum.node ? &tstop_op_apply_rms_prop_momentum
+                                                : &tstop_op_apply_rms_prop,
+                               .scalars = {o->alpha, o->epsilon, o->momentum}};
 }
 
-static void find_gradients(optimizer *o) {
-    tstop_graph *g = o->g;
-    size_t count = 0;
-    for (size_t id = 0; id < g->count; id++) count += is_trainable(g->entries[id].node);
-    o->variables = tstop_graph_alloc(g, count, sizeof(tstop_value));
-    o->gradients = tstop_graph_alloc(g, count, sizeof(tstop_value));
-    o->updates = tstop_graph_alloc(g, count + 1, sizeof(const tstop_node *));
-    if (!o->variables || !o->gradients || !o->updates) return;
-    for (size_t id = 0, i = 0; id < g->count; id++)
-        if (is_trainable(g->entries[id].node)) o->variables[i++] = (tstop_value){g->entries[id].node, 0};
-
-    tstop_gradients_at(g, o->source, o->loss, o->variables, count, o->gradients);
-    for (size_t i = 0; i < count; i++) {
-        if (!o->gradients[i].node) continue;
-        o->variables[o->variable_count] = o->variables[i];
-        o->gradients[o->variable_count++] = o->gradients[i];
-    }
-    if (o->variable_count == 0)
-        tstop_graph_fail(
-            g, o->source, TSTOP_INVALID,
-            "%s has nothing to train: no gradient leads from the loss %s to a variable. Look for "
-            "frozen variables, and for ops without a gradient, such as ArgMax",
-            o->kind, tstop_value_name(o->loss));
+static tstop_update_rule corrected_by(const tstop_minimizer *m, tstop_value first, tstop_value second) {
+    const tstop_optimizer_options *o = &m->options;
+    return (tstop_update_rule){&tstop_op_apply_adam,
+                               .scalars = {o->beta1, o->beta2, o->epsilon, first, second}};
 }
 
-/* If it succeeds, new nodes are part of the optimiser, and in its scope, until `finish`. */
-static bool begin(optimizer *o) {
-    tstop_graph *g = o->g;
-    if (require_scalar(o, o->loss, "the loss", "Take its mean")) find_gradients(o);
-    tstop_scope_begin(g, "/train");
-    o->name = tstop_graph_unused_name(g, o->source, o->kind);
+/* Adam keeps a count of its own, as the runner's takes in skipped steps and those of other optimisers. */
+static tstop_update_rule adam_rule(const tstop_minimizer *m) {
+    tstop_graph *g = m->g;
+    tstop_value steps = tstop_slot_at(g, m->source, m->name, "steps", &(tstop_type){.dtype = TSTOP_I64});
+    tstop_value first = tstop_add_op(g, m->source, &tstop_op_bias_correction, .name = "correction1",
+                                     TSTOP_INPUTS(m->options.beta1, steps));
+    tstop_value second = tstop_add_op(g, m->source, &tstop_op_bias_correction, .name = "correction2",
+                                      TSTOP_INPUTS(m->options.beta2, steps));
+    tstop_update_rule rule = corrected_by(m, first, second);
+    rule.steps = steps;
+    return rule;
+}
+
+static tstop_update_rule uncorrected_adam_rule(const tstop_minimizer *m) {
+    tstop_value one = tstop_scalar_at(m->g, m->source, TSTOP_F64, 1);
+    return corrected_by(m, one, one);
+}
+
+typedef struct {
+    const char *kind;
+    tstop_update_rule (*rule)(const tstop_minimizer *m); /* adds the nodes that all updates share */
+    setting_use uses[SETTING_COUNT];
+    bool decouples_decay;
+    const char *no_decay; /* by default */
+} method;
+
+#define ADAM_SETTINGS(epsilon)                                                                      \
+    [LEARNING_RATE] = {DEFAULTED, 0.001}, [BETA1] = {DEFAULTED, 0.9}, [BETA2] = {DEFAULTED, 0.999}, \
+    [EPSILON] = {DEFAULTED, (epsilon)}
+#define MAY_HAVE(setting) [setting] = {.use = OPTIONAL}
+
+static const method methods[] = {
+    [TSTOP_SGD] = {"GradientDescent", descent_rule,
+                   .uses = {[LEARNING_RATE] = {.use = REQUIRED},
+                            MAY_HAVE(MOMENTUM),
+                            MAY_HAVE(WEIGHT_DECAY),
+                            MAY_HAVE(CLIP_NORM)}},
+    [TSTOP_ADAM] = {"Adam", adam_rule,
+                    .uses = {ADAM_SETTINGS(1e-8), MAY_HAVE(WEIGHT_DECAY), MAY_HAVE(CLIP_NORM)}},
+    [TSTOP_ADAMW] = {"AdamW", adam_rule,
+                     .uses = {ADAM_SETTINGS(1e-8), [WEIGHT_DECAY] = {DEFAULTED, 0.01}, MAY_HAVE(CLIP_NORM)},
+                     .decouples_decay = true},
+    [TSTOP_BERT_ADAM] =
+        {"BertAdam", uncorrected_adam_rule,
+         .uses = {ADAM_SETTINGS(1e-6), [WEIGHT_DECAY] = {DEFAULTED, 0.01}, [CLIP_NORM] = {DEFAULTED, 1}},
+         .decouples_decay = true, .no_decay = "(.*/)?(biases|gamma|beta)/"},
+    [TSTOP_RMSPROP] = {"RMSProp", rmsprop_rule,
+                       .uses = {[LEARNING_RATE] = {DEFAULTED, 0.01},
+                                [ALPHA] = {DEFAULTED, 0.99},
+                                [EPSILON] = {DEFAULTED, 1e-8},
+                                MAY_HAVE(MOMENTUM),
+                                MAY_HAVE(WEIGHT_DECAY),
+                                MAY_HAVE(CLIP_NORM)}},
+};
+
+static void settle(tstop_minimizer *m, size_t setting, setting_use wanted) {
+    const char *name = settings[setting].name;
+    tstop_value *value = (void *)((char *)&m->options + settings[setting].offset);
+    if (value->node && wanted.use == FOREIGN)
+        tstop_graph_fail(m->g, m->source, TSTOP_INVALID, "%s has no %s. Leave it out", m->kind, name);
+    else if (value->node || wanted.use == REQUIRED)
+        tstop_minimizer_require_scalar(m, *value, name, "Make it with tstop_number or tstop_hyperparameter");
+    else if (wanted.use == DEFAULTED)
+        *value = tstop_hyperparameter64_at(m->g, m->source, name, wanted.fallback);
+}
+
+static void check_combination(const tstop_minimizer *m, tstop_optimizer optimizer) {
+    const tstop_optimizer_options *o = &m->options;
+    if (o->nesterov && (optimizer != TSTOP_SGD || !o->momentum.node))
+        tstop_graph_fail(m->g, m->source, TSTOP_INVALID, "nesterov is for sgd with a momentum, such as 0.9");
+    if (o->no_decay.count > 0 && !o->weight_decay.node)
+        tstop_graph_fail(m->g, m->source, TSTOP_INVALID,
+                         "no_decay has no effect without a weight_decay. Give one, or leave it out");
+}
+
+tstop_value tstop_minimize_at(tstop_graph *g, tstop_source source, tstop_value loss,
+                              tstop_optimizer optimizer, const tstop_optimizer_options *options) {
+    if ((size_t)optimizer >= TSTOP_COUNT(methods))
+        return tstop_graph_fail(g, source, TSTOP_INVALID, "%d is no tstop_optimizer", (int)optimizer);
+    const method *chosen = &methods[optimizer];
+    tstop_minimizer m = {.g = g, .source = source, .loss = loss, .kind = chosen->kind};
+    if (options) m.options = *options;
+    m.no_decay_is_default = chosen->no_decay && !m.options.no_decay.items;
+    if (m.no_decay_is_default) m.options.no_decay = (tstop_strings){&chosen->no_decay, 1};
+    if (!tstop_minimizer_begin(&m)) return (tstop_value){0};
+    for (size_t i = 0; i < SETTING_COUNT; i++) settle(&m, i, chosen->uses[i]);
+    check_combination(&m, optimizer);
+
+    tstop_scope_begin_at_root(g, "%s", m.name);
+    tstop_update_rule rule = chosen->rule(&m);
     tstop_scope_end(g);
-    if (!o->name || !o->updates) return false;
-    tstop_scope_begin_at_root(g, "%s", o->name);
-    o->outer_role = g->role;
-    g->role = (tstop_graph_role){.phase = TSTOP_PHASE_UPDATE};
-    return true;
-}
-
-static tstop_value finish(optimizer *o) {
-    tstop_graph *g = o->g;
-    tstop_scope_end(g);
-    o->updates = tstop_with_statistics(g, o->loss, o->updates, &o->update_count);
-    tstop_scope_begin(g, "/train");
-    tstop_node *node = tstop_graph_append(g, o->source, &(tstop_node_args){&tstop_op_no_op, .name = o->kind});
-    tstop_scope_end(g);
-    g->role = o->outer_role;
-    if (!node) return (tstop_value){0};
-    node->kind = TSTOP_NODE_TRAIN;
-    node->controls = o->updates;
-    node->control_count = o->update_count;
-    node->loss = o->loss;
-    return (tstop_value){node, 0};
-}
-
-static void add_update(optimizer *o, const tstop_op *op, const tstop_value *inputs) {
-    tstop_node *node = tstop_graph_append(
-        o->g, o->source, &(tstop_node_args){op, .inputs = inputs, .input_count = op->min_inputs});
-    if (!node) return;
-    node->kind = TSTOP_NODE_UPDATE;
-    o->updates[o->update_count++] = node;
-}
-
-/* The variable is the first input. */
-static void add_variable_update(optimizer *o, const tstop_op *op, const tstop_value *inputs) {
-    tstop_scope_begin_at_root(o->g, "%s/update_%s", o->name, inputs[0].node->name);
-    add_update(o, op, inputs);
-    tstop_scope_end(o->g);
-}
-
-static tstop_value require_setting(const optimizer *o, tstop_value given, const char *name) {
-    return require_scalar(o, given, name, "Make it with tstop_number or tstop_hyperparameter")
-               ? given
-               : (tstop_value){0};
-}
-
-/* A default is float64 in any graph: in float32, 1 - 0.999 is wrong in its fifth digit. */
-static tstop_value setting(const optimizer *o, tstop_value given, const char *name, double fallback) {
-    if (given.node) return require_setting(o, given, name);
-    tstop_scope_begin(o->g, name);
-    tstop_value value = tstop_scalar_at(o->g, o->source, TSTOP_F64, fallback);
-    tstop_scope_end(o->g);
-    return value;
-}
-
-tstop_value tstop_sgd_at(tstop_graph *g, tstop_source source, tstop_value loss,
-                         const tstop_sgd_options *options) {
-    optimizer o = {.g = g, .source = source, .loss = loss, .kind = "GradientDescent"};
-    if (!begin(&o)) return (tstop_value){0};
-    tstop_value rate =
-        require_setting(&o, options ? options->learning_rate : (tstop_value){0}, "learning_rate");
-    for (size_t i = 0; i < o.variable_count; i++)
-        add_variable_update(&o, &tstop_op_apply_gradient_descent,
-                            (tstop_value[]){o.variables[i], o.gradients[i], rate});
-    return finish(&o);
-}
-
-static tstop_value bias_correction(const optimizer *o, const char *name, tstop_value beta,
-                                   tstop_value steps) {
-    const tstop_value inputs[] = {beta, steps};
-    return tstop_graph_add(o->g, o->source,
-                           &(tstop_node_args){&tstop_op_bias_correction, name, .inputs = inputs,
-                                              .input_count = TSTOP_COUNT(inputs)});
-}
-
-tstop_value tstop_adam_at(tstop_graph *g, tstop_source source, tstop_value loss,
-                          const tstop_adam_options *options) {
-    optimizer o = {.g = g, .source = source, .loss = loss, .kind = "Adam"};
-    if (!begin(&o)) return (tstop_value){0};
-    const tstop_adam_options given = options ? *options : (tstop_adam_options){0};
-    tstop_value rate = setting(&o, given.learning_rate, "learning_rate", 0.001);
-    tstop_value beta1 = setting(&o, given.beta1, "beta1", 0.9);
-    tstop_value beta2 = setting(&o, given.beta2, "beta2", 0.999);
-    tstop_value epsilon = setting(&o, given.epsilon, "epsilon", 1e-8);
-
-    /* Its own count, as the runner's takes in skipped steps and those of other optimisers. */
-    tstop_value steps = tstop_slot_at(g, source, o.name, "steps", &(tstop_type){.dtype = TSTOP_I64});
-    tstop_value correction1 = bias_correction(&o, "correction1", beta1, steps);
-    tstop_value correction2 = bias_correction(&o, "correction2", beta2, steps);
-    for (size_t i = 0; i < o.variable_count; i++) {
-        tstop_value variable = o.variables[i];
-        tstop_value mean = tstop_slot_at(g, source, variable.node->name, o.kind, tstop_value_type(variable));
-        tstop_value square =
-            tstop_slot_at(g, source, variable.node->name, o.kind, tstop_value_type(variable));
-        add_variable_update(&o, &tstop_op_apply_adam,
-                            (tstop_value[]){variable, mean, square, o.gradients[i], rate, beta1, beta2,
-                                            epsilon, correction1, correction2});
-    }
-    add_update(&o, &tstop_op_count_up, &steps);
-    return finish(&o);
+    if (chosen->decouples_decay) rule.flag = "decoupled";
+    return tstop_minimizer_finish(&m, &rule);
 }

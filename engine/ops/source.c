@@ -96,13 +96,22 @@ tstop_value tstop_variable_at(tstop_graph *g, tstop_source source, tstop_value i
     return (tstop_value){node, 0};
 }
 
-tstop_value tstop_hyperparameter_at(tstop_graph *g, tstop_source source, const char *name, double number) {
+static tstop_value hyperparameter(tstop_graph *g, tstop_source source, const char *name, tstop_dtype dtype,
+                                  double number) {
     if (!tstop_graph_unused_name(g, source, name))
         return (tstop_value){0}; /* blames this line for a bad name */
     tstop_scope_begin(g, name);
-    tstop_value initial = tstop_scalar_at(g, source, tstop_graph_float_type(g), number);
+    tstop_value initial = tstop_scalar_at(g, source, dtype, number);
     tstop_scope_end(g);
     return (tstop_value){declare_from(g, source, TSTOP_NODE_HYPERPARAMETER, name, initial), 0};
+}
+
+tstop_value tstop_hyperparameter_at(tstop_graph *g, tstop_source source, const char *name, double number) {
+    return hyperparameter(g, source, name, tstop_graph_float_type(g), number);
+}
+
+tstop_value tstop_hyperparameter64_at(tstop_graph *g, tstop_source source, const char *name, double number) {
+    return hyperparameter(g, source, name, TSTOP_F64, number);
 }
 
 tstop_value tstop_slot_at(tstop_graph *g, tstop_source source, const char *owner, const char *name,

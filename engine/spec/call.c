@@ -79,6 +79,20 @@ static bool take_pairs(const tstop_operand *value, tstop_argument *out) {
     return fits;
 }
 
+static bool take_number_list(const tstop_operand *value, tstop_argument *out) {
+    bool fits = value->kind == TSTOP_OPERAND_LIST;
+    for (size_t i = 0; fits && i < value->count; i++) fits = take_number(&value->items[i], out);
+    out->list = value;
+    return fits;
+}
+
+static bool take_strings(const tstop_operand *value, tstop_argument *out) {
+    bool fits = value->kind == TSTOP_OPERAND_LIST;
+    for (size_t i = 0; fits && i < value->count; i++) fits = value->items[i].kind == TSTOP_OPERAND_STRING;
+    out->list = value;
+    return fits || value->kind == TSTOP_OPERAND_STRING;
+}
+
 static bool take_dtype(const tstop_operand *value, tstop_argument *out) {
     tstop_dtype dtype;
     tstop_error ignored;
@@ -122,6 +136,8 @@ static const struct {
     [TSTOP_TAKES_FLAG] = {take_flag, "True or False"},
     [TSTOP_TAKES_INTEGERS] = {take_integers, "a whole number, or a list of up to 12"},
     [TSTOP_TAKES_PAIRS] = {take_pairs, "a whole number, a pair such as (1, 2), or a pair for each axis"},
+    [TSTOP_TAKES_NUMBER_LIST] = {take_number_list, "a list of plain numbers"},
+    [TSTOP_TAKES_STRINGS] = {take_strings, "a string, or a list of strings"},
     [TSTOP_TAKES_DTYPE] = {take_dtype, "float32, float64, int32, int64, uint8 or bool"},
     [TSTOP_TAKES_INITIALIZER] = {take_initializer,
                                  "a number, or an initializer such as truncated_normal(0.1)"},

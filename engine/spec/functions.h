@@ -4,6 +4,7 @@
 #define ENGINE_SPEC_FUNCTIONS_H
 
 #include <trainstop/metrics.h>
+#include <trainstop/optimizer.h>
 
 #include "engine/spec/operand.h"
 
@@ -20,8 +21,10 @@ typedef enum {
     TSTOP_TAKES_NUMBER,
     TSTOP_TAKES_INTEGER,
     TSTOP_TAKES_FLAG,
-    TSTOP_TAKES_INTEGERS, /* one, or a list; as the last parameter, also f(x, 2, 3) */
-    TSTOP_TAKES_PAIRS,    /* a whole number, a pair of them, or a list of pairs, in `list` */
+    TSTOP_TAKES_INTEGERS,    /* one, or a list; as the last parameter, also f(x, 2, 3) */
+    TSTOP_TAKES_PAIRS,       /* a whole number, a pair of them, or a list of pairs, in `list` */
+    TSTOP_TAKES_NUMBER_LIST, /* of plain numbers, in `list` */
+    TSTOP_TAKES_STRINGS,     /* one, or a list, in `list` */
     TSTOP_TAKES_DTYPE,
     TSTOP_TAKES_ACTIVATION,
     TSTOP_TAKES_INITIALIZER,
@@ -54,6 +57,7 @@ typedef struct {
     tstop_graph *g;
     tstop_source source;
     tstop_value learning_rate;
+    int64_t max_steps; /* the setting, where a schedule ends by default */
     const tstop_function *function;
     const char *tag;      /* of the summary that is being declared */
     tstop_metric *metric; /* that is being filled in */
@@ -71,6 +75,7 @@ struct tstop_function {
         tstop_reduction_builder *reduction;
         tstop_initializer_kind initializer;
         tstop_metric_kind metric;
+        tstop_optimizer optimizer;
     };
     bool makes_variables;
     /* In place of `build`, for a function that gives a list. Its items are the graph's. */
@@ -79,7 +84,8 @@ struct tstop_function {
 
 /* Tables that each end in an entry with no name, and then NULL. */
 typedef const tstop_function *const tstop_library[];
-extern tstop_library tstop_spec_functions, tstop_spec_optimizers, tstop_spec_metrics, tstop_spec_summaries;
+extern tstop_library tstop_spec_functions, tstop_spec_optimizers, tstop_spec_schedules, tstop_spec_metrics,
+    tstop_spec_summaries;
 
 /* Two nested loops, so `break` does not end it. */
 #define TSTOP_EACH_FUNCTION(function, library)                               \

@@ -23,6 +23,7 @@ static tstop_status find_function(const tstop_spec *spec, tstop_library table, c
     if (table == tstop_spec_functions) tstop_block_offer_names(spec, &nearest);
     tstop_error_set(err, TSTOP_NOT_FOUND, "there is no %s \"%s\"",
                     table == tstop_spec_optimizers  ? "optimizer"
+                    : table == tstop_spec_schedules ? "schedule"
                     : table == tstop_spec_metrics   ? "metric"
                     : table == tstop_spec_summaries ? "summary"
                                                     : "function",
@@ -84,6 +85,15 @@ tstop_status tstop_lower_optimizer(tstop_lowering *lowering, const tstop_expr *t
         return tstop_fail_on(lowering, tree, err, TSTOP_INVALID,
                              "write the optimizer as adam, or as adam(beta1=0.8)");
     return call_by_name(lowering, tstop_spec_optimizers, callee, loss, tree, out, err);
+}
+
+tstop_status tstop_lower_schedule(tstop_lowering *lowering, const tstop_expr *tree, tstop_operand *out,
+                                  tstop_error *err) {
+    const tstop_expr *callee = tree->kind == TSTOP_EXPR_CALL ? tree->items[0] : tree;
+    if (callee->kind != TSTOP_EXPR_NAME)
+        return tstop_fail_on(lowering, tree, err, TSTOP_INVALID,
+                             "write the schedule as cosine, or as cosine(warmup_steps=100)");
+    return call_by_name(lowering, tstop_spec_schedules, callee, NULL, tree, out, err);
 }
 
 tstop_status tstop_lower_call_of(tstop_lowering *lowering, tstop_library table, const tstop_expr *tree,

@@ -60,6 +60,9 @@ TSTOP_MUST_USE tstop_status tstop_lower_scalar(const tstop_lowering *lowering, c
 /* Adds the mode's metrics, predictions, summaries and hooks, once the formulas are built. */
 TSTOP_MUST_USE tstop_status tstop_lower_outputs(tstop_lowering *lowering, tstop_estimator_spec *out,
                                                 tstop_error *err);
+/* The tree is "cosine" or "cosine(...)". It scales the site's learning rate. */
+TSTOP_MUST_USE tstop_status tstop_lower_schedule(tstop_lowering *lowering, const tstop_expr *tree,
+                                                 tstop_operand *out, tstop_error *err);
 /* The tree is "adam" or "adam(...)". */
 TSTOP_MUST_USE tstop_status tstop_lower_optimizer(tstop_lowering *lowering, const tstop_expr *tree,
                                                   const tstop_operand *loss, tstop_operand *out,

@@ -123,6 +123,24 @@ tstop_status tstop_lower_scalar(const tstop_lowering *lowering, const tstop_oper
                          json->key, tstop_operand_describe(value).text);
 }
 
+static tstop_status build_train_op(tstop_lowering *l, const tstop_operand *loss, tstop_value *out,
+                                   tstop_error *err) {
+    const tstop_spec *spec = l->spec;
+    tstop_operand made;
+    if (spec->schedule.json) {
+        l->site.source = source_of(spec, spec->schedule.json);
+        l->site.max_steps = tstop_spec_setting(spec, TSTOP_SETTING_MAX_STEPS);
+        if (tstop_lower_schedule(l, spec->schedule.tree, &made, err) != TSTOP_OK)
+            return tstop_lowering_blame(l, &spec->schedule, err);
+        if (made.kind == TSTOP_OPERAND_TENSOR) l->site.learning_rate = made.tensor;
+    }
+    l->site.source = source_of(spec, spec->optimizer.json);
+    if (tstop_lower_optimizer(l, spec->optimizer.tree, loss, &made, err) != TSTOP_OK)
+        return tstop_lowering_blame(l, &spec->optimizer, err);
+    *out = made.tensor;
+    return TSTOP_OK;
+}
+
 static tstop_status build(tstop_lowering *l, tstop_features *features, int64_t batch_size,
                           tstop_estimator_spec *out, tstop_error *err) {
     const tstop_spec *spec = l->spec;
@@ -135,14 +153,9 @@ static tstop_status build(tstop_lowering *l, tstop_features *features, int64_t b
     const tstop_operand *loss = &l->values[spec->loss];
     if (spec->train && l->mode != TSTOP_PREDICT)
         TSTOP_TRY(tstop_lower_scalar(l, loss, "the loss", spec->symbols[spec->loss].json, &out->loss, err));
-    TSTOP_TRY(tstop_lower_outputs(l, out, err));
-    if (!spec->train || l->mode != TSTOP_TRAIN) return TSTOP_OK;
-    tstop_operand train_op;
-    l->site.source = source_of(spec, spec->optimizer.json);
-    if (tstop_lower_optimizer(l, spec->optimizer.tree, loss, &train_op, err) != TSTOP_OK)
-        return tstop_lowering_blame(l, &spec->optimizer, err);
-    out->train_op = train_op.tensor;
-    return TSTOP_OK;
+    /* The optimiser comes first, so that summaries and logs can show its tensors. */
+    if (spec->train && l->mode == TSTOP_TRAIN) TSTOP_TRY(build_train_op(l, loss, &out->train_op, err));
+    return tstop_lower_outputs(l, out, err);
 }
 
 tstop_estimator_spec tstop_spec_model_fn(tstop_graph *g, const tstop_model_args *args) {

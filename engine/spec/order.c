@@ -151,6 +151,8 @@ static tstop_status find_needs(sorter *s, tstop_error *err) {
     if (spec->train) spec->symbols[spec->loss].modes = training | tstop_mode_bit(TSTOP_EVAL);
     if (spec->train && spec->optimizer.tree->kind == TSTOP_EXPR_CALL)
         TSTOP_TRY(need_root(s, &spec->optimizer, training, &unscoped, err));
+    if (spec->schedule.tree && spec->schedule.tree->kind == TSTOP_EXPR_CALL)
+        TSTOP_TRY(need_root(s, &spec->schedule, training, &unscoped, err));
     for (tstop_role role = TSTOP_ROLE_METRIC; role < TSTOP_ROLE_COUNT; role++)
         for (size_t i = 0; i < spec->outputs[role].count; i++)
             TSTOP_TRY(

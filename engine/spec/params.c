@@ -159,7 +159,8 @@ static tstop_status apply_override(tstop_spec *spec, const char *override, tstop
             tstop_nearest_offer(&nearest, *key);
         for (const char *const *key = tstop_spec_session_keys; *key; key++)
             tstop_nearest_offer(&nearest, *key);
-        static const char *const others[] = {"warm_start_from", "input.holdout", "train.optimizer", NULL};
+        static const char *const others[] = {"warm_start_from", "input.holdout", "train.optimizer",
+                                             "train.schedule", NULL};
         for (const char *const *key = others; *key; key++) tstop_nearest_offer(&nearest, *key);
         tstop_error_set(err, TSTOP_NOT_FOUND, "params has no \"%s\"", name);
         for (size_t i = 0; i < spec->symbol_count && !nearest.best; i++)

@@ -147,7 +147,8 @@ struct tstop_spec {
     const tstop_json *train; /* NULL in a spec that only predicts, which lacks the rest too */
     size_t loss;             /* a symbol */
     tstop_formula optimizer;
-    int64_t steps; /* the caller's */
+    tstop_formula schedule; /* zeroed if there is none */
+    int64_t steps;          /* the caller's */
     tstop_spec_hooks hooks;
     bool evaluates_while_training;
     tstop_train_and_evaluate_options evaluation; /* but for its `train` */

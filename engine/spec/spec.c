@@ -41,7 +41,7 @@ static tstop_status check_outline(const tstop_document *document, tstop_error *e
         "version",   "name",    "description", "params", "config",  "warm_start_from",
         "input",     "import",  "blocks",      "model",  "metrics", "predictions",
         "summaries", "devices", "train",       "eval",   "$schema", NULL};
-    static const char *const train_keys[] = {"minimize", "optimizer", "hooks", NULL};
+    static const char *const train_keys[] = {"minimize", "optimizer", "schedule", "hooks", NULL};
     static const char *const required[] = {"input", "model"};
     const tstop_json *root = &document->root;
     TSTOP_TRY(tstop_spec_check_input_described(document, err));

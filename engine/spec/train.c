@@ -156,6 +156,8 @@ static tstop_status read_objective(tstop_spec *spec, tstop_error *err) {
     const char *loss = "";
     TSTOP_TRY(tstop_json_string(document, minimize, &loss, err));
     TSTOP_TRY(tstop_spec_find_formula(spec, loss, minimize->key, minimize->offset, &spec->loss, err));
+    const tstop_json *schedule = tstop_json_member(spec->train, "schedule");
+    if (schedule) TSTOP_TRY(tstop_spec_read_formula(spec, schedule, &spec->schedule, err));
     return tstop_spec_read_formula(spec, optimizer, &spec->optimizer, err);
 }
 

@@ -82,7 +82,7 @@ class Program:
         return torch.from_numpy(np.load(spec.parent / "out/result.npy"))
 
     def train(self, model, features, variables=None, steps=1, train=None, params=None, **keys):
-        """Minimises the formula "loss" on the rows in order. A batch is all rows, unless params say otherwise."""
+        """Minimises the formula "loss" on the rows in order. By default a batch is all of them."""
         rows = len(next(iter(features.values())))
         spec = self.write_spec(
             model,
@@ -102,7 +102,7 @@ class Program:
         return Training(torch.tensor(losses, dtype=torch.float64), checkpoint)
 
     def gradients(self, model, features, variables, **keys):
-        """The formula "loss", and its gradient by each variable, which one step of plain descent gives away."""
+        """The formula "loss", and its gradient by each variable, from one step of plain descent."""
         rate = 2**20  # large, so that the variable's own size costs the difference no digits
         params = {**keys.pop("params", {}), "learning_rate": rate}
         training = self.train(model, features, variables, params=params, **keys)

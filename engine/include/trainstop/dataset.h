@@ -12,25 +12,10 @@
 #ifndef TRAINSTOP_DATASET_H
 #define TRAINSTOP_DATASET_H
 
+#include <trainstop/lists.h>
 #include <trainstop/tensor.h>
 
 typedef struct tstop_dataset tstop_dataset;
-
-typedef struct {
-    const char *const *items;
-    size_t count;
-} tstop_strings;
-
-typedef struct {
-    const double *items;
-    size_t count;
-} tstop_numbers;
-
-#define TSTOP_STRINGS(...)                               \
-    ((tstop_strings){(const char *const[]){__VA_ARGS__}, \
-                     sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *)})
-#define TSTOP_NUMBERS(...) \
-    ((tstop_numbers){(const double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double)})
 
 enum { TSTOP_FOR_EVER = -1, TSTOP_DEFAULT_WINDOW_BYTES = 64 << 20 };
 

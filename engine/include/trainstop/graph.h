@@ -108,6 +108,9 @@ tstop_value tstop_variable_at(tstop_graph *g, tstop_source source, tstop_value i
 /* A named scalar in the graph's float type, which the runner holds apart from the weights. */
 #define tstop_hyperparameter(g, name, number) tstop_hyperparameter_at((g), TSTOP_HERE, (name), (number))
 tstop_value tstop_hyperparameter_at(tstop_graph *g, tstop_source source, const char *name, double number);
+/* The same in float64, for an optimiser's settings: in float32, 1 - 0.999 is wrong in its fifth digit. */
+#define tstop_hyperparameter64(g, name, number) tstop_hyperparameter64_at((g), TSTOP_HERE, (name), (number))
+tstop_value tstop_hyperparameter64_at(tstop_graph *g, tstop_source source, const char *name, double number);
 
 /* Adds nodes under "gradients/" for the gradient of the sum of `y` with respect to each of `xs`. Where `y`
  * does not depend on one, its gradient is no value. */

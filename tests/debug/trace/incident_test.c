@@ -77,7 +77,8 @@ static const Tstop__Incident *run_step(model *m, tstop_value train, float *batch
 }
 
 static const Tstop__Incident *minimise_mean(model *m, tstop_value value, float *batch) {
-    return run_step(m, tstop_sgd(m->g, tstop_mean(m->g, value), tstop_number(m->g, 0.1)), batch);
+    return run_step(m, tstop_sgd(m->g, tstop_mean(m->g, value), .learning_rate = tstop_number(m->g, 0.1)),
+                    batch);
 }
 
 /* `samples` is a list such as "0 2". */
@@ -159,7 +160,7 @@ static void a_gradient_that_only_read_a_saved_nan_is_not_blamed(void **state) {
 static void an_overflow_in_the_optimiser_is_an_update_fault(void **state) {
     model *m = *state;
     tstop_value loss = tstop_mean(m->g, m->product);
-    tstop_value train = tstop_sgd(m->g, loss, tstop_number(m->g, 1e30));
+    tstop_value train = tstop_sgd(m->g, loss, .learning_rate = tstop_number(m->g, 1e30));
     int line = __LINE__ - 1;
     const Tstop__Incident *incident = run_step(m, train, BATCH(1e20F, 2, 3, 4, 5, 6));
     assert_origin(incident, "update", "ApplyGradientDescent", "");
@@ -185,6 +186,35 @@ static void a_window_of_padding_alone_is_blamed_on_the_max_pool(void **state) {
     const Tstop__Incident *incident = minimise_mean(m, y, HEALTHY);
     assert_origin(incident, "forward", "MaxPool", "");
     assert_contains(incident->summary, "holds only padding");
+}
+
+static void an_overflow_in_clipping_is_an_update_fault(void **state) {
+    model *m = *state;
+    tstop_value wide = tstop_variable(m->g, tstop_scalar(m->g, TSTOP_F64, 1));
+    tstop_value loss = tstop_mul(m->g, wide, tstop_scalar(m->g, TSTOP_F64, 1e200));
+    tstop_value train = tstop_adam(m->g, loss, .clip_norm = tstop_number(m->g, 1));
+    int line = __LINE__ - 1;
+    const Tstop__Incident *incident = run_step(m, train, HEALTHY);
+    assert_origin(incident, "update", "SumsOfSquares", "");
+    assert_int_equal(incident->chain[0]->line, line);
+    assert_contains(incident->summary, "global norm");
+}
+
+static void clipping_is_not_blamed_for_a_bad_gradient_that_it_spreads(void **state) {
+    model *m = *state;
+    tstop_value other = tstop_variable(m->g, tstop_number(m->g, 0));
+    tstop_value loss = tstop_add(m->g, tstop_mean(m->g, m->product), tstop_sqrt(m->g, other));
+    const Tstop__Incident *incident = run_step(m, tstop_bert_adam(m->g, loss, 0), HEALTHY);
+    assert_origin(incident, "backward", "Div", "");
+    assert_contains(incident->summary, "In the gradient of Sqrt");
+}
+
+static void a_schedule_that_runs_away_is_an_update_fault(void **state) {
+    model *m = *state;
+    tstop_value rate = tstop_scheduled(m->g, tstop_number(m->g, 1e30), .decay = TSTOP_DECAY_PIECEWISE,
+                                       .boundaries = TSTOP_NUMBERS(0), .factors = TSTOP_NUMBERS(1e300));
+    tstop_value train = tstop_rmsprop(m->g, tstop_mean(m->g, m->product), .learning_rate = rate);
+    assert_origin(run_step(m, train, HEALTHY), "update", "Schedule", "");
 }
 
 static tstop_value masked(model *m, float *mask) {
@@ -295,6 +325,9 @@ int main(void) {
         TEST(an_overflow_in_the_optimiser_is_an_update_fault),
         TEST(an_overflow_in_a_convolution_names_its_sample),
         TEST(a_window_of_padding_alone_is_blamed_on_the_max_pool),
+        TEST(an_overflow_in_clipping_is_an_update_fault),
+        TEST(clipping_is_not_blamed_for_a_bad_gradient_that_it_spreads),
+        TEST(a_schedule_that_runs_away_is_an_update_fault),
         TEST(a_mask_alone_is_healthy),
         TEST(a_fully_masked_row_is_blamed_on_the_softmax),
         TEST(a_mask_that_is_fed_is_no_input_fault),

@@ -41,8 +41,8 @@ tstop_estimator_spec toy_model_fn(tstop_graph *g, const tstop_model_args *args) 
                                  .metrics = {tstop_mean_of("error", tstop_mean(g, error))},
                                  .predictions = {{"error", error}, {"square", squares}}};
     if (args->mode == TSTOP_TRAIN)
-        spec.train_op =
-            wanted->is_noisy ? tstop_adam(g, spec.loss, 0) : tstop_sgd(g, spec.loss, tstop_number(g, 0.25));
+        spec.train_op = wanted->is_noisy ? tstop_adam(g, spec.loss, 0)
+                                         : tstop_sgd(g, spec.loss, .learning_rate = tstop_number(g, 0.25));
     if (wanted->amend) wanted->amend(g, args, &spec);
     return spec;
 }

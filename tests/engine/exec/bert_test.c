@@ -31,7 +31,8 @@ static void any_plan_and_any_number_of_threads_train_the_same_bits(void **state)
     tstop_value sequence =
         tstop_bert(g, ids, .mask = tstop_cast(g, ids, TSTOP_BOOL), .vocabulary = VOCABULARY, .hidden = 40,
                    .layers = 1, .heads = 2, .intermediate = 8, .dropout = 0.1);
-    tstop_value train_op = tstop_sgd(g, tstop_sum(g, tstop_bert_pooler(g, sequence)), tstop_number(g, 0.1));
+    tstop_value train_op =
+        tstop_sgd(g, tstop_sum(g, tstop_bert_pooler(g, sequence)), .learning_rate = tstop_number(g, 0.1));
     uint64_t expected = train(g, ids, train_op, 1, TSTOP_PLAN_FAST);
     assert_int_equal(train(g, ids, train_op, 3, TSTOP_PLAN_FAST), expected);
     assert_int_equal(train(g, ids, train_op, 2, TSTOP_PLAN_OBSERVED), expected);

@@ -62,26 +62,30 @@ static void a_bad_loss_comes_before_the_updates_that_it_spoils(void **state) {
     (void)state;
     model m;
     begin_model(&m, FLOATS(1, 1));
-    start(&m, tstop_sgd(m.g, m.loss, tstop_number(m.g, 1)));
+    start(&m, tstop_sgd(m.g, m.loss, .learning_rate = tstop_number(m.g, 1)));
     assert_string_equal(step(&m, FLOATS(1, NAN)), tstop_value_name(m.loss));
     end_model(&m);
 }
 
 static void healthy_steps_are_proved_finite_without_computing_the_update_twice(void **state) {
     (void)state;
-    model m;
-    begin_model(&m, FLOATS(1, 1));
-    start(&m, tstop_adam(m.g, m.loss, 0));
-    for (int i = 0; i < 1000; i++) assert_string_equal(step(&m, FLOATS(0, 1e6F)), "");
-    assert_false(used_scratch(&m));
-    end_model(&m);
+    for (tstop_optimizer kind = TSTOP_SGD; kind <= TSTOP_RMSPROP; kind++) {
+        model m;
+        begin_model(&m, FLOATS(1, 1));
+        bool has_momentum = kind == TSTOP_SGD || kind == TSTOP_RMSPROP;
+        start(&m, tstop_minimize(m.g, m.loss, kind, .learning_rate = tstop_number(m.g, 0.001),
+                                 .momentum = has_momentum ? tstop_number(m.g, 0.9) : (tstop_value){0}));
+        for (int i = 0; i < 1000; i++) assert_string_equal(step(&m, FLOATS(0, 1e6F)), "");
+        assert_false(used_scratch(&m));
+        end_model(&m);
+    }
 }
 
 static void loose_bounds_are_tightened_before_scratch_is_used(void **state) {
     (void)state;
     model m;
     begin_model(&m, FLOATS(0));
-    start(&m, tstop_sgd(m.g, m.loss, tstop_number(m.g, 1e37)));
+    start(&m, tstop_sgd(m.g, m.loss, .learning_rate = tstop_number(m.g, 1e37)));
     for (int i = 0; i < 100; i++) assert_string_equal(step(&m, FLOATS(i % 2 ? 1.0F : -1.0F)), "");
     assert_false(used_scratch(&m));
     end_model(&m);
@@ -91,7 +95,7 @@ static void a_weight_may_creep_up_to_the_largest_float_but_not_past_it(void **st
     (void)state;
     model m;
     begin_model(&m, FLOATS(0));
-    start(&m, tstop_sgd(m.g, m.loss, tstop_number(m.g, 0x1p124)));
+    start(&m, tstop_sgd(m.g, m.loss, .learning_rate = tstop_number(m.g, 0x1p124)));
     for (int i = 0; i < 15; i++) assert_string_equal(step(&m, FLOATS(-1)), "");
     assert_string_equal(step(&m, FLOATS(-1)), "train/GradientDescent/update_w/ApplyGradientDescent:0");
     assert_close(rig_read(m.runner, m.w, 0), 15 * 0x1p124, 0);
@@ -127,24 +131,61 @@ static double any_magnitude(uint64_t key, uint64_t position, double largest) {
     return u < 0.1 ? 0 : pow(largest, (u - 0.1) / 0.45 - 1);
 }
 
+static tstop_value any_setting(const model *m, uint64_t key, uint64_t position, double largest) {
+    return tstop_scalar(m->g, TSTOP_F64, any_magnitude(key, position, largest));
+}
+
+/* Its settings need not be sensible. */
+static tstop_value any_optimizer(const model *m, uint64_t key, double largest) {
+    enum { OPTIONS = 100 }; /* past the positions of the gradients */
+    tstop_optimizer kind = (tstop_optimizer)(key % 5);
+    tstop_optimizer_options o = {.learning_rate =
+                                     tstop_scalar(m->g, TSTOP_F64, any_magnitude(key, 0, largest) * 100)};
+    tstop_value first = tstop_number(m->g, fmin(1, 1.1 * tstop_random_uniform(key, 2)));
+    tstop_value second = tstop_number(m->g, 1.2 * tstop_random_uniform(key, 3) - 0.1);
+    if (kind != TSTOP_SGD) o.epsilon = tstop_scalar(m->g, TSTOP_F64, any_magnitude(key, 1, largest) * 1e-10);
+    if (kind == TSTOP_RMSPROP) o.alpha = second;
+    if (kind != TSTOP_SGD && kind != TSTOP_RMSPROP) {
+        o.beta1 = first;
+        o.beta2 = second;
+    } else if (key % 3) {
+        o.momentum = key % 7 ? first : any_setting(m, key, OPTIONS, largest);
+        o.nesterov = kind == TSTOP_SGD && key % 3 == 1;
+    }
+    if (key % 11 < 5) o.weight_decay = any_setting(m, key, OPTIONS + 1, largest);
+    if (key % 13 < 5) o.clip_norm = any_setting(m, key, OPTIONS + 2, largest);
+    return tstop_minimize_at(m->g, TSTOP_HERE, m->loss, kind, &o);
+}
+
+/* As a checkpoint from elsewhere could: any finite values, of either sign. */
+static void load_any_state(const model *m, uint64_t key, double largest) {
+    enum { VALUES = 200 };
+    tstop_error err;
+    tstop_state *held;
+    assert_ok(tstop_runner_edit_state(m->runner, &held, &err));
+    for (size_t id = 0; id < held->node_count; id++) {
+        const tstop_node *node = tstop_graph_node(m->g, id);
+        if (!tstop_node_is_saved(node) || !tstop_dtype_is_float(node->outputs[0].dtype)) continue;
+        tstop_tensor tensor = {node->outputs[0], tstop_held_overwrite(&held->by_node[id])};
+        double sign = tstop_random_uniform(key, VALUES + 2 * id) < 0.5 ? -1 : 1;
+        tstop_tensor_set(&tensor, 0, sign * any_magnitude(key, VALUES + 2 * id + 1, largest));
+    }
+}
+
 static void bounds_agree_with_the_real_update_at_every_magnitude(void **state) {
     (void)state;
-    enum { MODELS = 300, STEPS = 6 };
+    enum { MODELS = 1500, STEPS = 6 };
     int damaged = 0;
     for (uint64_t key = 0; key < MODELS; key++) {
         bool is_wide = key % 4 == 0;
         double largest = is_wide ? DBL_MAX : FLT_MAX;
         model m;
         begin_model(&m, is_wide ? DOUBLES(0) : FLOATS(0));
-        tstop_value rate = tstop_scalar(m.g, TSTOP_F64, any_magnitude(key, 0, largest) * 100);
-        tstop_value epsilon = tstop_scalar(m.g, TSTOP_F64, any_magnitude(key, 1, largest) * 1e-10);
-        tstop_value beta1 = tstop_number(m.g, fmin(1, 1.1 * tstop_random_uniform(key, 2)));
-        tstop_value beta2 = tstop_number(m.g, 1.2 * tstop_random_uniform(key, 3) - 0.1);
-        start(&m,
-              key % 5 ? tstop_adam(m.g, m.loss, rate, beta1, beta2, epsilon) : tstop_sgd(m.g, m.loss, rate));
+        start(&m, any_optimizer(&m, key, largest));
         for (uint64_t i = 0; i < STEPS; i++) {
             tstop_tensor x = is_wide ? DOUBLES(0) : FLOATS(0);
             tstop_tensor_set(&x, 0, any_magnitude(key, 4 + i, largest));
+            if (i == STEPS - 2) load_any_state(&m, key, largest);
             m.watcher.observes = i % 3 != 1;
             const char *damage = step(&m, x);
             if (m.watcher.observes) assert_string_equal(damage, tstop_value_name(m.watcher.seen_damage));
@@ -166,7 +207,7 @@ static void a_gradient_that_is_bounded_by_its_factors_is_still_judged_exactly(vo
     m.w = tstop_variable(m.g, tstop_fill(m.g, row.dtype, TSTOP_SHAPE(SIDE, SIDE), 0));
     tstop_value y = tstop_placeholder(m.g, "y", row.dtype, row.shape);
     m.loss = tstop_sum(m.g, tstop_mul(m.g, tstop_matmul(m.g, m.x, m.w), y));
-    start(&m, tstop_sgd(m.g, m.loss, tstop_number(m.g, 0)));
+    start(&m, tstop_sgd(m.g, m.loss, .learning_rate = tstop_number(m.g, 0)));
     const float factors[] = {1, 1e19F, 1.8e19F, 1.9e19F, 1};
     for (size_t i = 0; i < 3 * TSTOP_COUNT(factors); i++) {
         float values[SIDE] = {[5] = factors[i / 3]};
@@ -209,7 +250,7 @@ static void the_forward_pass_is_listed_before_gradients_that_were_made_earlier(v
     (void)state;
     model m;
     begin_model(&m, FLOATS(0));
-    tstop_value train_op = tstop_sgd(m.g, tstop_sqrt(m.g, m.loss), tstop_number(m.g, 1));
+    tstop_value train_op = tstop_sgd(m.g, tstop_sqrt(m.g, m.loss), .learning_rate = tstop_number(m.g, 1));
     tstop_value late = tstop_log(m.g, m.loss);
     start(&m, train_op);
     m.watcher.observes = true;

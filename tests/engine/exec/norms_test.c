@@ -18,7 +18,7 @@ static normed batch_normed(tstop_training training) {
     m.y = tstop_batch_norm(m.g, m.x, .name = "norm", .momentum = 0.5, .epsilon = 3, .training = training);
     tstop_value unused = tstop_placeholder(m.g, "unused", TSTOP_F64, TSTOP_SHAPE(TSTOP_ANY, 1));
     tstop_batch_norm(m.g, unused, .name = "aside");
-    m.train = tstop_sgd(m.g, tstop_mean(m.g, m.y), tstop_number(m.g, 0));
+    m.train = tstop_sgd(m.g, tstop_mean(m.g, m.y), .learning_rate = tstop_number(m.g, 0));
     m.mean = rig_find(m.g, "norm/moving_mean/Variable");
     m.variance = rig_find(m.g, "norm/moving_variance/Variable");
     return m;
@@ -89,7 +89,7 @@ static void dropout_drops_its_share_anew_at_each_step_and_only_in_training(void 
     tstop_graph *g = rig_graph(TSTOP_F32);
     tstop_value x = tstop_variable(g, tstop_fill(g, TSTOP_F32, TSTOP_SHAPE(2, 16384), 1));
     tstop_value y = tstop_dropout(g, x, .rate_tensor = tstop_hyperparameter(g, "rate", 0.25));
-    tstop_value train = tstop_sgd(g, tstop_mean(g, y), tstop_number(g, 0));
+    tstop_value train = tstop_sgd(g, tstop_mean(g, y), .learning_rate = tstop_number(g, 0));
     tstop_value least = tstop_min(g, y);
     tstop_runner *runner = rig_runner(g, 1);
     assert_close(rig_run(runner, &(tstop_run_args){FETCH(least)}), 1, 0);
@@ -128,7 +128,8 @@ static tstop_value all_layers(tstop_graph *g, tstop_value x) {
 static uint64_t hash_of_training(int threads, tstop_plan_kind plan, tstop_isa isa) {
     tstop_graph *g = rig_graph(TSTOP_F32);
     tstop_value y = all_layers(g, tstop_normal(g, TSTOP_F32, TSTOP_SHAPE(9, 200, 1), 0, 1));
-    tstop_value train = tstop_sgd(g, tstop_mean(g, tstop_mul(g, y, y)), tstop_number(g, 0.5));
+    tstop_value train =
+        tstop_sgd(g, tstop_mean(g, tstop_mul(g, y, y)), .learning_rate = tstop_number(g, 0.5));
     tstop_runner *runner = rig_runner(g, threads);
     rig_watcher watcher = {.plan = plan};
     rig_watch(runner, &watcher);
@@ -152,7 +153,7 @@ static void an_empty_batch_changes_nothing(void **state) {
     (void)state;
     tstop_graph *g = rig_graph(TSTOP_F32);
     tstop_value x = tstop_placeholder(g, "x", TSTOP_F32, TSTOP_SHAPE(TSTOP_ANY, 5, 1));
-    tstop_value train = tstop_sgd(g, tstop_sum(g, all_layers(g, x)), tstop_number(g, 1));
+    tstop_value train = tstop_sgd(g, tstop_sum(g, all_layers(g, x)), .learning_rate = tstop_number(g, 1));
     tstop_runner *runner = rig_runner(g, 1);
     uint64_t before = rig_hash_state(runner);
     tstop_feed feed = {x, {{TSTOP_F32, TSTOP_SHAPE(0, 5, 1)}, (float[]){0}}};

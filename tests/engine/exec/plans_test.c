@@ -68,7 +68,11 @@ static random_model make_model(uint64_t seed) {
         m.values[m.count] = random_node(&m);
 
     tstop_value loss = tstop_mean(g, tstop_mul(g, m.values[m.count - 1], m.values[1]));
-    m.fetches[0] = draw(&m, 2) ? tstop_adam(g, loss, 0) : tstop_sgd(g, loss, tstop_number(g, 0.1));
+    tstop_optimizer kind = (tstop_optimizer)draw(&m, TSTOP_RMSPROP + 1);
+    tstop_optimizer_options options = {.learning_rate = tstop_number(g, kind == TSTOP_SGD ? 0.1 : 0.001)};
+    if (draw(&m, 2)) options.clip_norm = options.weight_decay = tstop_number(g, 0.5);
+    if (draw(&m, 2) && (kind == TSTOP_SGD || kind == TSTOP_RMSPROP)) options.momentum = tstop_number(g, 0.5);
+    m.fetches[0] = tstop_minimize_at(g, TSTOP_HERE, loss, kind, &options);
     m.fetches[1] = loss;
     m.fetches[2] = m.values[draw(&m, m.count)];
     return m;
@@ -266,7 +270,7 @@ static void a_chain_of_fifty_thousand_nodes_trains_without_recursion(void **stat
     tstop_value w = tstop_variable(g, tstop_number(g, 3)), y = w;
     for (int i = 0; i < 25000; i++) y = tstop_neg(g, y);
     assert_string_equal(tstop_value_name(y), "Neg_24999:0");
-    tstop_value train_op = tstop_sgd(g, y, tstop_number(g, 0.5));
+    tstop_value train_op = tstop_sgd(g, y, .learning_rate = tstop_number(g, 0.5));
     tstop_runner *runner = rig_runner(g, 1);
     assert_close(rig_run(runner, &(tstop_run_args){FETCH(y, train_op)}), 3, 0);
     assert_close(rig_read(runner, w, 0), 2.5, 0);

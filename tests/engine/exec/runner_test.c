@@ -19,7 +19,7 @@ static int set_up(void **state) {
     m->w = rig_variable(g, "w", FLOATS(1, 2));
     m->product = tstop_mul_at(g, (tstop_source){"model.c", 5}, m->x, m->w);
     m->loss = tstop_sum(g, m->product);
-    m->train_op = tstop_sgd(g, m->loss, tstop_number(g, 1));
+    m->train_op = tstop_sgd(g, m->loss, .learning_rate = tstop_number(g, 1));
     m->other_train_op = tstop_adam(g, m->loss, 0);
     m->runner = rig_runner(g, 1);
     return 0;
@@ -72,7 +72,8 @@ static void note_end(void *state, tstop_runner *runner, const tstop_error *failu
 
 static tstop_status add_scribe(scribe *s, tstop_error *err) {
     return tstop_runner_add_hook(
-        s->m->runner, (tstop_hook){s, note_begin, note_before, note_between, note_after, .end = note_end}, err);
+        s->m->runner, (tstop_hook){s, note_begin, note_before, note_between, note_after, .end = note_end},
+        err);
 }
 
 static void assert_journal(model *m, const char *expected) {

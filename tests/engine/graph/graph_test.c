@@ -116,12 +116,12 @@ static void misuse_is_an_error_that_names_the_line(void **state) {
 
 static void an_optimiser_says_what_it_lacks(void **state) {
     tstop_graph *g = *state;
-    tstop_adam_at(g, LINE(7), input(g, "x"), NULL);
+    tstop_minimize_at(g, LINE(7), input(g, "x"), TSTOP_ADAM, NULL);
     g = assert_graph_error(state, "model.c:7: the loss must be a float scalar, but x:0 is float32 (?, 4)");
     tstop_variable(g, tstop_number(g, 1));
-    tstop_adam_at(g, LINE(7), tstop_mean(g, input(g, "x")), NULL);
+    tstop_minimize_at(g, LINE(7), tstop_mean(g, input(g, "x")), TSTOP_ADAM, NULL);
     g = assert_graph_error(state, "model.c:7: Adam has nothing to train");
-    tstop_sgd_at(g, LINE(7), tstop_variable(g, tstop_number(g, 1)), NULL);
+    tstop_minimize_at(g, LINE(7), tstop_variable(g, tstop_number(g, 1)), TSTOP_SGD, NULL);
     g = assert_graph_error(state, "model.c:7: learning_rate is missing");
     tstop_neg(g, tstop_adam(g, tstop_variable(g, tstop_number(g, 1)), 0));
     assert_graph_error(state, "train/Adam, which has no output");
@@ -133,8 +133,10 @@ static void gradient_and_update_nodes_are_named_as_in_tensorflow_and_keep_the_us
         tstop_softmax_at(g, LINE(5), tstop_dense(g, input(g, "x"), .name = "hidden", .units = 3), -1);
     tstop_value loss = tstop_mean(g, softmax);
     tstop_scope_begin(g, "outer");
-    assert_string_equal(tstop_value_name(tstop_adam_at(g, LINE(7), loss, NULL)), "train/Adam");
-    assert_string_equal(tstop_value_name(tstop_adam_at(g, LINE(8), loss, NULL)), "train/Adam_1");
+    assert_string_equal(tstop_value_name(tstop_minimize_at(g, LINE(7), loss, TSTOP_ADAM, NULL)),
+                        "train/Adam");
+    assert_string_equal(tstop_value_name(tstop_minimize_at(g, LINE(8), loss, TSTOP_ADAM, NULL)),
+                        "train/Adam_1");
     const tstop_node *after = tstop_neg_at(g, LINE(9), loss).node;
     assert_string_equal(after->name, "outer/Neg");
     assert_true(after->phase == TSTOP_PHASE_FORWARD && after->source.line == 9 && !after->forward);
@@ -205,7 +207,8 @@ static void a_shared_variable_keeps_its_type(void **state) {
         tstop_dense(g, input(g, "x"), .units = units);
         tstop_sharing_end(g);
     }
-    g = assert_graph_error(state, "tower/dense/weights/Variable is float32 (4, 2), but this use needs float32 (4, 3)");
+    g = assert_graph_error(
+        state, "tower/dense/weights/Variable is float32 (4, 2), but this use needs float32 (4, 3)");
     tstop_sharing_end(g);
     assert_graph_error(state, "tstop_sharing_end has nothing to end");
 }

@@ -18,7 +18,8 @@ static tstop_estimator_spec model_fn(tstop_graph *g, const tstop_model_args *arg
         .segments = tstop_feature(g, args->features, "segments"), .vocabulary = 20, .hidden = 8, .layers = 2,
         .heads = 2, .intermediate = 12, .max_length = 7, .dropout = 0.1);
     tstop_value loss = tstop_sum(g, tstop_bert_pooler(g, sequence));
-    return (tstop_estimator_spec){.loss = loss, .train_op = tstop_sgd(g, loss, tstop_number(g, 0.001))};
+    return (tstop_estimator_spec){.loss = loss,
+                                  .train_op = tstop_sgd(g, loss, .learning_rate = tstop_number(g, 0.001))};
 }
 
 static void the_blocks_and_the_c_builder_train_the_same_weights(void **state) {

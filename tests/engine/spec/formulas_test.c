@@ -92,7 +92,9 @@ static void the_manual_lists_every_function_with_its_arguments(void **state) {
     tstop_error err;
     assert_ok(tstop_file_read(TEST_SOURCE_DIR "/docs/specs.md", 1 << 20, &manual, &err));
     assert_ok(tstop_file_read(TEST_SOURCE_DIR "/docs/formulas.md", 1 << 20, &manual, &err));
-    const tstop_function *const *const tables[] = {tstop_spec_functions, tstop_spec_optimizers};
+    assert_ok(tstop_file_read(TEST_SOURCE_DIR "/docs/optimisers.md", 1 << 20, &manual, &err));
+    const tstop_function *const *const tables[] = {tstop_spec_functions, tstop_spec_optimizers,
+                                                   tstop_spec_schedules};
     for (size_t table = 0; table < TSTOP_COUNT(tables); table++) {
         TSTOP_EACH_FUNCTION (function, tables[table]) {
             size_t first = tables[table] == tstop_spec_optimizers; /* nobody writes the loss */
