@@ -40,8 +40,9 @@ static tstop_status choose_form(cli_corpus *corpus, tstop_csv_rows *rows, tstop_
     corpus->form = CLI_FORM_TABLE;
     tstop_csv_place start = rows->next;
     TSTOP_TRY(tstop_csv_rows_next(rows, err));
-    if (has_ending(corpus->path, ".csv") || corpus->pair || corpus->format.csv.column_names.count ||
-        corpus->format.csv.delimiter || cli_sentences_is_header(rows))
+    if (rows->count == 0 || has_ending(corpus->path, ".csv") || corpus->pair ||
+        corpus->format.csv.column_names.count || corpus->format.csv.delimiter ||
+        cli_sentences_is_header(rows))
         return TSTOP_OK;
     bool has_columns = rows->filled > 1, is_conll;
     TSTOP_TRY(tstop_csv_rows_seek(rows, start, err));

@@ -1,14 +1,16 @@
 #include "convert/labels.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unicode/unorm2.h>
+#include <unicode/ustring.h>
 
 #include "base/checked.h"
+#include "base/log.h"
 #include "base/nearest.h"
 #include "outfile.h"
 
@@ -32,12 +34,20 @@ static tstop_status fold(cli_labels *labels, const char *label, tstop_error *err
             err, TSTOP_LIMIT,
             "the label \"%s\" is not one line of at most %d bytes. Is --label the right column?",
             tstop_csv_show(label).text, LONGEST_LABEL);
+    UChar typed[LONGEST_LABEL], folded[LONGEST_LABEL];
+    char key[LONGEST_LABEL * U8_MAX_LENGTH];
+    int32_t length = 0;
+    UErrorCode status = U_ZERO_ERROR; /* after a failure, the later calls do nothing */
+    const UNormalizer2 *folding = unorm2_getNFKCCasefoldInstance(&status);
+    (void)u_strFromUTF8(typed, TSTOP_COUNT(typed), &length, label, -1, &status);
+    length = unorm2_normalize(folding, typed, length, folded, TSTOP_COUNT(folded), &status);
+    (void)u_strToUTF8(key, sizeof key, NULL, folded, length, &status);
+    if (U_SUCCESS(status)) label = key;
+
     size_t number = whole_number_length(label);
     tstop_text_truncate(&labels->key, 0);
     tstop_text_append_bytes(&labels->key, label, number ? number : strlen(label));
-    TSTOP_TRY(tstop_text_status(&labels->key, err));
-    for (char *at = labels->key.bytes; *at; at++) *at = (char)tolower((unsigned char)*at);
-    return TSTOP_OK;
+    return tstop_text_status(&labels->key, err);
 }
 
 static tstop_status add(cli_labels *labels, const char *label, tstop_error *err) {
@@ -102,6 +112,18 @@ static tstop_status gather(void *state, const cli_passage *passage, tstop_error 
                                                                      : add(labels, passage->label, err);
 }
 
+static void warn_of_full_stops(const cli_labels *labels, const char *path) {
+    for (size_t i = 0; i < labels->count; i++) {
+        char bare[LONGEST_LABEL + 1];
+        size_t length = strlen(labels->names[i]) - 1;
+        (void)snprintf(bare, sizeof bare, "%.*s", (int)length, labels->names[i]);
+        if (labels->names[i][length] == '.' && tstop_names_get(&labels->exact, bare, NULL))
+            tstop_warn_once(
+                path, "the labels \"%s\" and \"%s.\" are two classes. If they are one, spell them alike",
+                bare, bare);
+    }
+}
+
 static int group_of(const char *label) {
     return strcasecmp(label, "O") == 0 ? 0 : whole_number_length(label) ? 1 : 2;
 }
@@ -118,6 +140,7 @@ tstop_status cli_labels_gather(cli_labels *labels, const cli_corpus *corpus, tst
     tstop_status status = cli_corpus_read(corpus, gather, &found, err);
     if (found.count > 0) qsort(found.names, found.count, sizeof *found.names, compare_labels);
     for (size_t i = 0; status == TSTOP_OK && i < found.count; i++) status = add(labels, found.names[i], err);
+    warn_of_full_stops(labels, corpus->path);
     cli_labels_release(&found);
     return status;
 }

@@ -21,7 +21,8 @@ TSTOP_MUST_USE tstop_status cli_labels_gather(cli_labels *labels, const cli_corp
 TSTOP_MUST_USE tstop_status cli_labels_write(const cli_labels *labels, const char *path, tstop_error *err);
 void cli_labels_release(cli_labels *labels);
 
-/* Of the label as it is written, or else of one that differs only in ASCII case, or as 1.0 does from 1. */
+/* Of the label as it is written, or else of one that differs only in case, in its Unicode form, or as 1.0
+ * does from 1. */
 TSTOP_MUST_USE tstop_status cli_labels_id(cli_labels *labels, const char *label, int64_t *id,
                                           tstop_error *err);
 

@@ -79,6 +79,9 @@ static tstop_status take_text(void *state, const cli_passage *passage, tstop_err
     size_t pair_start = b->pieces.count, marks = passage->pair ? 3 : 2;
     if (passage->pair)
         TSTOP_TRY(tstop_wordpiece_encode(b->layout->wordpiece, passage->pair, &b->pieces, err));
+    if (b->pieces.count == 0)
+        tstop_warn_once(b->corpus->path, "some records have no text, the first on line %" PRId64,
+                        passage->line);
     b->counts->has_pairs = passage->pair != NULL;
     count_length(b, b->pieces.count + marks);
 

@@ -119,6 +119,7 @@ tstop_status tstop_wordpiece_encode(const tstop_wordpiece *wordpiece, const char
             continue;
         }
         int32_t used = 0, character;
+        /* NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): it is in the macro, which is ICU's */
         U8_NEXT_OR_FFFD((const uint8_t *)text, used, -1, character);
         TSTOP_TRY(take_character(&e, character, err));
         text += used;

@@ -132,6 +132,13 @@ def test_later_files_get_the_ids_of_the_first(convert, tmp_path):
     assert not list(tmp_path.glob(".trainstop*"))
 
 
+def test_spellings_of_a_label_are_one_class_or_get_a_warning(convert):
+    finished = convert("a.csv", "text,label\na,été\na,E\u0301TÉ\na,\uff42\na,b\n,b.\n")
+    assert labels(finished) == [[1], [1], [2], [2], [0]]
+    assert "some records have no text, the first on line 6" in finished.stderr
+    assert 'the labels "b" and "b." are two classes' in convert("a.csv", "text,label\na,b\na,b.\n").stderr
+
+
 def test_labels_can_be_those_of_a_model(convert, tmp_path):
     (tmp_path / "config.json").write_text('{"id2label": {"1": "neg", "0": "pos"}}')
     assert labels(convert("a.csv", CLEAN, "--labels", tmp_path / "config.json")) == [[0], [1]]

@@ -10,13 +10,14 @@ from huggingface_hub import snapshot_download
 from tokenizers import BertWordPieceTokenizer
 from transformers import AutoTokenizer
 
+# ruff: noqa: RUF001
 SENTENCES = [
     "Don't re-use the U.S. model's weights... they cost $1,234.50 (50%)!",
     "Übermäßig große STRAẞEN in Köln; l'été à Besançon, ¿qué pasó, niño?",
     "İstanbul'da ılık bir gün. Tiếng Việt có nhiều dấu. Zażółć gęślą jaźń.",
-    "ΟΔΥΣΣΕΥΣ και η Ιθάκη. Съешь ещё этих мягких булок, Йозеф.",  # noqa: RUF001
+    "ΟΔΥΣΣΕΥΣ και η Ιθάκη. Съешь ещё этих мягких булок, Йозеф.",
     "今天天气很好。東京でラーメンを食べた。오늘은 날씨가 좋다.",
-    "اللُّغَةُ العَرَبِيَّة جميلة، می\u200cخواهم. שָׁלוֹם עוֹלָם",  # noqa: RUF001
+    "اللُّغَةُ العَرَبِيَّة جميلة، می\u200cخواهم. שָׁלוֹם עוֹלָם",
     "हिन्दी में क़िताब। বাংলা ভাষা, தமிழ் மொழி, ภาษาไทยง่ายนิดเดียว",
     "👩\u200d🔬 says ½ ﬁne\u00adly\u00a0[MASK] x[SEP]y [mask] \ufffd " + "long" * 30,
 ]
