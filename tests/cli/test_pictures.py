@@ -1,6 +1,7 @@
 """`trainstop predict` into a sheet of pictures, and the diffusion example that makes one."""
 
 import json
+import struct
 
 import numpy as np
 import pytest
@@ -57,3 +58,32 @@ def test_each_batch_of_a_prediction_has_noise_of_its_own(predict):
     rows = predict("--keys", "noise", "--limit", "8", "--json").stdout
     assert len({json.loads(line)["noise"] for line in rows.splitlines()}) == 8
     assert predict("--keys", "noise", "--limit", "8", "--json").stdout == rows
+
+
+def write_idx(path):
+    """Grey pictures of Fashion-MNIST's size. Returns the one that the model should see."""
+    picture = np.full((28, 28), 60, np.uint8)
+    picture[:, :12] = 220
+    path.write_bytes(struct.pack(">4I", 0x803, 16, 28, 28) + picture.tobytes() * 16)
+    return np.pad(picture, 2)[..., None].repeat(3, axis=2)
+
+
+def write_cifar(path):
+    picture = np.full((32, 32, 3), (220, 120, 20), np.uint8)
+    picture[:12] = (20, 40, 220)
+    path.write_bytes((b"\0" + picture.transpose(2, 0, 1).tobytes()) * 16)
+    return picture
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("name", "write"), [("images-idx3", write_idx), ("batch.bin", write_cifar)])
+def test_the_diffusion_example_samples_the_picture_that_it_learnt(trainstop, tmp_path, name, write):
+    picture = write(tmp_path / name)
+    settings = ["width=16", "batch_size=4", "max_steps=200", "learning_rate=0.01", "sampling_steps=4"]
+    settings += [f"input.image.{mode}={tmp_path / name}" for mode in ("train", "eval")]
+    flags = ["examples/diffusion.json", "--model-dir", tmp_path / "model", *(f"--set={s}" for s in settings)]
+    for command in (["train"], ["predict", "--limit", "1", "-o", tmp_path / "sample.png"]):
+        finished = trainstop(*command, *flags)
+        assert finished.returncode == 0, finished.stderr
+    assert json.loads(trainstop("evaluate", *flags, "--json").stdout)["pixel_error"] < 20
+    assert np.abs(np.asarray(Image.open(tmp_path / "sample.png"), float) - picture).mean() < 20
