@@ -105,8 +105,7 @@ static const void *find_elements(const tstop_broadcast *broadcast, const void *d
 }
 
 static void map_stretch(const tstop_call *call, tstop_map_kernel *kernel, const tstop_broadcast *broadcasts,
-                        supply *supplies, size_t first, size_t end) {
-    size_t input_count = tstop_node_data_inputs(call->node);
+                        supply *supplies, size_t input_count, size_t first, size_t end) {
     size_t output_size = tstop_dtype_size(call->outputs[0].type.dtype);
     const void *inputs[TSTOP_MAX_ELEMENTWISE_INPUTS];
     for (size_t count; first < end; first += count) {
@@ -126,13 +125,14 @@ void tstop_broadcast_map(const tstop_call *call, tstop_map_kernel *kernel, const
                          tstop_tile tile) {
     if (tile.length == 0) return;
     supply supplies[TSTOP_MAX_ELEMENTWISE_INPUTS];
-    for (size_t i = 0; i < tstop_node_data_inputs(call->node); i++) {
+    size_t input_count = tstop_node_data_inputs(call->node);
+    for (size_t i = 0; i < input_count; i++) {
         size_t period = broadcasts[i].period;
         supplies[i].ready = period ? tstop_size_min(CHUNK / period, tile.length / period + 1) * period : 0;
         gather(supplies[i].gathered.bytes, &broadcasts[i], call->inputs[i].data, 0, supplies[i].ready);
     }
     for (size_t row = 0; row < tile.rows; row++) {
         size_t first = tile.first + row * tile.stride;
-        map_stretch(call, kernel, broadcasts, supplies, first, first + tile.length);
+        map_stretch(call, kernel, broadcasts, supplies, input_count, first, first + tile.length);
     }
 }
