@@ -3,7 +3,7 @@
 
 enum { WEIGHTS, VELOCITY };
 enum { PLAIN_GRADIENT = 1, PLAIN_INPUT_COUNT = 3 };
-enum { GRADIENT = 2, MOMENTUM = 4, INPUT_COUNT };
+enum { GRADIENT = 2, MOMENTUM = 4, INPUT_COUNT = 5 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
 #define DESCEND(T, root)                                                          \

@@ -111,8 +111,6 @@ def test_twenty_steps_have_pytorchs_losses(ours, tmp_path, make_twin, dtype, fir
     )
 
     errors = (found.losses / pytorchs_losses(twin, batch_size, rate) - 1).abs()
-    print(
-        f"{make_twin.__name__} in {dtype}: relative error {errors[0]:.1e} at first, {errors.max():.1e} at most"
-    )
+    print(f"{make_twin.__name__} in {dtype}: off by {errors[0]:.1e} at first, {errors.max():.1e} at most")
     assert errors[0] <= first
     assert errors.max() <= every

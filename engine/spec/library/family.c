@@ -20,11 +20,6 @@ int64_t tstop_argument_axis(const tstop_argument *argument) {
     return argument->is_given ? argument->integer : -1;
 }
 
-tstop_value tstop_argument_scalar(const tstop_call_site *site, const tstop_argument *argument) {
-    if (!argument->is_given) return (tstop_value){0};
-    return tstop_scalar_at(site->g, site->source, tstop_graph_float_type(site->g), argument->number);
-}
-
 tstop_value tstop_site_cast(const tstop_call_site *site, tstop_value x, tstop_dtype dtype) {
     return tstop_value_type(x)->dtype == dtype ? x : tstop_cast_at(site->g, site->source, x, dtype);
 }

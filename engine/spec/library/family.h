@@ -10,10 +10,9 @@
 #undef TSTOP_FAMILY
 
 tstop_shape tstop_argument_shape(const tstop_argument *argument);
-/* If the argument was left out, these give the model's float type, the last axis, and no value. */
+/* If the argument was left out, these give the model's float type and the last axis. */
 tstop_dtype tstop_argument_dtype(const tstop_call_site *site, const tstop_argument *argument);
 int64_t tstop_argument_axis(const tstop_argument *argument);
-tstop_value tstop_argument_scalar(const tstop_call_site *site, const tstop_argument *argument);
 
 /* Adds no node if `x` has that dtype. */
 tstop_value tstop_site_cast(const tstop_call_site *site, tstop_value x, tstop_dtype dtype);
