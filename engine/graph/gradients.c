@@ -34,8 +34,23 @@ static bool make_tables(backward_pass *pass) {
     return pass->wanted && pass->gradients;
 }
 
+/* An op without a gradient is flat, as Floor is, unless it does the work of a gradient, as ConvInputGrad
+ * does. To pass over one of those would give a wrong second derivative. */
+static bool lacks_gradient(const tstop_node *node) {
+    const tstop_op *op = node->op;
+    return !op->gradient && node->phase == TSTOP_PHASE_BACKWARD && op != &tstop_op_sign &&
+           op != &tstop_op_stop_gradient;
+}
+
+static void refuse(tstop_graph *g, const tstop_node *node) {
+    tstop_graph_fail(g, node->source, TSTOP_UNSUPPORTED,
+                     "%s has no gradient of its own, so %s has no second derivative. Build it from simpler "
+                     "ops, or put the first gradient through stop_gradient",
+                     node->name, (node->forward ? node->forward : node)->op->name);
+}
+
 static bool wants_input(const backward_pass *pass, const tstop_node *node, size_t input) {
-    return node->op->gradient && input < tstop_node_data_inputs(node) &&
+    return (node->op->gradient || lacks_gradient(node)) && input < tstop_node_data_inputs(node) &&
            pass->wanted[place(pass, node->inputs[input])];
 }
 
@@ -83,6 +98,10 @@ static void differentiate(backward_pass *pass, const tstop_node *node) {
     if (!is_reached || !wants_any_input(pass, node)) return;
 
     tstop_graph *g = pass->g;
+    if (lacks_gradient(node)) {
+        refuse(g, node);
+        return;
+    }
     bool *wanted = tstop_arena_new(&pass->arena, bool, node->input_count);
     tstop_value *dx = tstop_arena_new(&pass->arena, tstop_value, node->input_count);
     if (!wanted || !dx) {

@@ -94,7 +94,6 @@ const tstop_op tstop_op_batch_norm_sums = {.name = "BatchNormalizationSums",
                                            .shape = sums_shape,
                                            .kernel = sums_kernel,
                                            TSTOP_STRETCHES(tstop_batch_part_stretch),
-                                           .gradient = tstop_norm_refuse_gradient,
                                            .reason = tstop_norm_gradient_reason};
 
 static tstop_status grad_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
@@ -121,8 +120,5 @@ static tstop_status grad_kernel(const tstop_call *call, tstop_tile tile, tstop_e
 }
 
 const tstop_op tstop_op_batch_norm_grad = {TSTOP_SIGNATURE("BatchNormalizationGrad", GRAD_INPUT_COUNT),
-                                           .shape = grad_shape,
-                                           .kernel = grad_kernel,
-                                           TSTOP_STRETCHES(stretch),
-                                           .gradient = tstop_norm_refuse_gradient,
-                                           .reason = tstop_norm_gradient_reason};
+                                           .shape = grad_shape, .kernel = grad_kernel,
+                                           TSTOP_STRETCHES(stretch), .reason = tstop_norm_gradient_reason};

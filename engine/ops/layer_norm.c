@@ -202,5 +202,4 @@ const tstop_op tstop_op_layer_norm_grad = {.name = "LayerNormalizationGrad",
                                            .shape = grad_shape,
                                            .kernel = grad_kernel,
                                            TSTOP_STRETCHES(stretch),
-                                           .gradient = tstop_norm_refuse_gradient,
                                            .reason = tstop_norm_gradient_reason};

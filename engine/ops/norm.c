@@ -55,14 +55,6 @@ tstop_reason tstop_norm_gradient_reason(const double *inputs) {
                           "Raise epsilon if the input is nearly constant, or scale the loss down"};
 }
 
-void tstop_norm_refuse_gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy,
-                                const bool *wanted, tstop_value *dx) {
-    (void)dy, (void)wanted, (void)dx;
-    tstop_graph_fail(g, node->source, TSTOP_UNSUPPORTED,
-                     "%s has no gradient of its own. For a second gradient, build the norm from means",
-                     node->name);
-}
-
 const tstop_node *tstop_norm_add_gradient(tstop_graph *g, const tstop_node *forward, const tstop_op *op,
                                           const tstop_value *inputs) {
     const tstop_node_args args = {op, .inputs = inputs, .input_count = op->min_inputs,

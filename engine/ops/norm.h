@@ -41,9 +41,6 @@ int64_t tstop_norm_part_count(const tstop_shape *shape, int axis, size_t part_ro
 
 tstop_reason tstop_norm_reason(const double *inputs);
 tstop_reason tstop_norm_gradient_reason(const double *inputs);
-/* The gradient of a gradient op, which fails: leaving it out would give a wrong one in silence. */
-void tstop_norm_refuse_gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy,
-                                const bool *wanted, tstop_value *dx);
 /* Adds a gradient op, which has the attributes of its forward node. */
 const tstop_node *tstop_norm_add_gradient(tstop_graph *g, const tstop_node *forward, const tstop_op *op,
                                           const tstop_value *inputs);

@@ -1,4 +1,7 @@
-#include "engine/ops/norm.h"
+#include <trainstop/activations.h>
+#include <trainstop/math.h>
+
+#include "engine/op.h"
 #include "gradient_cases.h"
 
 static const gradient_family *const families[] = {
@@ -100,9 +103,24 @@ static void every_op_with_a_gradient_has_a_case(void **state) {
     size_t count;
     const tstop_op *const *ops = tstop_ops(&count);
     for (size_t i = 0; i < count; i++)
-        test_require(!ops[i]->gradient || ops[i]->gradient == tstop_norm_refuse_gradient ||
-                         some_case_uses(ops[i]),
-                     "add a case for %s", ops[i]->name);
+        test_require(!ops[i]->gradient || some_case_uses(ops[i]), "add a case for %s", ops[i]->name);
+}
+
+static void a_second_derivative_is_right_or_refused(void **state) {
+    (void)state;
+    tstop_graph *g = model_new();
+    tstop_value x = tstop_scalar(g, TSTOP_F64, -2), first, second;
+    tstop_gradients(g, tstop_mul(g, x, tstop_abs(g, x)), &x, 1, &first);
+    tstop_gradients(g, first, &x, 1, &second);
+    assert_values(second, -2);
+
+    tstop_gradients(g, tstop_add(g, tstop_gelu(g, x), tstop_mul(g, x, x)), &x, 1, &first);
+    tstop_gradients(g, tstop_mul(g, x, tstop_stop_gradient(g, first)), &x, 1, &second);
+    assert_non_null(second.node);
+    tstop_gradients(g, first, &x, 1, &second);
+    tstop_error err;
+    assert_int_equal(tstop_graph_status(g, &err), TSTOP_UNSUPPORTED);
+    assert_contains(err.message, "Gelu has no second derivative");
 }
 
 static void ties_neither_lose_nor_double_the_gradient(void **state) {
@@ -128,6 +146,7 @@ int main(void) {
         model_test(gradients_match_finite_differences),
         model_test(gradients_match_when_the_batch_size_is_open),
         model_test(every_op_with_a_gradient_has_a_case),
+        model_test(a_second_derivative_is_right_or_refused),
         model_test(ties_neither_lose_nor_double_the_gradient),
         model_test(powers_of_zero_have_finite_gradients),
     };
