@@ -67,6 +67,7 @@ static tstop_status walk(checker *c, const tstop_expr *tree, tstop_error *err) {
     tstop_call_facts call = {0};
     if (tree->kind == TSTOP_EXPR_CALL) TSTOP_TRY(tstop_spec_check_call(c->spec, &c->place, tree, &call, err));
     c->block->makes_variables |= call.makes_variables && !c->block->shared;
+    c->block->shares_variables |= call.makes_variables && c->block->shared;
     if (call.depth >= c->block->depth) c->block->depth = call.depth + 1;
     unsigned outer = c->place.modes;
     for (size_t i = 0; i < tree->count; i++) {

@@ -25,9 +25,10 @@ struct tstop_block {
 
     /* Known once it is checked. */
     tstop_visit visit;
-    size_t *order;        /* the formulas' indexes, each after those that it uses */
-    bool makes_variables; /* anew for each call */
-    int depth;            /* 1 if it calls no block */
+    size_t *order;         /* the formulas' indexes, each after those that it uses */
+    bool makes_variables;  /* anew for each call */
+    bool shares_variables; /* it is shared, and has some */
+    int depth;             /* 1 if it calls no block */
 };
 
 /* Reads "import" and "blocks". */

@@ -17,6 +17,7 @@ typedef struct {
     tstop_call_site site;  /* its source is the line of the formula */
     tstop_operand *values; /* by symbol */
     tstop_names makers;    /* from the scopes of variables to the symbol that first made one there */
+    tstop_names *trained;  /* in a trial of a spec that trains, the shared scopes that training has called */
     tstop_frame *frame;    /* NULL outside blocks */
     const char *scope;     /* the last part of the formula's key, if it has opened a scope */
     size_t work;           /* spent inside blocks */

@@ -31,6 +31,19 @@ static tstop_status lower_body(tstop_lowering *l, const tstop_binding *given, ts
     return TSTOP_OK;
 }
 
+/* A checkpoint holds only the variables of training's graph. */
+static tstop_status require_trained(tstop_lowering *l, const tstop_block *block, tstop_error *err) {
+    size_t unused;
+    if (!l->trained || !block->shares_variables || tstop_names_get(l->trained, block->shared, &unused))
+        return TSTOP_OK;
+    if (l->mode == TSTOP_TRAIN) return tstop_names_put(l->trained, block->shared, 0, err);
+    return tstop_fail(
+        err, TSTOP_INVALID,
+        "training never calls the shared block \"%s\", so no checkpoint would hold its variables. "
+        "Call it in a formula that the loss uses",
+        block->json->key);
+}
+
 static tstop_status call_block(tstop_lowering *l, const tstop_block *block, const tstop_expr *tree,
                                const tstop_written *written, size_t count, tstop_operand *out,
                                tstop_error *err) {
@@ -40,6 +53,7 @@ static tstop_status call_block(tstop_lowering *l, const tstop_block *block, cons
                            .error_offset = &l->error_offset};
     l->error_offset = tree->items[0]->offset;
     TSTOP_TRY(tstop_lowering_spend(l, block->local_count + 1, err));
+    TSTOP_TRY(require_trained(l, block, err));
     TSTOP_TRY(tstop_bind(&given, written, count, err));
     tstop_frame frame = {block, tstop_arena_new(&l->arena, tstop_operand, block->local_count), 0};
     if (!frame.values) return tstop_fail_no_memory(err);

@@ -171,8 +171,8 @@ tstop_estimator_spec tstop_spec_model_fn(tstop_graph *g, const tstop_model_args 
 }
 
 static tstop_status try_mode(const tstop_spec *spec, tstop_mode mode, tstop_setting batch_size,
-                             tstop_error *err) {
-    tstop_lowering lowering = {.spec = spec, .mode = mode};
+                             tstop_names *trained, tstop_error *err) {
+    tstop_lowering lowering = {.spec = spec, .mode = mode, .trained = spec->train ? trained : NULL};
     TSTOP_TRY(tstop_graph_new(&(tstop_graph_options){.float_type = spec->float_type}, &lowering.site.g, err));
     tstop_estimator_spec model = {0};
     tstop_status status = build(&lowering, NULL, tstop_spec_setting(spec, batch_size), &model, err);
@@ -183,7 +183,11 @@ static tstop_status try_mode(const tstop_spec *spec, tstop_mode mode, tstop_sett
 }
 
 tstop_status tstop_spec_check_graph(const tstop_spec *spec, tstop_error *err) {
-    TSTOP_TRY(try_mode(spec, TSTOP_TRAIN, TSTOP_SETTING_BATCH_SIZE, err));
-    TSTOP_TRY(try_mode(spec, TSTOP_EVAL, TSTOP_SETTING_EVAL_BATCH_SIZE, err));
-    return try_mode(spec, TSTOP_PREDICT, TSTOP_SETTING_PREDICT_BATCH_SIZE, err);
+    tstop_names trained = {0};
+    tstop_status status = try_mode(spec, TSTOP_TRAIN, TSTOP_SETTING_BATCH_SIZE, &trained, err);
+    if (status == TSTOP_OK) status = try_mode(spec, TSTOP_EVAL, TSTOP_SETTING_EVAL_BATCH_SIZE, &trained, err);
+    if (status == TSTOP_OK)
+        status = try_mode(spec, TSTOP_PREDICT, TSTOP_SETTING_PREDICT_BATCH_SIZE, &trained, err);
+    tstop_names_release(&trained);
+    return status;
 }
