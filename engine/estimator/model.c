@@ -3,6 +3,7 @@
 #include <trainstop/checkpoint.h>
 
 #include "engine/estimator/config.h"
+#include "engine/exec/state.h"
 
 static const tstop_hook *spec_hooks(const tstop_model *model, tstop_mode mode, size_t *count) {
     const tstop_hook *const lists[] = {[TSTOP_TRAIN] = model->spec.training_hooks,
@@ -91,8 +92,7 @@ tstop_status tstop_model_start(tstop_model *model, const tstop_estimator *estima
     const tstop_run_config *config = &estimator->options.config;
     TSTOP_TRY(tstop_graph_place(model->graph, config->session_config->allow_soft_placement,
                                 config->session_config->log_device_placement, err));
-    return tstop_runner_new(model->graph, &(tstop_runner_options){tstop_run_config_threads(config)},
-                            &model->runner, err);
+    return tstop_runner_new_undrawn(model->graph, tstop_run_config_threads(config), &model->runner, err);
 }
 
 /* `*out` stays NULL where the weights are to come from memory or from the warm start. */
@@ -138,6 +138,7 @@ tstop_status tstop_model_load(tstop_model *model, const tstop_estimator *estimat
     if (status == TSTOP_OK) status = tstop_model_build(model, estimator, input_fn, err);
     if (status == TSTOP_OK) status = tstop_model_start(model, estimator, err);
     if (status == TSTOP_OK) status = restore(model, estimator, checkpoint, err);
+    if (status == TSTOP_OK) status = tstop_runner_draw_rest(model->runner, err);
     tstop_checkpoint_free(checkpoint);
     return status;
 }

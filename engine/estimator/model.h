@@ -30,7 +30,8 @@ TSTOP_MUST_USE tstop_status tstop_model_build(tstop_model *model, const tstop_es
                                               tstop_input_fn *input_fn, tstop_error *err);
 /* Part of the build: checks what the mode needs of the spec, counts its lists and copies their names. */
 TSTOP_MUST_USE tstop_status tstop_model_check_spec(tstop_model *model, tstop_error *err);
-/* Places the nodes and makes the runner, whose variables have their first values. */
+/* Places the nodes and makes the runner. The caller loads its variables, and calls tstop_runner_draw_rest
+ * if some may be left. */
 TSTOP_MUST_USE tstop_status tstop_model_start(tstop_model *model, const tstop_estimator *estimator,
                                               tstop_error *err);
 /* Builds and starts a model for evaluation or prediction. Its weights are those of `checkpoint_path` if that

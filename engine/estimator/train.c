@@ -11,6 +11,7 @@
 #include "engine/estimator/config.h"
 #include "engine/estimator/evaluator.h"
 #include "engine/estimator/saver.h"
+#include "engine/exec/state.h"
 
 enum { WARM_UP_STEPS = 20, TIMED_STEPS = 4096 };
 
@@ -89,6 +90,7 @@ static tstop_status prepare(training *t, tstop_input_fn *input_fn, tstop_error *
     TSTOP_TRY(tstop_evaluator_prepare(&t->evaluator, err));
     TSTOP_TRY(tstop_model_start(&t->model, t->estimator, err));
     TSTOP_TRY(restore(t, err));
+    TSTOP_TRY(tstop_runner_draw_rest(t->model.runner, err));
     t->is_restored = true;
 
     int64_t step = tstop_runner_step(t->model.runner);

@@ -20,6 +20,7 @@ typedef struct {
     tstop_pool *pool;
     node_record *records;
     tstop_arena arena;
+    bool defers_draws;
 } first_pass;
 
 static const tstop_value *dependencies(const tstop_node *node, size_t *count) {
@@ -27,12 +28,20 @@ static const tstop_value *dependencies(const tstop_node *node, size_t *count) {
     return node->initial.node ? &node->initial : node->inputs;
 }
 
+/* Only a plain draw that no other first value depends on can wait, and still give the same numbers. */
+static bool can_wait(const first_pass *pass, const tstop_node *node) {
+    const tstop_node *draw = node->initial.node;
+    return pass->defers_draws && node->kind == TSTOP_NODE_VARIABLE && !pass->records[node->id].last_reader &&
+           draw && draw->op->is_random && draw->input_count == 0;
+}
+
 static tstop_status mark_needed(first_pass *pass, tstop_error *err) {
     for (size_t id = pass->state->node_count; id-- > 0;) {
         const tstop_node *node = tstop_graph_node(pass->state->graph, id);
         if (tstop_node_is_stateful(node)) pass->records[id].needed_for = node;
         const tstop_node *variable = pass->records[id].needed_for;
-        if (!variable) continue;
+        pass->state->by_node[id].awaits_draw = can_wait(pass, node);
+        if (!variable || pass->state->by_node[id].awaits_draw) continue;
         if (node->kind == TSTOP_NODE_PLACEHOLDER) {
             tstop_error_set(
                 err, TSTOP_INVALID,
@@ -62,11 +71,16 @@ static tstop_status start_variable(first_pass *pass, const tstop_node *node, tst
     if (tstop_context(err, tstop_tensor_alloc(&node->outputs[0], &held->tensor, err), "cannot be made"))
         return tstop_node_blame(node, err);
     held->bound = NAN;
+    if (held->awaits_draw) return TSTOP_OK;
     if (node->initial.node)
         memcpy(held->tensor.data, tensor_of(pass, node->initial)->data, tstop_tensor_bytes(&held->tensor));
     else
         memset(held->tensor.data, 0, tstop_tensor_bytes(&held->tensor));
     return TSTOP_OK;
+}
+
+static uint64_t first_key(const tstop_state *state, const tstop_node *node) {
+    return tstop_random_key(tstop_graph_seed(state->graph), 0, node->name);
 }
 
 static tstop_status compute(first_pass *pass, const tstop_node *node, tstop_error *err) {
@@ -75,8 +89,7 @@ static tstop_status compute(first_pass *pass, const tstop_node *node, tstop_erro
     if (!inputs || !outputs) return tstop_fail_no_memory(err);
     pass->records[node->id].outputs = outputs;
     for (size_t i = 0; i < node->input_count; i++) inputs[i] = *tensor_of(pass, node->inputs[i]);
-    uint64_t key = tstop_random_key(tstop_graph_seed(pass->state->graph), 0, node->name);
-    return tstop_eager_run(node, inputs, key, pass->pool, outputs, err);
+    return tstop_eager_run(node, inputs, first_key(pass->state, node), pass->pool, outputs, err);
 }
 
 static void release_outputs(first_pass *pass, const tstop_node *node) {
@@ -99,14 +112,28 @@ static tstop_status compute_needed(first_pass *pass, tstop_error *err) {
 }
 
 tstop_status tstop_state_init(tstop_state *state, const tstop_graph *graph, tstop_pool *pool,
-                              tstop_error *err) {
+                              bool defers_draws, tstop_error *err) {
     size_t count = tstop_graph_node_count(graph);
     *state = (tstop_state){graph, count, calloc(count + 1, sizeof(tstop_held))};
-    first_pass pass = {.state = state, .pool = pool};
+    first_pass pass = {.state = state, .pool = pool, .defers_draws = defers_draws};
     pass.records = tstop_arena_new(&pass.arena, node_record, count);
     tstop_status status =
         state->by_node && pass.records ? compute_needed(&pass, err) : tstop_fail_no_memory(err);
     for (size_t id = 0; pass.records && id < count; id++) release_outputs(&pass, tstop_graph_node(graph, id));
     tstop_arena_release(&pass.arena);
     return status;
+}
+
+tstop_status tstop_state_draw_rest(tstop_state *state, tstop_pool *pool, tstop_error *err) {
+    for (size_t id = 0; id < state->node_count; id++) {
+        tstop_held *held = &state->by_node[id];
+        if (!held->awaits_draw) continue;
+        const tstop_node *draw = tstop_graph_node(state->graph, id)->initial.node;
+        tstop_tensor drawn = {0};
+        tstop_status status = tstop_eager_run(draw, NULL, first_key(state, draw), pool, &drawn, err);
+        if (status == TSTOP_OK) memcpy(tstop_held_overwrite(held), drawn.data, tstop_tensor_bytes(&drawn));
+        tstop_tensor_release(&drawn);
+        TSTOP_TRY(status);
+    }
+    return TSTOP_OK;
 }

@@ -5,25 +5,40 @@
 #include "engine/exec/run.h"
 #include "engine/stepping.h"
 
-static tstop_status start(tstop_runner *runner, const tstop_graph *g, int threads, tstop_error *err) {
+static tstop_status start(tstop_runner *runner, const tstop_graph *g, int threads, bool defers_draws,
+                          tstop_error *err) {
     TSTOP_TRY(tstop_pool_new(threads, &runner->pool, err));
-    TSTOP_TRY(tstop_state_init(&runner->state, g, runner->pool, err));
+    TSTOP_TRY(tstop_state_init(&runner->state, g, runner->pool, defers_draws, err));
     runner->feeds = calloc(runner->state.node_count + 1, sizeof(const tstop_tensor *));
     return runner->feeds ? TSTOP_OK : tstop_fail_no_memory(err);
 }
 
-tstop_status tstop_runner_new(const tstop_graph *g, const tstop_runner_options *options, tstop_runner **out,
-                              tstop_error *err) {
+static tstop_status make(const tstop_graph *g, int threads, bool defers_draws, tstop_runner **out,
+                         tstop_error *err) {
     *out = NULL;
     TSTOP_TRY(tstop_graph_status(g, err));
     tstop_runner *runner = calloc(1, sizeof *runner);
     if (!runner) return tstop_fail_no_memory(err);
-    tstop_status status = start(runner, g, options ? options->threads : 0, err);
+    tstop_status status = start(runner, g, threads, defers_draws, err);
     if (status == TSTOP_OK)
         *out = runner;
     else
         tstop_runner_free(runner);
     return status;
+}
+
+tstop_status tstop_runner_new(const tstop_graph *g, const tstop_runner_options *options, tstop_runner **out,
+                              tstop_error *err) {
+    return make(g, options ? options->threads : 0, false, out, err);
+}
+
+tstop_status tstop_runner_new_undrawn(const tstop_graph *g, int threads, tstop_runner **out,
+                                      tstop_error *err) {
+    return make(g, threads, true, out, err);
+}
+
+tstop_status tstop_runner_draw_rest(tstop_runner *runner, tstop_error *err) {
+    return tstop_state_draw_rest(&runner->state, runner->pool, err);
 }
 
 void tstop_runner_free(tstop_runner *runner) {

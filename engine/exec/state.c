@@ -23,6 +23,7 @@ double tstop_held_bound(tstop_held *held) {
 
 void *tstop_held_overwrite(tstop_held *held) {
     held->bound = NAN;
+    held->awaits_draw = false;
     return held->tensor.data;
 }
 
@@ -61,7 +62,8 @@ tstop_status tstop_state_copy(tstop_state *state, const tstop_state *from, tstop
     for (size_t id = 0; id < state->node_count; id++) {
         const tstop_held *namesake = find_namesake(from, tstop_graph_node(state->graph, id));
         if (!namesake) continue;
-        memmove(state->by_node[id].tensor.data, namesake->tensor.data, tstop_tensor_bytes(&namesake->tensor));
+        memmove(tstop_held_overwrite(&state->by_node[id]), namesake->tensor.data,
+                tstop_tensor_bytes(&namesake->tensor));
         state->by_node[id].bound = namesake->bound;
     }
     return TSTOP_OK;

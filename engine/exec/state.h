@@ -11,6 +11,7 @@ typedef struct {
     tstop_tensor tensor; /* its data never moves */
     /* If finite, no element's magnitude is above it. Whoever writes the tensor sets it, to NaN if unknown. */
     double bound;
+    bool awaits_draw; /* its random first value was put off, and nothing has replaced it */
 } tstop_held;
 
 typedef struct {
@@ -19,9 +20,11 @@ typedef struct {
     tstop_held *by_node; /* zeroed for nodes that hold nothing */
 } tstop_state;
 
-/* Computes the first values. The caller releases `state`, also after a failure. */
+/* Computes the first values. With `defers_draws`, random ones wait for tstop_state_draw_rest. The caller
+ * releases `state`, also after a failure. */
 TSTOP_MUST_USE tstop_status tstop_state_init(tstop_state *state, const tstop_graph *graph, tstop_pool *pool,
-                                             tstop_error *err);
+                                             bool defers_draws, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_state_draw_rest(tstop_state *state, tstop_pool *pool, tstop_error *err);
 void tstop_state_release(tstop_state *state);
 
 /* As tstop_runner_copy_state. After a failure nothing has changed. */
@@ -37,6 +40,12 @@ void *tstop_held_overwrite(tstop_held *held);
 static inline bool tstop_node_is_saved(const tstop_node *node) {
     return node->kind == TSTOP_NODE_VARIABLE || node->kind == TSTOP_NODE_SLOT;
 }
+
+/* As tstop_runner_new, for a caller that may load the variables. It draws no random weights, so the runner is
+ * of no other use until tstop_runner_draw_rest has drawn those that were not loaded. */
+TSTOP_MUST_USE tstop_status tstop_runner_new_undrawn(const tstop_graph *g, int threads, tstop_runner **out,
+                                                     tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_runner_draw_rest(tstop_runner *runner, tstop_error *err);
 
 /* Both are borrowed from the runner. It can be edited only between runs. */
 const tstop_state *tstop_runner_state(const tstop_runner *runner);
