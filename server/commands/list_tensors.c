@@ -11,7 +11,7 @@ tstop_status tstop_cmd_list_tensors(tstop_console *console, const tstop_list_ten
     tstop_verdicts verdicts = {.untested = TSTOP__UNTESTED__INIT};
     if (args->tensor_filter)
         TSTOP_TRY(tstop_console_apply_filter(console, args->tensor_filter, &verdicts, err));
-    TSTOP_TRY(tstop_show_tensors(console, args, verdicts.matches, &listing, err));
+    TSTOP_TRY(tstop_show_tensors(console, args, verdicts.matches, SIZE_MAX, &listing, err));
     tstop_report_untested(&console->page, &verdicts.untested);
     if (listing.count == 0 && (args->node_name_filter || args->op_type_filter))
         tstop_page_line(&console->page, TSTOP_STYLE_DIM,

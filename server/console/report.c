@@ -109,6 +109,8 @@ static void write_coming_run(tstop_console *console) {
     offer(&console->page, "continue", "Train on.");
 }
 
+enum { MAX_STOP_ROWS = 200 };
+
 static tstop_status write_stop(tstop_console *console, tstop_listing *listing, tstop_error *err) {
     const Tstop__Stop *stop = console->view->stop;
     tstop_report_header(console);
@@ -117,7 +119,7 @@ static tstop_status write_stop(tstop_console *console, tstop_listing *listing, t
         tstop_list_tensors_args args = {.tensor_filter = has_matches ? stop->filter : NULL};
         tstop_verdicts verdicts = {0};
         if (has_matches) TSTOP_TRY(tstop_console_stop_matches(console, &verdicts, err));
-        TSTOP_TRY(tstop_show_tensors(console, &args, verdicts.matches, listing, err));
+        TSTOP_TRY(tstop_show_tensors(console, &args, verdicts.matches, MAX_STOP_ROWS, listing, err));
     } else {
         write_coming_run(console);
     }

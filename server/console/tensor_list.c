@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/checked.h"
 #include "protocol/words.h"
 #include "server/console/tensors.h"
 #include "server/rpc/json.h"
@@ -58,7 +59,7 @@ static tstop_status make_sort_commands(tstop_arena *arena, const tstop_list_tens
 }
 
 tstop_status tstop_show_tensors(tstop_console *console, const tstop_list_tensors_args *args,
-                                const bool *passes, tstop_listing *out, tstop_error *err) {
+                                const bool *passes, size_t max_rows, tstop_listing *out, tstop_error *err) {
     tstop_tensor_query query = {.passes = passes,
                                 .node_pattern = args->node_name_filter,
                                 .op_pattern = args->op_type_filter,
@@ -75,6 +76,12 @@ tstop_status tstop_show_tensors(tstop_console *console, const tstop_list_tensors
         tstop_page_write(page, TSTOP_STYLE_PLAIN, " passing filter \"%s\"", args->tensor_filter);
     tstop_page_line(page, TSTOP_STYLE_PLAIN, "%s", out->count > 0 ? ":" : ".");
     if (out->count > 0) tstop_page_end_line(page);
-    tstop_listing_print(page, out, sort_commands);
+    tstop_listing_print(page, &(tstop_listing){out->tensors, tstop_size_min(out->count, max_rows)},
+                        sort_commands);
+    if (out->count > max_rows)
+        tstop_page_line(page, TSTOP_STYLE_DIM,
+                        "... and %zu more. lt%s%s lists all, and -n PATTERN narrows it.",
+                        out->count - max_rows, args->tensor_filter ? " -f " : "",
+                        args->tensor_filter ? args->tensor_filter : "");
     return TSTOP_OK;
 }

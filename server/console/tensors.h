@@ -7,9 +7,10 @@
 #include "server/console/command.h"
 
 /* Writes what list_tensors would, and gives the listing. `passes` says of each of the stop's tensors whether
- * it passed `args->tensor_filter`, and is NULL if there is none. */
+ * it passed `args->tensor_filter`, and is NULL if there is none. Only its first `max_rows` are written. */
 TSTOP_MUST_USE tstop_status tstop_show_tensors(tstop_console *console, const tstop_list_tensors_args *args,
-                                               const bool *passes, tstop_listing *out, tstop_error *err);
+                                               const bool *passes, size_t max_rows, tstop_listing *out,
+                                               tstop_error *err);
 /* Completes the reply with the selection's values. `command` is the one that its links repeat. */
 TSTOP_MUST_USE tstop_status tstop_show_values(tstop_console *console, const char *command,
                                               const tstop_selection *selection, bool all, bool with_summary,

@@ -65,6 +65,15 @@ def test_a_shared_sub_tree_is_opened_once(server):
     assert reply["text"].count("(opened elsewhere)") == 60
 
 
+def test_run_prints_the_start_of_a_long_list_and_lt_prints_all(server):
+    chain = {f"h{i + 1}": f"tanh(h{i})" for i in range(250)}
+    console = start_job(server, spec_of(h0="x * 2", **chain, output="dense(h250, 3)"))
+    reply = console("run")
+    assert f"... and {len(reply['data']['tensors']) - 200} more. lt lists all" in reply["text"]
+    assert "h250/Tanh:0" not in reply["text"]
+    assert "h250/Tanh:0" in console("lt")["text"]
+
+
 def test_the_depth_setting_limits_trees_and_outlasts_the_server(server):
     console = start_job(server, spec_of())
     assert console("config show")["data"] == {"graph_recursion_depth": 20, "mouse_mode": True}
