@@ -16,8 +16,7 @@ typedef void column_kernel(const tstop_call *call, columns at);
 
 static columns columns_of(const tstop_call *call) {
     const tstop_shape *shape = &call->inputs[0].type.shape;
-    int axis = (int)tstop_node_int(call->node, "axis", 0);
-    if (axis < 0) axis += shape->rank;
+    int axis = tstop_node_axis(call->node, 0, shape->rank);
     return (columns){.length = (size_t)shape->dims[axis],
                      .stride = (size_t)tstop_shape_stride(shape, axis),
                      .is_reversed = tstop_node_int(call->node, "reverse", 0) != 0};
@@ -95,9 +94,7 @@ tstop_value tstop_cumsum_at(tstop_graph *g, tstop_source source, tstop_value x, 
 static void cumprod_gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy,
                              const bool *wanted, tstop_value *dx) {
     if (wanted[0])
-        dx[0] = tstop_add_op(g, node->source, &tstop_op_cumprod_grad,
-                             TSTOP_INPUTS(dy[0], node->inputs[0], tstop_result(node)), .attrs = node->attrs,
-                             .attr_count = node->attr_count);
+        dx[0] = tstop_add_like(g, node, &tstop_op_cumprod_grad, dy[0], node->inputs[0], tstop_result(node));
 }
 
 static tstop_reason product_reason(const double *x) {

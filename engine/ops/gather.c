@@ -64,9 +64,7 @@ static tstop_status gather_kernel(const tstop_call *call, tstop_tile tile, tstop
 static void gather_gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy, const bool *wanted,
                             tstop_value *dx) {
     if (wanted[0])
-        dx[0] = tstop_add_op(g, node->source, &tstop_op_gather_grad,
-                             TSTOP_INPUTS(dy[0], node->inputs[1], node->inputs[0]), .attrs = node->attrs,
-                             .attr_count = node->attr_count);
+        dx[0] = tstop_add_like(g, node, &tstop_op_gather_grad, dy[0], node->inputs[1], node->inputs[0]);
 }
 
 const tstop_op tstop_op_gather = {TSTOP_SIGNATURE("Gather", 2), .shape = gather_shape,
@@ -104,7 +102,7 @@ static tstop_status gather_grad_kernel(const tstop_call *call, tstop_tile tile, 
     tstop_map_kernel *sum = dx->type.dtype == TSTOP_F32 ? sum_f32 : sum_f64;
     layout l = layout_of(call, &dx->type.shape);
     size_t first = tile.first / l.width, end = first + tile.length / l.width;
-    memset(tstop_element(dx, tile.first), 0, tile.length * tstop_dtype_size(dx->type.dtype));
+    tstop_clear_stretch(dx, tile);
     for (size_t slab = first / l.size; slab * l.size < end; slab++) {
         for (size_t pick = 0; pick < l.picks; pick++) {
             size_t row = tstop_wrap_index(tstop_index_at(&call->inputs[TSTOP_INDICES_INPUT], pick), l.size);

@@ -68,9 +68,8 @@ static tstop_status gather_elements_kernel(const tstop_call *call, tstop_tile ti
 static void gather_elements_gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy,
                                      const bool *wanted, tstop_value *dx) {
     if (wanted[0])
-        dx[0] = tstop_add_op(g, node->source, &tstop_op_gather_elements_grad,
-                             TSTOP_INPUTS(dy[0], node->inputs[1], node->inputs[0]), .attrs = node->attrs,
-                             .attr_count = node->attr_count);
+        dx[0] =
+            tstop_add_like(g, node, &tstop_op_gather_elements_grad, dy[0], node->inputs[1], node->inputs[0]);
 }
 
 const tstop_op tstop_op_gather_elements = {
@@ -113,7 +112,7 @@ static tstop_status gather_elements_grad_kernel(const tstop_call *call, tstop_ti
     size_t slabs = count_slabs(call), slab = tstop_shape_count(&dx->type.shape) / slabs,
            picks = tstop_shape_count(&dy->type.shape) / slabs;
     size_t end = (tile.first + tile.length) / slab * picks;
-    memset(tstop_element(dx, tile.first), 0, tile.length * tstop_dtype_size(dx->type.dtype));
+    tstop_clear_stretch(dx, tile);
     for (size_t position = tile.first / slab * picks, source; position < end; position++) {
         TSTOP_TRY(find_source(call, &p, position, &source, err));
         tstop_tensor_set(dx, source, tstop_tensor_get(dx, source) + tstop_tensor_get(dy, position));

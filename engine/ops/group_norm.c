@@ -3,12 +3,8 @@
 #include <inttypes.h>
 
 #include "engine/ops/channels.h"
+#include "engine/ops/sample_norm.h"
 #include "engine/strided.h"
-
-enum { X, GAMMA, BETA };
-enum { Y, MEAN, SCALE };
-enum { GRAD_DY = 1, GRAD_MEAN, GRAD_SCALE, GRAD_GAMMA, GRAD_INPUT_COUNT };
-enum { DX, DGAMMA, DBETA };
 
 static int64_t group_count(const tstop_call *call) {
     return tstop_node_int(call->node, "num_groups", 1);
@@ -93,25 +89,8 @@ static tstop_status kernel(const tstop_call *call, tstop_tile tile, tstop_error 
     return TSTOP_OK;
 }
 
-static void gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy, const bool *wanted,
-                     tstop_value *dx) {
-    if (!dy[Y].node) return;
-    const tstop_value inputs[] = {node->inputs[X], dy[Y], {node, MEAN}, {node, SCALE}, node->inputs[GAMMA]};
-    const tstop_node *grad = tstop_norm_add_gradient(g, node, &tstop_op_group_norm_grad, inputs);
-    dx[X] = (tstop_value){grad, DX};
-    if (wanted[GAMMA]) dx[GAMMA] = tstop_norm_sum_parts(g, grad, DGAMMA);
-    if (wanted[BETA]) dx[BETA] = tstop_norm_sum_parts(g, grad, DBETA);
-}
-
-const tstop_op tstop_op_group_norm = {.name = "GroupNormalization",
-                                      .min_inputs = 3,
-                                      .max_inputs = 3,
-                                      .outputs = 3,
-                                      .shape = shape,
-                                      .kernel = kernel,
-                                      TSTOP_STRETCHES(stretch),
-                                      .gradient = gradient,
-                                      .reason = tstop_norm_reason};
+const tstop_op tstop_op_group_norm = {TSTOP_SAMPLE_NORM("GroupNormalization"), .shape = shape,
+                                      .kernel = kernel, TSTOP_STRETCHES(stretch)};
 
 static tstop_status grad_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
     const tstop_type *x = &call->inputs[X].type;
@@ -159,11 +138,6 @@ static tstop_status grad_kernel(const tstop_call *call, tstop_tile tile, tstop_e
     return TSTOP_OK;
 }
 
-const tstop_op tstop_op_group_norm_grad = {.name = "GroupNormalizationGrad",
-                                           .min_inputs = GRAD_INPUT_COUNT,
-                                           .max_inputs = GRAD_INPUT_COUNT,
-                                           .outputs = 3,
-                                           .shape = grad_shape,
-                                           .kernel = grad_kernel,
-                                           TSTOP_STRETCHES(stretch),
-                                           .reason = tstop_norm_gradient_reason};
+const tstop_op tstop_op_group_norm_grad = {TSTOP_SAMPLE_NORM_GRAD("GroupNormalizationGrad"),
+                                           .shape = grad_shape, .kernel = grad_kernel,
+                                           TSTOP_STRETCHES(stretch)};

@@ -12,8 +12,7 @@ tstop_status tstop_check_indices(const tstop_call *call, const tstop_shape *pick
 }
 
 int tstop_indexed_axis(const tstop_call *call, const tstop_shape *picked_from) {
-    int axis = (int)tstop_node_int(call->node, "axis", 0);
-    return axis < 0 ? axis + picked_from->rank : axis;
+    return tstop_node_axis(call->node, 0, picked_from->rank);
 }
 
 tstop_status tstop_refuse_index(const tstop_call *call, size_t position, size_t size, tstop_error *err) {

@@ -2,13 +2,8 @@
  * LayerNormalizationGrad(x, dy, mean, scale, gamma) gives dx, and each tile's part of dgamma and dbeta. */
 #include <string.h>
 
-#include "engine/ops/norm.h"
+#include "engine/ops/sample_norm.h"
 #include "engine/ops/scratch.h"
-
-enum { X, GAMMA, BETA };
-enum { Y, MEAN, SCALE };
-enum { GRAD_DY = 1, GRAD_MEAN, GRAD_SCALE, GRAD_GAMMA, GRAD_INPUT_COUNT };
-enum { DX, DGAMMA, DBETA };
 
 enum {
     LANES = 16,        /* partial sums: a fixed number, so that every instruction set gives the same bits */
@@ -16,8 +11,7 @@ enum {
 };
 
 static int first_axis(const tstop_call *call) {
-    int axis = (int)tstop_node_int(call->node, "axis", -1);
-    return axis < 0 ? axis + call->inputs[X].type.shape.rank : axis;
+    return tstop_node_axis(call->node, -1, call->inputs[X].type.shape.rank);
 }
 
 static size_t row_length(const tstop_call *call) {
@@ -116,25 +110,8 @@ static tstop_status kernel(const tstop_call *call, tstop_tile tile, tstop_error 
     return TSTOP_OK;
 }
 
-static void gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy, const bool *wanted,
-                     tstop_value *dx) {
-    if (!dy[Y].node) return;
-    const tstop_value inputs[] = {node->inputs[X], dy[Y], {node, MEAN}, {node, SCALE}, node->inputs[GAMMA]};
-    const tstop_node *grad = tstop_norm_add_gradient(g, node, &tstop_op_layer_norm_grad, inputs);
-    dx[X] = (tstop_value){grad, DX};
-    if (wanted[GAMMA]) dx[GAMMA] = tstop_norm_sum_parts(g, grad, DGAMMA);
-    if (wanted[BETA]) dx[BETA] = tstop_norm_sum_parts(g, grad, DBETA);
-}
-
-const tstop_op tstop_op_layer_norm = {.name = "LayerNormalization",
-                                      .min_inputs = 3,
-                                      .max_inputs = 3,
-                                      .outputs = 3,
-                                      .shape = shape,
-                                      .kernel = kernel,
-                                      TSTOP_STRETCHES(stretch),
-                                      .gradient = gradient,
-                                      .reason = tstop_norm_reason};
+const tstop_op tstop_op_layer_norm = {TSTOP_SAMPLE_NORM("LayerNormalization"), .shape = shape,
+                                      .kernel = kernel, TSTOP_STRETCHES(stretch)};
 
 static tstop_status grad_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
     const tstop_type *x = &call->inputs[X].type;
@@ -195,11 +172,6 @@ static tstop_status grad_kernel(const tstop_call *call, tstop_tile tile, tstop_e
     return TSTOP_OK;
 }
 
-const tstop_op tstop_op_layer_norm_grad = {.name = "LayerNormalizationGrad",
-                                           .min_inputs = GRAD_INPUT_COUNT,
-                                           .max_inputs = GRAD_INPUT_COUNT,
-                                           .outputs = 3,
-                                           .shape = grad_shape,
-                                           .kernel = grad_kernel,
-                                           TSTOP_STRETCHES(stretch),
-                                           .reason = tstop_norm_gradient_reason};
+const tstop_op tstop_op_layer_norm_grad = {TSTOP_SAMPLE_NORM_GRAD("LayerNormalizationGrad"),
+                                           .shape = grad_shape, .kernel = grad_kernel,
+                                           TSTOP_STRETCHES(stretch)};

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "engine/ops/sample_norm.h"
+
 bool tstop_call_trains(const tstop_call *call, tstop_training fallback) {
     int64_t training = tstop_node_int(call->node, "training", fallback);
     return training == TSTOP_TRAINING_BY_RUN ? call->is_training : training == TSTOP_TRAINING_ALWAYS;
@@ -64,4 +66,16 @@ const tstop_node *tstop_norm_add_gradient(tstop_graph *g, const tstop_node *forw
 
 tstop_value tstop_norm_sum_parts(tstop_graph *g, const tstop_node *node, int output) {
     return tstop_sum(g, ((tstop_value){node, output}), .axes = TSTOP_AXES(0));
+}
+
+void tstop_sample_norm_gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy,
+                                const bool *wanted, tstop_value *dx) {
+    if (!dy[Y].node) return;
+    const tstop_op *op =
+        node->op == &tstop_op_layer_norm ? &tstop_op_layer_norm_grad : &tstop_op_group_norm_grad;
+    const tstop_value inputs[] = {node->inputs[X], dy[Y], {node, MEAN}, {node, SCALE}, node->inputs[GAMMA]};
+    const tstop_node *grad = tstop_norm_add_gradient(g, node, op, inputs);
+    dx[X] = (tstop_value){grad, DX};
+    if (wanted[GAMMA]) dx[GAMMA] = tstop_norm_sum_parts(g, grad, DGAMMA);
+    if (wanted[BETA]) dx[BETA] = tstop_norm_sum_parts(g, grad, DBETA);
 }

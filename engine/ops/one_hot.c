@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <string.h>
 
 #include <trainstop/arrays.h>
 
@@ -30,7 +29,7 @@ static tstop_status one_hot_kernel(const tstop_call *call, tstop_tile tile, tsto
     bool is_strict = tstop_node_int(call->node, "strict", 0);
     const tstop_tensor *y = &call->outputs[0];
     size_t depth = depth_of(call);
-    memset(tstop_element(y, tile.first), 0, tile.length * tstop_dtype_size(y->type.dtype));
+    tstop_clear_stretch(y, tile);
     for (size_t row = tile.first / depth; row < (tile.first + tile.length) / depth; row++) {
         double index = tstop_tensor_get(&call->inputs[0], row);
         if (is_strict && index >= (double)depth)

@@ -20,8 +20,7 @@ static tstop_pad_mode mode_of(const tstop_node *node) {
 }
 
 static padding padding_of(const tstop_node *node, const tstop_shape *plain, const tstop_shape *padded) {
-    int axis = (int)tstop_node_int(node, "axis", 0);
-    if (axis < 0) axis += plain->rank;
+    int axis = tstop_node_axis(node, 0, plain->rank);
     return (padding){(size_t)plain->dims[axis], (size_t)padded->dims[axis],
                      (size_t)tstop_shape_stride(plain, axis), tstop_node_int(node, "before", 0),
                      mode_of(node)};
@@ -113,9 +112,7 @@ static tstop_status pad_kernel(const tstop_call *call, tstop_tile tile, tstop_er
 
 static void pad_gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy, const bool *wanted,
                          tstop_value *dx) {
-    if (wanted[0])
-        dx[0] = tstop_add_op(g, node->source, &tstop_op_pad_grad, TSTOP_INPUTS(dy[0], node->inputs[0]),
-                             .attrs = node->attrs, .attr_count = node->attr_count);
+    if (wanted[0]) dx[0] = tstop_add_like(g, node, &tstop_op_pad_grad, dy[0], node->inputs[0]);
 }
 
 const tstop_op tstop_op_pad = {TSTOP_SIGNATURE("Pad", 1), .shape = pad_shape, .kernel = pad_kernel,
@@ -154,7 +151,7 @@ static tstop_status pad_grad_kernel(const tstop_call *call, tstop_tile tile, tst
     padding pad = padding_of(call->node, &dx->type.shape, &dy->type.shape);
     tstop_map_kernel *add = tstop_op_add.map[dx->type.dtype];
     size_t length = pad.size * pad.inner;
-    memset(tstop_element(dx, tile.first), 0, tile.length * tstop_dtype_size(dx->type.dtype));
+    tstop_clear_stretch(dx, tile);
     for (size_t slab = tile.first / length; slab < (tile.first + tile.length) / length; slab++)
         for (size_t line = 0, run; line < pad.padded; line += run) {
             int64_t source;

@@ -45,9 +45,7 @@ static tstop_status slice_kernel(const tstop_call *call, tstop_tile tile, tstop_
 
 static void slice_gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy, const bool *wanted,
                            tstop_value *dx) {
-    if (wanted[0])
-        dx[0] = tstop_add_op(g, node->source, &tstop_op_slice_grad, TSTOP_INPUTS(dy[0], node->inputs[0]),
-                             .attrs = node->attrs, .attr_count = node->attr_count);
+    if (wanted[0]) dx[0] = tstop_add_like(g, node, &tstop_op_slice_grad, dy[0], node->inputs[0]);
 }
 
 const tstop_op tstop_op_slice = {TSTOP_SIGNATURE("Slice", 1), .shape = slice_shape, .kernel = slice_kernel,
@@ -75,7 +73,7 @@ static tstop_status slice_grad_kernel(const tstop_call *call, tstop_tile tile, t
            inner = (size_t)tstop_shape_stride(&dx->type.shape, axis);
     size_t element = tstop_dtype_size(dx->type.dtype), end = tile.first + tile.length;
     tstop_range range = range_of(call->node, (int64_t)size);
-    memset(tstop_element(dx, tile.first), 0, tile.length * element);
+    tstop_clear_stretch(dx, tile);
     for (size_t position = tile.first, run; position < end; position += run) {
         size_t line = position / inner, within = position % inner;
         run = tstop_size_min(inner - within, end - position);

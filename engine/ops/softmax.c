@@ -110,8 +110,7 @@ static tstop_status softmax_shape(const tstop_call *call, tstop_type *outputs, t
 
 static row first_row(const tstop_call *call) {
     const tstop_shape *shape = &call->inputs[0].type.shape;
-    int axis = (int)tstop_node_int(call->node, "axis", -1);
-    if (axis < 0) axis += shape->rank;
+    int axis = tstop_node_axis(call->node, -1, shape->rank);
     return (row){.length = (size_t)shape->dims[axis], .stride = (size_t)tstop_shape_stride(shape, axis)};
 }
 

@@ -107,6 +107,11 @@ tstop_status tstop_resolve_axis(int64_t axis, int rank, int *out, tstop_error *e
     return TSTOP_OK;
 }
 
+int tstop_node_axis(const tstop_node *node, int64_t fallback, int rank) {
+    int axis = (int)tstop_node_int(node, "axis", fallback);
+    return axis < 0 ? axis + rank : axis;
+}
+
 tstop_status tstop_resolve_axes(const tstop_axes *axes, int rank, bool *chosen, tstop_error *err) {
     for (int i = 0; i < TSTOP_MAX_RANK; i++) chosen[i] = axes->count == 0;
     for (size_t i = 0; i < axes->count; i++) {
@@ -161,6 +166,10 @@ bool tstop_shape_is_known(const tstop_shape *shape) {
     for (int i = 0; i < shape->rank; i++)
         if (shape->dims[i] == TSTOP_ANY) return false;
     return true;
+}
+
+void tstop_clear_stretch(const tstop_tensor *tensor, tstop_tile tile) {
+    memset(tstop_element(tensor, tile.first), 0, tile.length * tstop_dtype_size(tensor->type.dtype));
 }
 
 size_t tstop_stretch_count(const tstop_call *call) {

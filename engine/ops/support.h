@@ -57,6 +57,11 @@ TSTOP_MUST_USE tstop_status tstop_node_shape(const tstop_node *node, const char 
 TSTOP_MUST_USE tstop_status tstop_node_dtype(const tstop_node *node, const char *name, tstop_dtype *out,
                                              tstop_error *err);
 
+/* For a gradient: adds a node that has the source and the attributes of `forward`. The inputs follow. */
+#define tstop_add_like(g, forward, op, ...)                                                      \
+    tstop_add_op(g, (forward)->source, op, TSTOP_INPUTS(__VA_ARGS__), .attrs = (forward)->attrs, \
+                 .attr_count = (forward)->attr_count)
+
 /* The messages of these complete "NODE ...". */
 TSTOP_MUST_USE tstop_status tstop_require_float(tstop_dtype dtype, tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_require_number(tstop_dtype dtype, tstop_error *err);
@@ -65,6 +70,8 @@ TSTOP_MUST_USE tstop_status tstop_require_same_shape(const tstop_shape *a, const
                                                      tstop_error *err);
 /* Makes a negative axis count from the last. */
 TSTOP_MUST_USE tstop_status tstop_resolve_axis(int64_t axis, int rank, int *out, tstop_error *err);
+/* For a kernel: the attribute `axis`, resolved, which the shape rule has checked. */
+int tstop_node_axis(const tstop_node *node, int64_t fallback, int rank);
 /* Marks each axis that is listed, in `chosen`, which has TSTOP_MAX_RANK flags. An empty list marks all. */
 TSTOP_MUST_USE tstop_status tstop_resolve_axes(const tstop_axes *axes, int rank, bool *chosen,
                                                tstop_error *err);
@@ -85,6 +92,9 @@ static inline bool tstop_dimensions_agree(int64_t a, int64_t b) {
 static inline void *tstop_element(const tstop_tensor *tensor, size_t position) {
     return (char *)tensor->data + position * tstop_dtype_size(tensor->type.dtype);
 }
+
+/* Zeroes a tile that is one stretch. */
+void tstop_clear_stretch(const tstop_tensor *tensor, tstop_tile tile);
 
 static inline size_t tstop_divide_up(size_t count, size_t part) {
     return part ? count / part + (count % part != 0) : 0;

@@ -1,7 +1,5 @@
 #include "engine/ops/image/blend.h"
 
-#include <string.h>
-
 #include "engine/ops/scratch.h"
 #include "engine/vector/isa.h"
 
@@ -48,7 +46,7 @@ static tstop_status blend_tile(const tstop_tensor *x, const tstop_tensor *y, tst
     row_pair pair = {.places = (size_t)to.sides[TSTOP_ACROSS],
                      .channels = (size_t)to.channels,
                      .is_backward = is_backward};
-    memset(tstop_element(is_backward ? x : y, tile.first), 0, tile.length * tstop_dtype_size(x->type.dtype));
+    tstop_clear_stretch(is_backward ? x : y, tile);
     if (tstop_shape_count(&x->type.shape) == 0 || tstop_shape_count(&y->type.shape) == 0) return TSTOP_OK;
 
     void *memory;

@@ -99,13 +99,9 @@ static tstop_value swap_channels(tstop_graph *g, tstop_source source, tstop_valu
     return tstop_transpose_at(g, source, kernel, rank == 3 ? TSTOP_AXES(0, 2, 1) : TSTOP_AXES(0, 1, 3, 2));
 }
 
-#define ADD_LIKE(node, op, ...)                                                              \
-    tstop_add_op(g, (node)->source, (op), TSTOP_INPUTS(__VA_ARGS__), .attrs = (node)->attrs, \
-                 .attr_count = (node)->attr_count)
-
 static tstop_value kernel_gradient(tstop_graph *g, const tstop_node *node, tstop_value x, tstop_value dy,
                                    tstop_value kernel) {
-    tstop_value shares = ADD_LIKE(node, &tstop_op_conv_kernel_grad, x, dy, kernel);
+    tstop_value shares = tstop_add_like(g, node, &tstop_op_conv_kernel_grad, x, dy, kernel);
     if (tstop_value_type(shares)->shape.dims[0] == 1) return tstop_squeeze(g, shares, TSTOP_AXES(0));
     return tstop_sum(g, shares, .axes = TSTOP_AXES(0));
 }
@@ -115,7 +111,8 @@ static void conv_gradient(tstop_graph *g, const tstop_node *node, const tstop_va
     tstop_value x = node->inputs[0], kernel = node->inputs[1];
     if (wanted[1]) dx[1] = kernel_gradient(g, node, x, dy[0], kernel);
     if (wanted[0])
-        dx[0] = ADD_LIKE(node, &tstop_op_conv_input_grad, dy[0], swap_channels(g, node->source, kernel), x);
+        dx[0] = tstop_add_like(g, node, &tstop_op_conv_input_grad, dy[0],
+                               swap_channels(g, node->source, kernel), x);
 }
 
 static void conv_transpose_gradient(tstop_graph *g, const tstop_node *node, const tstop_value *dy,
@@ -123,7 +120,7 @@ static void conv_transpose_gradient(tstop_graph *g, const tstop_node *node, cons
     tstop_value kernel = swap_channels(g, node->source, node->inputs[1]);
     if (wanted[1])
         dx[1] = swap_channels(g, node->source, kernel_gradient(g, node, dy[0], node->inputs[0], kernel));
-    if (wanted[0]) dx[0] = ADD_LIKE(node, &tstop_op_conv, dy[0], kernel);
+    if (wanted[0]) dx[0] = tstop_add_like(g, node, &tstop_op_conv, dy[0], kernel);
 }
 
 #define MAKES_IMAGES \

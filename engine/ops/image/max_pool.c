@@ -1,7 +1,5 @@
 /* MaxPool, and MaxPoolGrad(dy, x), which finds each window's winner again rather than keep a tensor of them.
  */
-#include <string.h>
-
 #include "engine/ops/elementwise.h"
 #include "engine/ops/image/pooling.h"
 
@@ -138,7 +136,7 @@ static tstop_status max_pool_grad_kernel(const tstop_call *call, tstop_tile tile
     window_row w = {.across = across, .channels = (size_t)tstop_image_of(&x->type.shape).channels};
     size_t row = (size_t)across->size * w.channels, image = (size_t)down->size * row;
     size_t end = tile.first + tile.length, places = (size_t)down->places;
-    memset(tstop_element(dx, tile.first), 0, tile.length * tstop_dtype_size(dx->type.dtype));
+    tstop_clear_stretch(dx, tile);
     for (size_t n = tile.first / image; n * image < end; n++) {
         w.x = tstop_element(x, n * image);
         w.dx = tstop_element(dx, n * image);

@@ -210,15 +210,11 @@ size_t tstop_patches_stretch(const tstop_patches *how, const tstop_shape *x, con
     return band_pixels(how, x, y) * (size_t)tstop_image_of(y).channels;
 }
 
-static void clear(const tstop_tensor *tensor, tstop_tile tile) {
-    memset(tstop_element(tensor, tile.first), 0, tile.length * tstop_dtype_size(tensor->type.dtype));
-}
-
 tstop_status tstop_patches_multiply(const tstop_patches *how, const tstop_tensor *x,
                                     const tstop_tensor *kernel, const tstop_tensor *y, tstop_tile tile,
                                     tstop_error *err) {
     if (tstop_shape_count(&x->type.shape) == 0) {
-        clear(y, tile);
+        tstop_clear_stretch(y, tile);
         return TSTOP_OK;
     }
     band b = band_over(how, x);
@@ -246,7 +242,7 @@ tstop_status tstop_patches_multiply(const tstop_patches *how, const tstop_tensor
 
 tstop_status tstop_patches_correlate(const tstop_patches *how, const tstop_tensor *x, const tstop_tensor *dy,
                                      const tstop_tensor *shares, tstop_tile tile, tstop_error *err) {
-    clear(shares, tile);
+    tstop_clear_stretch(shares, tile);
     if (tstop_shape_count(&x->type.shape) == 0 || tstop_shape_count(&dy->type.shape) == 0) return TSTOP_OK;
     band b = band_over(how, x);
     size_t out = (size_t)tstop_image_of(&dy->type.shape).channels;

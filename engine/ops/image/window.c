@@ -217,8 +217,7 @@ tstop_span tstop_slide_span(const tstop_slide *slide, size_t place) {
 
 tstop_value tstop_add_image_grad(tstop_graph *g, const tstop_op *grad, const tstop_node *node,
                                  tstop_value dy) {
-    return tstop_add_op(g, node->source, grad, TSTOP_INPUTS(dy, node->inputs[0]), .attrs = node->attrs,
-                        .attr_count = node->attr_count);
+    return tstop_add_like(g, node, grad, dy, node->inputs[0]);
 }
 
 tstop_status tstop_image_grad_shape(const tstop_op *forward, const tstop_call *call, tstop_type *outputs,
