@@ -7,9 +7,10 @@
 
 static tstop_status show_usage(const tstop_binding *b, tstop_error *err) {
     tstop_error_append(err, ". It is called as %s(", b->name);
-    for (size_t i = 0; i < b->count; i++) {
+    for (size_t i = 0, shown = 0; i < b->count; i++) {
         const tstop_parameter *parameter = &b->parameters[i];
-        tstop_error_append(err, "%s%s%s", i ? ", " : "", parameter->name,
+        if (parameter->is_implied) continue;
+        tstop_error_append(err, "%s%s%s", shown++ ? ", " : "", parameter->name,
                            parameter->is_optional ? "=..." : "");
     }
     tstop_error_append(err, ")");

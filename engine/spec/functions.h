@@ -36,6 +36,7 @@ typedef struct {
     tstop_parameter_kind kind;
     bool is_optional;
     const char *const *words; /* ends in NULL */
+    bool is_implied;          /* never written, as an optimiser's loss */
 } tstop_parameter;
 
 /* Converted for its parameter. One that was left out, or given as None, is zeroed. */
@@ -93,20 +94,20 @@ extern tstop_library tstop_spec_functions, tstop_spec_optimizers, tstop_spec_sch
         for (const tstop_function *(function) = *table_; (function)->name; (function)++)
 
 /* For the entries of those tables. */
-#define NEEDS(name, kind) {name, TSTOP_TAKES_##kind, false, NULL}
-#define MAY_HAVE(name, kind) {name, TSTOP_TAKES_##kind, true, NULL}
+#define NEEDS(name, kind) {name, TSTOP_TAKES_##kind, .is_optional = false}
+#define MAY_HAVE(name, kind) {name, TSTOP_TAKES_##kind, .is_optional = true}
 /* MAY_HAVE_WORD("padding", "valid", "same") gives 0 or 1, and 0 if it is left out. */
-#define NEEDS_WORD(name, ...)                                  \
-    {                                                          \
-        name, TSTOP_TAKES_WORD, false, (const char *const[]) { \
-            __VA_ARGS__, NULL                                  \
-        }                                                      \
+#define NEEDS_WORD(name, ...)                                           \
+    {                                                                   \
+        name, TSTOP_TAKES_WORD, false, .words = (const char *const[]) { \
+            __VA_ARGS__, NULL                                           \
+        }                                                               \
     }
-#define MAY_HAVE_WORD(name, ...)                              \
-    {                                                         \
-        name, TSTOP_TAKES_WORD, true, (const char *const[]) { \
-            __VA_ARGS__, NULL                                 \
-        }                                                     \
+#define MAY_HAVE_WORD(name, ...)                                       \
+    {                                                                  \
+        name, TSTOP_TAKES_WORD, true, .words = (const char *const[]) { \
+            __VA_ARGS__, NULL                                          \
+        }                                                              \
     }
 #define FUNCTION(function, builder, ...) {.name = function, .parameters = {__VA_ARGS__}, .build = (builder)}
 

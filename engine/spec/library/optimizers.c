@@ -62,12 +62,15 @@ static tstop_value build(const tstop_call_site *site, const tstop_argument *argu
     return tstop_minimize_at(site->g, site->source, arguments[0].tensor, site->function->optimizer, &options);
 }
 
-#define OPTIMIZER(function, which, ...)                                                   \
-    {.name = function,                                                                    \
-     .parameters = {NEEDS("loss", FLOATS), __VA_ARGS__, MAY_HAVE("weight_decay", NUMBER), \
-                    MAY_HAVE("no_decay", STRINGS), MAY_HAVE("clip_norm", NUMBER),         \
-                    MAY_HAVE("frozen", STRINGS)},                                         \
-     .build = build,                                                                      \
+#define OPTIMIZER(function, which, ...)                                               \
+    {.name = function,                                                                \
+     .parameters = {{.name = "loss", .kind = TSTOP_TAKES_FLOATS, .is_implied = true}, \
+                    __VA_ARGS__,                                                      \
+                    MAY_HAVE("weight_decay", NUMBER),                                 \
+                    MAY_HAVE("no_decay", STRINGS),                                    \
+                    MAY_HAVE("clip_norm", NUMBER),                                    \
+                    MAY_HAVE("frozen", STRINGS)},                                     \
+     .build = build,                                                                  \
      .optimizer = (which)}
 #define ADAM MAY_HAVE("beta1", NUMBER), MAY_HAVE("beta2", NUMBER), MAY_HAVE("epsilon", NUMBER)
 

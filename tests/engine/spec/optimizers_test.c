@@ -13,7 +13,8 @@
 static void mistakes_are_named_with_their_way_out(void **state) {
     (void)state;
     REFUSED("Did you mean \"adamw\"?", TRAIN("$adam_w"));
-    REFUSED("adam has no argument \"momentum\"", TRAIN("adam(momentum=0.9)"));
+    REFUSED("adam has no argument \"momentum\". It is called as adam(beta1=..., ",
+            TRAIN("adam(momentum=0.9)"));
     REFUSED("momentum must be at least 0 and below 1, not 9", TRAIN("sgd(momentum=9)"));
     REFUSED("clip_norm must be finite and at least 0, not -1", TRAIN("adam(clip_norm=-1)"));
     REFUSED("nesterov is for sgd with a momentum", TRAIN("sgd(nesterov=True)"));
