@@ -1,8 +1,8 @@
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated}/protocol)
 
-file(GLOB command_inputs CONFIGURE_DEPENDS commands/*.json generate/*.py)
-foreach(table command_table.h command_table.c)
+file(GLOB command_inputs CONFIGURE_DEPENDS commands/*.json sentences.json generate/*.py)
+foreach(table command_table.h command_table.c sentences.h)
   add_custom_command(
     OUTPUT ${generated}/protocol/${table}
     COMMAND Python3::Interpreter -B -m protocol.generate ${table} ${generated}/protocol/${table}
@@ -11,5 +11,6 @@ foreach(table command_table.h command_table.c)
 endforeach()
 
 tstop_add_layer(protocol USES base LIBRARIES PkgConfig::jansson
-  SOURCES ${generated}/protocol/command_table.h ${generated}/protocol/command_table.c)
+  SOURCES ${generated}/protocol/command_table.h ${generated}/protocol/command_table.c
+    ${generated}/protocol/sentences.h)
 tstop_add_messages(protocol probe.proto)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Callable
 
-from . import commands, methods, reference, typescript
+from . import commands, methods, reference, sentences, typescript
 from .specs import SpecError
 
 WRITERS: dict[str, Callable[[], str]] = {
@@ -17,6 +17,7 @@ WRITERS: dict[str, Callable[[], str]] = {
     "command_table.h": commands.c_header,
     "command_table.c": commands.c_source,
     "commands.md": commands.reference_page,
+    "sentences.h": sentences.c_header,
     "typescript": typescript.source,
 }
 
