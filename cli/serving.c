@@ -41,7 +41,9 @@ tstop_status cli_start_server(const cli_server_flags *flags, tstop_server **serv
                                     .export_quota = flags->export_quota,
                                     .allow_dirs = flags->allow_dirs.items,
                                     .allow_dir_count = flags->allow_dirs.count,
-                                    .dump_quota = flags->dump_quota};
+                                    .dump_quota = flags->dump_quota,
+                                    .webhook = {flags->webhook, (tstop_webhook_form)flags->webhook_form,
+                                                flags->webhook_timeout, flags->link_url}};
     TSTOP_TRY(tstop_server_start(&options, server, err));
     tstop_status status = tstop_identity_read((*server)->data_dir, identity, err);
     if (status != TSTOP_OK) {

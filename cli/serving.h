@@ -12,6 +12,9 @@ typedef struct {
     cli_list allow_dirs;
     uint64_t export_quota;
     uint64_t dump_quota;
+    const char *webhook, *link_url;
+    int webhook_form;
+    double webhook_timeout;
 } cli_server_flags;
 
 #define CLI_SERVER_DEFAULTS {.port = TSTOP_PORT_USUAL, .dump_quota = TSTOP_DEFAULT_DUMP_QUOTA}

@@ -1,4 +1,6 @@
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+# Only its headers: libcurl.c loads it when it is first needed.
+pkg_check_modules(curl REQUIRED libcurl>=7.66)
 
 # The tables of methods and commands come from their specs.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -16,5 +18,6 @@ foreach(table methods.h methods.c)
 endforeach()
 
 tstop_add_layer(server USES protocol engine trace dump inspect webui SOURCES ${tables}
-  LIBRARIES PkgConfig::jansson PkgConfig::websockets PkgConfig::crypto PkgConfig::sqlite)
+  LIBRARIES PkgConfig::jansson PkgConfig::websockets PkgConfig::crypto PkgConfig::sqlite ${CMAKE_DL_LIBS})
+target_include_directories(tstop_server SYSTEM PUBLIC ${curl_INCLUDE_DIRS})
 target_include_directories(tstop_server PUBLIC ${generated})

@@ -13,6 +13,7 @@
 #include "server/export/folder.h"
 #include "server/folder.h"
 #include "server/http/http.h"
+#include "server/notify/notifier.h"
 #include "server/rpc/rpc.h"
 #include "server/sessions/endpoint.h"
 #include "server/sessions/registry.h"
@@ -31,6 +32,7 @@ typedef struct {
     tstop_http_endpoint endpoints[2];
     tstop_http_files downloads;
     tstop_http *http;
+    tstop_notifier *notifier; /* NULL with no webhook */
 } whole_server;
 
 static tstop_status resolve_folder(const char *path, tstop_arena *arena, const char **out, tstop_error *err) {
@@ -82,7 +84,8 @@ static tstop_status choose_port(whole_server *server, int wanted, tstop_error *e
     return listen_at(server, TSTOP_PORT_ANY, err);
 }
 
-static tstop_status open_registry(tstop_server *shared, uint64_t dump_quota, tstop_error *err) {
+static tstop_status open_registry(whole_server *server, uint64_t dump_quota, tstop_error *err) {
+    tstop_server *shared = &server->shared;
     tstop_registry_options options = {.data_dir = shared->data_dir,
                                       .url = shared->url,
                                       .token = shared->token,
@@ -90,7 +93,9 @@ static tstop_status open_registry(tstop_server *shared, uint64_t dump_quota, tst
                                       .allowed_dir_count = shared->allow_dir_count,
                                       .exports = shared->exports,
                                       .workers = shared->workers,
-                                      .dump_quota = dump_quota};
+                                      .dump_quota = dump_quota,
+                                      .on_events = tstop_notifier_wake,
+                                      .on_events_state = server->notifier};
     return tstop_registry_open(&options, &shared->registry, err);
 }
 
@@ -125,12 +130,14 @@ static tstop_status start(whole_server *server, const tstop_server_options *opti
     TSTOP_TRY(resolve_allowed(server, options, err));
     TSTOP_TRY(take_folder(server, options->data_dir, err));
     TSTOP_TRY(choose_port(server, options->port, err));
+    TSTOP_TRY(tstop_notifier_new(&options->webhook, shared, &server->notifier, err));
     uint64_t export_quota = options->export_quota ? options->export_quota : TSTOP_DEFAULT_EXPORT_QUOTA;
     TSTOP_TRY(tstop_exports_open(shared->data_dir, export_quota, &shared->exports, err));
     TSTOP_TRY(tstop_rpc_create(&shared->rpc, err));
     TSTOP_TRY(tstop_workers_start(&shared->workers, err));
     TSTOP_TRY(tstop_workers_start(&server->probe_workers, err));
-    TSTOP_TRY(open_registry(shared, options->dump_quota, err));
+    TSTOP_TRY(open_registry(server, options->dump_quota, err));
+    TSTOP_TRY(tstop_notifier_start(server->notifier, err));
     TSTOP_TRY(serve(server, err));
     return tstop_identity_publish(shared->data_dir, &server->identity, err);
 }
@@ -151,6 +158,7 @@ tstop_status tstop_server_start(const tstop_server_options *options, tstop_serve
 void tstop_server_stop(tstop_server *server) {
     if (!server) return;
     whole_server *whole = (whole_server *)server;
+    tstop_notifier_stop(whole->notifier);
     if (server->registry) tstop_registry_shut_down(server->registry);
     /* The last answers are queued before the connections close, unless a client keeps us busy. */
     if (whole->http) tstop_workers_drain(server->workers, tstop_clock_now() + DRAIN_SECONDS);
@@ -159,6 +167,7 @@ void tstop_server_stop(tstop_server *server) {
     tstop_workers_free(whole->probe_workers);
     tstop_workers_free(server->workers);
     tstop_registry_free(server->registry);
+    tstop_notifier_free(whole->notifier);
     tstop_exports_free(server->exports);
     tstop_rpc_free(server->rpc);
     if (whole->lock >= 0) tstop_folder_unlock(server->data_dir, whole->lock);

@@ -10,6 +10,15 @@
 enum { TSTOP_DEFAULT_PORT = 7007, TSTOP_PORT_ANY = 0, TSTOP_PORT_USUAL = -1 };
 #define TSTOP_DEFAULT_DUMP_QUOTA (UINT64_C(4) << 30)
 
+typedef enum { TSTOP_WEBHOOK_BY_URL, TSTOP_WEBHOOK_JSON, TSTOP_WEBHOOK_SLACK } tstop_webhook_form;
+
+typedef struct {
+    const char *url; /* NULL or empty for none */
+    tstop_webhook_form form;
+    double timeout;       /* of one try, in seconds; 0 for the default */
+    const char *link_url; /* where people reach the page; NULL for the server's own URL */
+} tstop_webhook_options;
+
 typedef struct {
     int port;             /* TSTOP_PORT_USUAL: the folder's last port, else 7007 or the next free one */
     const char *data_dir; /* NULL for the default */
@@ -17,6 +26,7 @@ typedef struct {
     size_t allow_dir_count;
     uint64_t export_quota; /* in bytes, or 0 for the default */
     uint64_t dump_quota;   /* the bytes that kept stops may take; 0 keeps none */
+    tstop_webhook_options webhook;
 } tstop_server_options;
 
 /* Every handler gets this. Nothing in it changes while the server runs, so any thread may read it. */

@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "client/libcurl.h"
 #include "debug/probe/link/address.h"
+#include "server/libcurl.h"
 #include "server/rpc/json.h"
 
 enum { HTTP_OK = 200, HTTP_BAD_GATEWAY = 502, HTTP_GATEWAY_TIMEOUT = 504 };
@@ -33,7 +33,7 @@ struct cli_request {
 };
 
 static bool add_header(cli_client *client, const char *header) {
-    struct curl_slist *longer = header ? cli_curl.slist_append(client->headers, header) : NULL;
+    struct curl_slist *longer = header ? tstop_curl.slist_append(client->headers, header) : NULL;
     if (longer) client->headers = longer;
     return longer != NULL;
 }
@@ -61,10 +61,10 @@ static tstop_status set_headers(cli_client *client, const char *token, tstop_err
 
 tstop_status cli_client_open(const char *url, const char *token, cli_client **out, tstop_error *err) {
     *out = NULL;
-    TSTOP_TRY(cli_curl_load(err));
+    TSTOP_TRY(tstop_curl_load(err));
     cli_client *client = calloc(1, sizeof *client);
     if (!client) return tstop_fail_no_memory(err);
-    client->transfers = cli_curl.multi_init();
+    client->transfers = tstop_curl.multi_init();
     tstop_status status = client->transfers ? set_address(client, url, err) : tstop_fail_no_memory(err);
     if (status == TSTOP_OK) status = set_headers(client, token, err);
     if (status == TSTOP_OK)
@@ -76,8 +76,8 @@ tstop_status cli_client_open(const char *url, const char *token, cli_client **ou
 
 void cli_client_close(cli_client *client) {
     if (!client) return;
-    (void)cli_curl.multi_cleanup(client->transfers);
-    cli_curl.slist_free_all(client->headers);
+    (void)tstop_curl.multi_cleanup(client->transfers);
+    tstop_curl.slist_free_all(client->headers);
     tstop_arena_release(&client->arena);
     free(client);
 }
@@ -89,11 +89,11 @@ void cli_client_poll(cli_client *client, const int *files, size_t count, double 
         if (files[i] >= 0) watched[watched_count++] = (struct curl_waitfd){files[i], CURL_WAIT_POLLIN, 0};
     int milliseconds = (int)ceil(fmax(0, fmin(seconds, LONGEST_POLL_SECONDS)) * 1000), left;
     /* What goes wrong with a transfer shows in its own code, below. */
-    (void)cli_curl.multi_poll(client->transfers, watched, watched_count, milliseconds, NULL);
-    (void)cli_curl.multi_perform(client->transfers, &left);
-    for (const CURLMsg *message; (message = cli_curl.multi_info_read(client->transfers, &left));) {
+    (void)tstop_curl.multi_poll(client->transfers, watched, watched_count, milliseconds, NULL);
+    (void)tstop_curl.multi_perform(client->transfers, &left);
+    for (const CURLMsg *message; (message = tstop_curl.multi_info_read(client->transfers, &left));) {
         void *owner;
-        if (cli_curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner) != CURLE_OK) continue;
+        if (tstop_curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner) != CURLE_OK) continue;
         cli_request *request = owner;
         request->is_done = true;
         request->code = message->data.result;
@@ -102,7 +102,8 @@ void cli_client_poll(cli_client *client, const int *files, size_t count, double 
 
 static long http_status(const cli_request *request) {
     long status;
-    return cli_curl.easy_getinfo(request->transfer, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK ? status : 0;
+    return tstop_curl.easy_getinfo(request->transfer, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK ? status
+                                                                                                   : 0;
 }
 
 static tstop_status take_bytes(cli_request *request, const char *bytes, size_t length, tstop_error *err) {
@@ -121,7 +122,7 @@ static size_t receive(char *bytes, size_t size, size_t count, void *state) {
 
 static bool configure(cli_request *request, const char *url, const char *body) {
     const cli_client *client = request->client;
-#define SET(option, value) (cli_curl.easy_setopt(request->transfer, CURLOPT_##option, (value)) == CURLE_OK)
+#define SET(option, value) (tstop_curl.easy_setopt(request->transfer, CURLOPT_##option, (value)) == CURLE_OK)
     return SET(URL, url) && SET(PROXY, client->proxy) && SET(HTTPHEADER, client->headers) &&
            SET(PRIVATE, request) && SET(WRITEFUNCTION, receive) && SET(WRITEDATA, request) &&
            SET(NOSIGNAL, 1L) && SET(TCP_KEEPALIVE, 1L) && SET(CONNECTTIMEOUT, (long)CONNECT_SECONDS) &&
@@ -134,11 +135,11 @@ static tstop_status start(cli_request wanted, const char *path, const char *body
     cli_request *request = malloc(sizeof *request);
     if (!request) return tstop_fail_no_memory(err);
     *request = wanted;
-    request->transfer = cli_curl.easy_init();
+    request->transfer = tstop_curl.easy_init();
     tstop_text url = {0};
     tstop_text_format(&url, "%s%s", wanted.client->url, path);
     bool has_started = request->transfer && !url.failed && configure(request, url.bytes, body) &&
-                       cli_curl.multi_add_handle(wanted.client->transfers, request->transfer) == CURLM_OK;
+                       tstop_curl.multi_add_handle(wanted.client->transfers, request->transfer) == CURLM_OK;
     tstop_text_release(&url);
     if (!has_started) {
         cli_request_free(request);
@@ -213,7 +214,7 @@ tstop_status cli_request_outcome(const cli_request *request, json_t **result, ts
     if (request->code != CURLE_OK)
         return tstop_fail(err, TSTOP_UNAVAILABLE, "cannot reach %s%s: %s", request->client->url,
                           *request->client->proxy ? " through the proxy" : "",
-                          cli_curl.easy_strerror(request->code));
+                          tstop_curl.easy_strerror(request->code));
     if (request->file >= 0 && http_status(request) == HTTP_OK) return TSTOP_OK;
     json_t *reply = json_loadb(tstop_text_string(&request->answer), request->answer.length, 0, NULL);
     if (request->file < 0) *result = json_incref(json_object_get(reply, "result"));
@@ -224,8 +225,9 @@ tstop_status cli_request_outcome(const cli_request *request, json_t **result, ts
 
 void cli_request_free(cli_request *request) {
     if (!request) return;
-    if (request->transfer) (void)cli_curl.multi_remove_handle(request->client->transfers, request->transfer);
-    cli_curl.easy_cleanup(request->transfer);
+    if (request->transfer)
+        (void)tstop_curl.multi_remove_handle(request->client->transfers, request->transfer);
+    tstop_curl.easy_cleanup(request->transfer);
     tstop_text_release(&request->answer);
     free(request);
 }

@@ -27,6 +27,8 @@ struct tstop_registry {
     struct tstop_exports *exports;
     tstop_store *store;
     tstop_broadcast *broadcast;
+    tstop_store_listener *on_events;
+    void *on_events_state;
     tstop_dump_store dumps;
 
     atomic_bool closing;

@@ -104,12 +104,24 @@ static void await_jobs(tstop_registry *registry) {
     }
 }
 
+tstop_store *tstop_registry_store(tstop_registry *registry) {
+    return registry->store;
+}
+
+static void announce_events(void *state) {
+    const tstop_registry *registry = state;
+    tstop_broadcast_wake(registry->broadcast);
+    if (registry->on_events) registry->on_events(registry->on_events_state);
+}
+
 static tstop_status set_up(tstop_registry *registry, const tstop_registry_options *options,
                            tstop_error *err) {
     TSTOP_TRY(tstop_monitor_init(&registry->lock, err));
     TSTOP_TRY(tstop_monitor_init(&registry->launch_lock, err));
     registry->workers = options->workers;
     registry->exports = options->exports;
+    registry->on_events = options->on_events;
+    registry->on_events_state = options->on_events_state;
     registry->data_dir = tstop_arena_strdup(&registry->arena, options->data_dir);
     registry->url = tstop_arena_strdup(&registry->arena, options->url);
     registry->token = tstop_arena_strdup(&registry->arena, options->token);
@@ -117,8 +129,7 @@ static tstop_status set_up(tstop_registry *registry, const tstop_registry_option
     TSTOP_TRY(tstop_allowed_init(&registry->allowed, options->allowed_dirs, options->allowed_dir_count,
                                  &registry->arena, err));
     TSTOP_TRY(tstop_broadcast_new(options->workers, &registry->store, &registry->broadcast, err));
-    TSTOP_TRY(tstop_store_open(options->data_dir, tstop_broadcast_wake, registry->broadcast, &registry->store,
-                               err));
+    TSTOP_TRY(tstop_store_open(options->data_dir, announce_events, registry, &registry->store, err));
     TSTOP_TRY(restore_sessions(registry, err));
     return tstop_dump_store_open(registry, options->dump_quota, err);
 }

@@ -20,6 +20,8 @@ typedef struct {
     struct tstop_workers *workers;
     uint64_t dump_quota; /* in bytes; 0 keeps no stops */
     struct tstop_exports *exports;
+    void (*on_events)(void *state); /* called on the store's thread when it has new ones; may be NULL */
+    void *on_events_state;
 } tstop_registry_options;
 
 /* Loads the sessions of earlier runs. Those that had not ended are lost until their jobs connect again. */
@@ -35,6 +37,7 @@ TSTOP_MUST_USE tstop_status tstop_registry_find(tstop_registry *registry, const 
                                                 tstop_error *err);
 /* An array of the API's Sessions, oldest first, or NULL when memory runs out. */
 json_t *tstop_registry_list(tstop_registry *registry);
+struct tstop_store *tstop_registry_store(tstop_registry *registry);
 struct tstop_broadcast *tstop_registry_broadcast(tstop_registry *registry);
 
 #endif

@@ -1,10 +1,10 @@
-#include "client/libcurl.h"
+#include "server/libcurl.h"
 
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <string.h>
 
-cli_libcurl cli_curl;
+tstop_libcurl tstop_curl;
 
 /* ISO C has no cast from dlsym's pointer to a function's. */
 static bool find(void *library, const char *name, void *function) {
@@ -13,21 +13,21 @@ static bool find(void *library, const char *name, void *function) {
     return symbol != NULL;
 }
 
-tstop_status cli_curl_load(tstop_error *err) {
+tstop_status tstop_curl_load(tstop_error *err) {
     static bool is_loaded;
     if (is_loaded) return TSTOP_OK;
     void *library = dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
     bool is_whole = library != NULL;
-#define FIND(name) is_whole = is_whole && find(library, "curl_" #name, &cli_curl.name);
-    CLI_EACH_CURL_FUNCTION(FIND)
+#define FIND(name) is_whole = is_whole && find(library, "curl_" #name, &tstop_curl.name);
+    TSTOP_EACH_CURL_FUNCTION(FIND)
 #undef FIND
     if (!is_whole)
         return tstop_fail(err, TSTOP_UNSUPPORTED,
                           "this needs libcurl 7.66 or later (on Debian: apt-get install libcurl4): %s",
                           dlerror());
-    CURLcode code = cli_curl.global_init(CURL_GLOBAL_DEFAULT);
+    CURLcode code = tstop_curl.global_init(CURL_GLOBAL_DEFAULT);
     if (code != CURLE_OK)
-        return tstop_fail(err, TSTOP_IO, "cannot start libcurl: %s", cli_curl.easy_strerror(code));
+        return tstop_fail(err, TSTOP_IO, "cannot start libcurl: %s", tstop_curl.easy_strerror(code));
     is_loaded = true;
     return TSTOP_OK;
 }
