@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "engine/checkpoint/safetensors.h"
 
@@ -75,6 +76,44 @@ tstop_status tstop_checkpoints_set_aside(const char *folder, int64_t step, tstop
     for (size_t i = tstop_series_count_before(&list, (uint64_t)step + 1);
          status == TSTOP_OK && i < list.count; i++)
         status = set_aside(list.files[i].path, &list.arena, err);
+    tstop_series_release(&list);
+    return status;
+}
+
+/* So that a job which rewinds again and again does not fill the disk. */
+static tstop_status delete_checkpoints(const char *folder, tstop_error *err) {
+    tstop_series list;
+    tstop_status status = tstop_checkpoint_list_read(folder, &list, err);
+    for (size_t i = 0; status == TSTOP_OK && i < list.count; i++)
+        if (unlink(list.files[i].path) != 0)
+            status = tstop_fail_errno(err, errno, "cannot delete %s", list.files[i].path);
+    tstop_series_release(&list);
+    return status;
+}
+
+static tstop_status abandon_from(const char *folder, tstop_series *list, size_t first, tstop_error *err) {
+    const char *aside = tstop_arena_format(&list->arena, "%s/abandoned", folder);
+    if (!aside) return tstop_fail_no_memory(err);
+    TSTOP_TRY(tstop_make_folders(aside, 0777, err));
+    TSTOP_TRY(delete_checkpoints(aside, err));
+    for (size_t i = list->count; i > first; i--) {
+        const char *path = list->files[i - 1].path;
+        const char *moved = tstop_checkpoint_path(&list->arena, aside, (int64_t)list->files[i - 1].number);
+        const char *mark = tstop_arena_format(&list->arena, "%s.keep", path);
+        if (!moved || !mark) return tstop_fail_no_memory(err);
+        if (rename(path, moved) != 0)
+            return tstop_fail_errno(err, errno, "cannot move %s to %s", path, aside);
+        if (unlink(mark) != 0 && errno != ENOENT)
+            return tstop_fail_errno(err, errno, "cannot delete %s", mark);
+    }
+    return tstop_flush_folder(folder, err);
+}
+
+tstop_status tstop_checkpoints_abandon(const char *folder, int64_t step, tstop_error *err) {
+    tstop_series list;
+    tstop_status status = tstop_checkpoint_list_read(folder, &list, err);
+    size_t first = tstop_series_count_before(&list, (uint64_t)step + 1);
+    if (status == TSTOP_OK && first < list.count) status = abandon_from(folder, &list, first, err);
     tstop_series_release(&list);
     return status;
 }

@@ -19,6 +19,8 @@ TSTOP_MUST_USE tstop_status tstop_checkpoints_prune(const char *folder,
                                                     double origin, tstop_error *err);
 /* Renames the checkpoints after `step`, which are damaged, so that they are neither used nor deleted. */
 TSTOP_MUST_USE tstop_status tstop_checkpoints_set_aside(const char *folder, int64_t step, tstop_error *err);
+/* As tstop_model_dir_abandon_after. */
+TSTOP_MUST_USE tstop_status tstop_checkpoints_abandon(const char *folder, int64_t step, tstop_error *err);
 
 /* The lock lasts until `*fd` is closed, which the caller does even after a failure, unless it is -1.
  * `*origin` is when the folder was first locked. */

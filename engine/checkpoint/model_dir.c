@@ -238,6 +238,16 @@ tstop_status tstop_model_dir_wait(tstop_model_dir *dir, tstop_error *err) {
     return dir->outcome.status;
 }
 
+void tstop_model_dir_keep_all(tstop_model_dir *dir) {
+    join(dir);
+    dir->options.keep_max = 0;
+}
+
+tstop_status tstop_model_dir_abandon_after(tstop_model_dir *dir, int64_t step, tstop_error *err) {
+    join(dir);
+    return tstop_checkpoints_abandon(dir->path, step, err);
+}
+
 const char *tstop_model_dir_latest(const tstop_model_dir *dir) {
     return dir->latest;
 }

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "engine/exec/loop.h"
 
 tstop_status tstop_evaluate_check_options(const tstop_evaluate_options *options, tstop_error *err) {
     if (options->steps < 0)
@@ -35,7 +36,7 @@ static tstop_status add_batches(tstop_model *model, tstop_dataset *input, int64_
         tstop_batch batch;
         tstop_runner_choose_draw(model->runner, i);
         TSTOP_TRY(tstop_model_run(model, input, fetches, count, results, &batch, err));
-        if (batch.rows == 0) break;
+        if (batch.rows == 0 || tstop_runner_has_abandoned(model->runner)) break;
         TSTOP_TRY(tstop_tally_add(tally, results, batch.rows, err));
     }
     return TSTOP_OK;

@@ -12,7 +12,8 @@ TSTOP_MUST_USE tstop_status tstop_evaluate_check_options(const tstop_evaluate_op
 TSTOP_MUST_USE tstop_status tstop_evaluate_check_input(const tstop_dataset *input, int64_t steps,
                                                        tstop_error *err);
 
-/* Runs over `steps` batches of `input`, or the rest for 0, or until a hook asks for a stop. */
+/* Runs over `steps` batches of `input`, or the rest for 0, or until a hook asks for a stop or abandons a run.
+ */
 TSTOP_MUST_USE tstop_status tstop_model_measure(tstop_model *model, tstop_dataset *input, bool with_loss,
                                                 int64_t steps, tstop_evaluation *out, tstop_error *err);
 

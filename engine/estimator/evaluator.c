@@ -1,6 +1,7 @@
 #include "engine/estimator/evaluator.h"
 
 #include "base/clock.h"
+#include "engine/exec/loop.h"
 
 static const double default_throttle_seconds = 600;
 
@@ -69,14 +70,18 @@ tstop_status tstop_evaluator_begin(tstop_evaluator *evaluator, tstop_error *err)
     return may_be_owed ? evaluate_apart(evaluator, err) : TSTOP_OK;
 }
 
-tstop_status tstop_evaluator_before_step(tstop_evaluator *evaluator, tstop_error *err) {
+tstop_status tstop_evaluator_before_step(tstop_evaluator *evaluator, bool *was_abandoned, tstop_error *err) {
     tstop_model *model = evaluator->training;
-    if (!evaluator->input || tstop_runner_step(model->runner) % evaluator->every != 0) return TSTOP_OK;
+    int64_t step = tstop_runner_step(model->runner);
+    *was_abandoned = false;
+    if (!evaluator->input || step % evaluator->every != 0 || step < evaluator->next_step) return TSTOP_OK;
     tstop_evaluation evaluation;
     TSTOP_TRY(tstop_dataset_seek(evaluator->input, &(tstop_cursor){0}, err));
     TSTOP_TRY(tstop_model_measure(model, evaluator->input, false, 0, &evaluation, err));
-    bool was_cut_short = tstop_runner_should_stop(model->runner);
-    return was_cut_short ? TSTOP_OK : report(evaluator, &evaluation, err);
+    *was_abandoned = tstop_runner_has_abandoned(model->runner);
+    if (*was_abandoned || tstop_runner_should_stop(model->runner)) return TSTOP_OK;
+    evaluator->next_step = step + 1;
+    return report(evaluator, &evaluation, err);
 }
 
 tstop_status tstop_evaluator_after_save(tstop_evaluator *evaluator, tstop_error *err) {
@@ -88,6 +93,13 @@ tstop_status tstop_evaluator_at_end(tstop_evaluator *evaluator, tstop_error *err
     bool is_fresh =
         evaluator->last.count > 0 && evaluator->last.step == tstop_runner_step(evaluator->training->runner);
     return !evaluator->options || is_fresh ? TSTOP_OK : evaluate_apart(evaluator, err);
+}
+
+void tstop_evaluator_branch(tstop_evaluator *evaluator) {
+    int64_t step = tstop_runner_step(evaluator->training->runner);
+    tstop_events_start(evaluator->events, step + 1);
+    evaluator->next_step = step;
+    if (evaluator->last.step > step) evaluator->last = (tstop_evaluation){0};
 }
 
 void tstop_evaluator_release(tstop_evaluator *evaluator) {

@@ -15,6 +15,7 @@ typedef struct {
 
     tstop_dataset *input; /* for `every` */
     tstop_events *events;
+    int64_t next_step;     /* before which `every` has been served */
     double next_time;      /* before which an evaluation after a save is left out */
     tstop_evaluation last; /* of train_and_evaluate; empty while there was none */
 } tstop_evaluator;
@@ -24,9 +25,13 @@ TSTOP_MUST_USE tstop_status tstop_evaluator_prepare(tstop_evaluator *evaluator, 
 /* Once the training model is restored, and its hooks have begun. */
 TSTOP_MUST_USE tstop_status tstop_evaluator_begin(tstop_evaluator *evaluator, tstop_error *err);
 
-TSTOP_MUST_USE tstop_status tstop_evaluator_before_step(tstop_evaluator *evaluator, tstop_error *err);
+/* `*was_abandoned` tells that a hook abandoned a run of the evaluation, which is then still due. */
+TSTOP_MUST_USE tstop_status tstop_evaluator_before_step(tstop_evaluator *evaluator, bool *was_abandoned,
+                                                        tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_evaluator_after_save(tstop_evaluator *evaluator, tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_evaluator_at_end(tstop_evaluator *evaluator, tstop_error *err);
+/* After a rewind: forgets the evaluations of later steps. */
+void tstop_evaluator_branch(tstop_evaluator *evaluator);
 void tstop_evaluator_release(tstop_evaluator *evaluator);
 
 #endif

@@ -3,6 +3,7 @@
 #include <trainstop/checkpoint.h>
 
 #include "engine/estimator/config.h"
+#include "engine/exec/loop.h"
 #include "engine/exec/state.h"
 
 static const tstop_hook *spec_hooks(const tstop_model *model, tstop_mode mode, size_t *count) {
@@ -12,7 +13,7 @@ static const tstop_hook *spec_hooks(const tstop_model *model, tstop_mode mode, s
     for (*count = TSTOP_MAX_SPEC_HOOKS; *count > 0; --*count) {
         const tstop_hook *last = &lists[mode][*count - 1];
         if (last->begin || last->before_run || last->before_commit || last->after_run || last->end ||
-            last->after_evaluation)
+            last->after_evaluation || last->before_step || last->after_rewind)
             break;
     }
     return lists[mode];
@@ -158,7 +159,9 @@ tstop_status tstop_model_run(tstop_model *model, tstop_dataset *input, const tst
     if (batch->rows == 0) return TSTOP_OK;
     tstop_run_args args = {.fetches = fetches, .fetch_count = fetch_count, .feeds = model->feeds};
     TSTOP_TRY(tstop_features_feed(&model->features, input, batch, model->feeds, &args.feed_count, err));
+    tstop_runner_set_batch(model->runner, input, batch);
     tstop_status status = tstop_runner_run(model->runner, &args, results, err);
+    tstop_runner_set_batch(model->runner, NULL, NULL);
     /* A tensor may hold several rows for each record, as a sentence's tokens do once they are flattened. */
     if (status == TSTOP_RANGE && err->rows != 0 && err->rows % batch->rows == 0)
         return tstop_dataset_locate(input, &batch->origins[err->row / (err->rows / batch->rows)], err);

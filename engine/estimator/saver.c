@@ -72,8 +72,8 @@ static tstop_status tell_after(const tstop_saver *saver, tstop_runner *runner, t
     return TSTOP_OK;
 }
 
-static tstop_status write_checkpoint(tstop_saver *saver, const tstop_runner *runner,
-                                     const tstop_cursor *cursor, bool waits, tstop_error *err) {
+tstop_status tstop_saver_write(tstop_saver *saver, const tstop_runner *runner, const tstop_cursor *cursor,
+                               bool waits, tstop_error *err) {
     saver->saved_step = -1;
     TSTOP_TRY(tstop_model_dir_save(saver->dir, runner, tstop_cursor_format(cursor).text, err));
     if (waits) TSTOP_TRY(tstop_model_dir_wait(saver->dir, err));
@@ -87,7 +87,7 @@ tstop_status tstop_saver_save(tstop_saver *saver, tstop_runner *runner, const ts
     if (!tstop_run_config_saves(saver->config)) return TSTOP_OK;
     TSTOP_TRY(tell_before(saver, runner, err));
     tstop_error failure;
-    if (write_checkpoint(saver, runner, cursor, saver->listener_count > 0, &failure) == TSTOP_OK)
+    if (tstop_saver_write(saver, runner, cursor, saver->listener_count > 0, &failure) == TSTOP_OK)
         return tell_after(saver, runner, err);
     tstop_warn("%s. Training goes on", failure.message);
     return TSTOP_OK;
@@ -102,7 +102,7 @@ tstop_status tstop_saver_save_last(tstop_saver *saver, tstop_runner *runner, con
         return TSTOP_OK;
     /* A listener that fails must not cost the training its last state. */
     tstop_status told = tell_before(saver, runner, &earlier);
-    TSTOP_TRY(write_checkpoint(saver, runner, cursor, true, err));
+    TSTOP_TRY(tstop_saver_write(saver, runner, cursor, true, err));
     if (told == TSTOP_OK) return tell_after(saver, runner, err);
     *err = earlier;
     return told;
@@ -112,4 +112,5 @@ void tstop_saver_end(tstop_saver *saver, tstop_runner *runner) {
     for (size_t i = 0; i < saver->listeners_begun; i++)
         if (saver->listeners[i].end) saver->listeners[i].end(saver->listeners[i].state, runner);
     tstop_model_dir_close(saver->dir);
+    saver->dir = NULL;
 }

@@ -29,6 +29,9 @@ TSTOP_MUST_USE tstop_status tstop_saver_begin(tstop_saver *saver, tstop_runner *
                                               const tstop_cursor *cursor, tstop_error *err);
 
 bool tstop_saver_is_due(const tstop_saver *saver, int64_t step);
+/* Needs a model_dir. It tells no listener, and leaves the schedule alone. */
+TSTOP_MUST_USE tstop_status tstop_saver_write(tstop_saver *saver, const tstop_runner *runner,
+                                              const tstop_cursor *cursor, bool waits, tstop_error *err);
 /* A checkpoint that cannot be written costs a warning. Only a listener can make this fail. */
 TSTOP_MUST_USE tstop_status tstop_saver_save(tstop_saver *saver, tstop_runner *runner,
                                              const tstop_cursor *cursor, tstop_error *err);

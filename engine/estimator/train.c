@@ -3,34 +3,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include <trainstop/hooks.h>
-
 #include "base/checked.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "engine/estimator/config.h"
-#include "engine/estimator/evaluator.h"
-#include "engine/estimator/saver.h"
+#include "engine/estimator/training.h"
+#include "engine/exec/loop.h"
 #include "engine/exec/state.h"
 
-enum { WARM_UP_STEPS = 20, TIMED_STEPS = 4096 };
-
-typedef struct {
-    tstop_estimator *estimator;
-    const tstop_train_options *options;
-    tstop_model model;
-    tstop_saver saver;
-    tstop_evaluator evaluator;
-    tstop_events *events;
-    tstop_summary_saver summary_saver;
-    tstop_step_counter step_counter;
-    tstop_cursor cursor; /* before the first batch that no step has counted */
-    int64_t last_step;
-    bool is_restored, has_begun;
-    double loss;
-    size_t steps_taken;
-    float seconds[TIMED_STEPS]; /* of the latest steps */
-} training;
+enum { WARM_UP_STEPS = 20 };
 
 static tstop_status check_options(const tstop_train_options *options, tstop_error *err) {
     if (options->steps < 0 || options->max_steps < 0 || options->evaluate_every < 0)
@@ -44,7 +25,7 @@ static tstop_status check_options(const tstop_train_options *options, tstop_erro
 }
 
 /* Leaves in `t->cursor` where that state had got to in its input. */
-static tstop_status restore(training *t, tstop_error *err) {
+static tstop_status restore(tstop_trainer *t, tstop_error *err) {
     const tstop_estimator *estimator = t->estimator;
     if (estimator->memory.runner) {
         t->cursor = estimator->memory.cursor;
@@ -62,7 +43,7 @@ static tstop_status restore(training *t, tstop_error *err) {
 
 /* A program that is run again after it has used up its input must end as it did the first time, so only
  * `steps`, or a further call on the same estimator, starts that input again. */
-static tstop_status position_input(training *t, tstop_error *err) {
+static tstop_status position_input(tstop_trainer *t, tstop_error *err) {
     tstop_dataset *input = t->model.input;
     int64_t step = tstop_runner_step(t->model.runner);
     if (t->options->restart_input) t->cursor = (tstop_cursor){0};
@@ -82,7 +63,7 @@ static tstop_status position_input(training *t, tstop_error *err) {
     return TSTOP_OK;
 }
 
-static tstop_status prepare(training *t, tstop_input_fn *input_fn, tstop_error *err) {
+static tstop_status prepare(tstop_trainer *t, tstop_input_fn *input_fn, tstop_error *err) {
     const tstop_train_options *options = t->options;
     TSTOP_TRY(check_options(options, err));
     TSTOP_TRY(tstop_saver_open(&t->saver, err));
@@ -94,6 +75,7 @@ static tstop_status prepare(training *t, tstop_input_fn *input_fn, tstop_error *
     t->is_restored = true;
 
     int64_t step = tstop_runner_step(t->model.runner);
+    t->cursor_step = step;
     t->last_step = options->max_steps ? options->max_steps : INT64_MAX;
     if (options->steps > 0 && options->steps < INT64_MAX - step) t->last_step = step + options->steps;
     if (step < t->last_step) return position_input(t, err);
@@ -104,20 +86,20 @@ static tstop_status prepare(training *t, tstop_input_fn *input_fn, tstop_error *
 }
 
 static tstop_status request_loss(void *state, tstop_run *run, tstop_error *err) {
-    const training *t = state;
+    const tstop_trainer *t = state;
     return tstop_run_is_training(run) ? tstop_run_also_fetch(run, t->model.spec.loss, err) : TSTOP_OK;
 }
 
 static tstop_status note_loss(void *state, tstop_run *run, tstop_error *err) {
     (void)err;
-    training *t = state;
+    tstop_trainer *t = state;
     const tstop_tensor *loss = tstop_run_tensor(run, t->model.spec.loss);
     if (loss && tstop_run_is_training(run) && !tstop_run_was_skipped(run))
         t->loss = tstop_tensor_get(loss, 0);
     return TSTOP_OK;
 }
 
-static tstop_status begin_hooks(training *t, tstop_error *err) {
+static tstop_status begin_hooks(tstop_trainer *t, tstop_error *err) {
     const tstop_run_config *config = &t->estimator->options.config;
     tstop_runner *runner = t->model.runner;
     t->events = tstop_open_training_events(t->estimator);
@@ -135,30 +117,27 @@ static tstop_status begin_hooks(training *t, tstop_error *err) {
     return tstop_model_begin_hooks(&t->model, err);
 }
 
-static tstop_status take_step(training *t, tstop_error *err) {
+static tstop_status take_step(tstop_trainer *t, tstop_error *err) {
     tstop_model *model = &t->model;
     int64_t step = tstop_runner_step(model->runner);
     double start = tstop_clock_now();
-    tstop_batch batch;
-    tstop_status status = tstop_model_run(model, model->input, &model->spec.train_op, 1, NULL, &batch, err);
+    tstop_status status = tstop_trainer_run_step(t, err);
     if (tstop_runner_step(model->runner) == step) return status;
-    /* It counts even if a hook failed after the commit. */
-    t->cursor = tstop_dataset_cursor(model->input);
-    t->seconds[t->steps_taken++ % TIMED_STEPS] = (float)(tstop_clock_now() - start);
+    t->seconds[t->steps_taken++ % TSTOP_TIMED_STEPS] = (float)(tstop_clock_now() - start);
     if (status != TSTOP_OK || !tstop_saver_is_due(&t->saver, step + 1)) return status;
     TSTOP_TRY(tstop_saver_save(&t->saver, model->runner, &t->cursor, err));
     return tstop_evaluator_after_save(&t->evaluator, err);
 }
 
 /* A stream's length is known only after its first epoch, so this is asked at each step. */
-static void expect_end(const training *t) {
+static void expect_end(const tstop_trainer *t) {
     tstop_runner *runner = t->model.runner;
     int64_t step = tstop_runner_step(runner), batches = tstop_dataset_batches_left(t->model.input);
     int64_t last_step = batches >= 0 && batches < t->last_step - step ? step + batches : t->last_step;
     if (last_step < INT64_MAX) tstop_runner_expect_last_step(runner, last_step);
 }
 
-static tstop_status take_steps(training *t, tstop_error *err) {
+static tstop_status take_steps(tstop_trainer *t, tstop_error *err) {
     tstop_runner *runner = t->model.runner;
     TSTOP_TRY(tstop_evaluator_begin(&t->evaluator, err));
     while (tstop_runner_step(runner) < t->last_step && !tstop_runner_should_stop(runner)) {
@@ -170,14 +149,19 @@ static tstop_status take_steps(training *t, tstop_error *err) {
             break;
         }
         expect_end(t);
-        TSTOP_TRY(tstop_evaluator_before_step(&t->evaluator, err));
-        if (!tstop_runner_should_stop(runner)) TSTOP_TRY(take_step(t, err));
+        int64_t step = tstop_runner_step(runner);
+        TSTOP_TRY(tstop_runner_announce_step(runner, err));
+        if (tstop_runner_step(runner) != step || tstop_runner_should_stop(runner)) continue;
+        bool was_abandoned;
+        TSTOP_TRY(tstop_evaluator_before_step(&t->evaluator, &was_abandoned, err));
+        if (!was_abandoned && !tstop_runner_should_stop(runner)) TSTOP_TRY(take_step(t, err));
     }
     return TSTOP_OK;
 }
 
-static tstop_status run(training *t, tstop_error *err) {
+static tstop_status run(tstop_trainer *t, tstop_error *err) {
     tstop_runner *runner = t->model.runner;
+    tstop_runner_set_trainer(runner, t);
     TSTOP_TRY(begin_hooks(t, err));
     TSTOP_TRY(tstop_saver_begin(&t->saver, runner, &t->cursor, err));
     t->has_begun = true;
@@ -198,15 +182,16 @@ static int compare_floats(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-static double median_milliseconds(training *t) {
+static double median_milliseconds(tstop_trainer *t) {
     if (t->steps_taken == 0) return NAN;
-    size_t skipped = t->steps_taken > TIMED_STEPS ? 0 : tstop_size_min(WARM_UP_STEPS, t->steps_taken / 2);
-    size_t count = tstop_size_min(t->steps_taken, TIMED_STEPS) - skipped;
+    size_t skipped =
+        t->steps_taken > TSTOP_TIMED_STEPS ? 0 : tstop_size_min(WARM_UP_STEPS, t->steps_taken / 2);
+    size_t count = tstop_size_min(t->steps_taken, TSTOP_TIMED_STEPS) - skipped;
     qsort(t->seconds + skipped, count, sizeof *t->seconds, compare_floats);
     return 1e3 * t->seconds[skipped + count / 2];
 }
 
-static tstop_status describe(training *t, tstop_train_result *result, tstop_error *err) {
+static tstop_status describe(tstop_trainer *t, tstop_train_result *result, tstop_error *err) {
     *result = (tstop_train_result){
         .steps_taken = (int64_t)t->steps_taken, .loss = t->loss, .ms_per_step = median_milliseconds(t)};
     if (!t->is_restored) return TSTOP_OK;
@@ -214,7 +199,7 @@ static tstop_status describe(training *t, tstop_train_result *result, tstop_erro
     return tstop_runner_digest(t->model.runner, &result->weights, err);
 }
 
-static void hand_over(training *t) {
+static void hand_over(tstop_trainer *t) {
     tstop_estimator *estimator = t->estimator;
     estimator->has_trained = true;
     if (tstop_run_config_saves(&estimator->options.config)) return;
@@ -230,14 +215,15 @@ static void hand_over(training *t) {
 static tstop_status train(tstop_estimator *estimator, tstop_input_fn *input_fn,
                           const tstop_train_options *options, tstop_evaluator evaluator,
                           tstop_train_result *result, tstop_evaluation *evaluation, tstop_error *err) {
-    training t = {.estimator = estimator,
-                  .options = options,
-                  .model = {.mode = TSTOP_TRAIN, .hooks = options->hooks, .hook_count = options->hook_count},
-                  .saver = {.config = &estimator->options.config,
-                            .listeners = options->saving_listeners,
-                            .listener_count = options->saving_listener_count},
-                  .evaluator = evaluator,
-                  .loss = NAN};
+    tstop_trainer t = {
+        .estimator = estimator,
+        .options = options,
+        .model = {.mode = TSTOP_TRAIN, .hooks = options->hooks, .hook_count = options->hook_count},
+        .saver = {.config = &estimator->options.config,
+                  .listeners = options->saving_listeners,
+                  .listener_count = options->saving_listener_count},
+        .evaluator = evaluator,
+        .loss = NAN};
     t.evaluator.estimator = estimator;
     t.evaluator.training = &t.model;
     t.evaluator.every = options->evaluate_every;
@@ -246,6 +232,7 @@ static tstop_status train(tstop_estimator *estimator, tstop_input_fn *input_fn,
     /* The lock goes first: whoever learns from a hook that the job has ended may start the next. */
     tstop_saver_end(&t.saver, t.model.runner);
     tstop_model_end_hooks(&t.model, status == TSTOP_OK ? NULL : err);
+    if (t.model.runner) tstop_runner_set_trainer(t.model.runner, NULL);
 
     tstop_error later;
     tstop_status described = result ? describe(&t, result, status == TSTOP_OK ? err : &later) : TSTOP_OK;

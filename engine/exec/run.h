@@ -4,6 +4,7 @@
 
 #include "engine/exec/notes.h"
 #include "engine/exec/plan.h"
+#include "engine/trainer.h"
 
 typedef enum { TSTOP_RUN_BEFORE_COMPUTE, TSTOP_RUN_BEFORE_COMMIT, TSTOP_RUN_COMMITTED } tstop_run_stage;
 
@@ -27,7 +28,13 @@ struct tstop_runner {
     tstop_pool *pool;
     tstop_plan_cache plans;
     int64_t step, last_step, run_count, draw;
-    bool is_running, should_stop;
+    bool is_running, should_stop, has_abandoned;
+
+    /* Borrowed, or NULL: see loop.h. */
+    tstop_trainer *trainer;
+    const tstop_dataset *input;
+    const tstop_batch *batch;
+    const tstop_hook *replay;
 
     tstop_hook *hooks;
     size_t hook_count, hook_capacity;

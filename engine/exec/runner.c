@@ -77,15 +77,23 @@ void tstop_runner_end(tstop_runner *runner, const tstop_error *failure) {
     runner->hook_count = 0;
 }
 
+static tstop_status call_hook(tstop_run *run, const tstop_hook *hook, tstop_error *err) {
+    tstop_status (*call)(void *, tstop_run *, tstop_error *) = hook->after_run;
+    if (run->stage == TSTOP_RUN_BEFORE_COMPUTE) call = hook->before_run;
+    if (run->stage == TSTOP_RUN_BEFORE_COMMIT) call = hook->before_commit;
+    if (call) TSTOP_TRY(call(hook->state, run, err));
+    bool may_be_open = run->stage == TSTOP_RUN_BEFORE_COMMIT && !run->runner->has_abandoned;
+    return may_be_open ? tstop_stepping_finish(run, err) : TSTOP_OK;
+}
+
 static tstop_status call_hooks(tstop_run *run, tstop_run_stage stage, tstop_error *err) {
+    const tstop_runner *runner = run->runner;
     run->stage = stage;
-    for (size_t i = 0; i < run->runner->hook_count; i++) {
-        const tstop_hook *hook = &run->runner->hooks[i];
-        tstop_status (*call)(void *, tstop_run *, tstop_error *) = hook->after_run;
-        if (stage == TSTOP_RUN_BEFORE_COMPUTE) call = hook->before_run;
-        if (stage == TSTOP_RUN_BEFORE_COMMIT) call = hook->before_commit;
-        if (call) TSTOP_TRY(call(hook->state, run, err));
-        if (stage == TSTOP_RUN_BEFORE_COMMIT) TSTOP_TRY(tstop_stepping_finish(run, err));
+    if (runner->replay) TSTOP_TRY(call_hook(run, runner->replay, err));
+    for (size_t i = 0; i < runner->hook_count && !runner->has_abandoned; i++) {
+        const tstop_hook *hook = &runner->hooks[i];
+        if (!runner->replay || (hook->after_rewind && stage == TSTOP_RUN_COMMITTED))
+            TSTOP_TRY(call_hook(run, hook, err));
     }
     return TSTOP_OK;
 }
@@ -124,11 +132,13 @@ static tstop_status carry_out(tstop_run *run, tstop_error *err) {
     TSTOP_TRY(tstop_run_take_arguments(run, err));
     /* Planning first keeps a run that cannot work from the hooks, and lets them see its nodes. */
     TSTOP_TRY(find_plan(run, TSTOP_PLAN_FAST, &run->plan, err));
-    run->number = ++runner->run_count;
+    run->number = runner->replay ? runner->run_count : ++runner->run_count;
 
     TSTOP_TRY(call_hooks(run, TSTOP_RUN_BEFORE_COMPUTE, err));
+    if (runner->has_abandoned) return TSTOP_OK;
     TSTOP_TRY(tstop_run_compute(run, run->kind, err));
     TSTOP_TRY(call_hooks(run, TSTOP_RUN_BEFORE_COMMIT, err));
+    if (runner->has_abandoned) return TSTOP_OK;
     if (run->train_op) {
         if (!run->is_skipped) TSTOP_TRY(tstop_plan_commit(run->plan, runner->pool, err));
         runner->step++;
@@ -136,20 +146,29 @@ static tstop_status carry_out(tstop_run *run, tstop_error *err) {
     return call_hooks(run, TSTOP_RUN_COMMITTED, err);
 }
 
-tstop_status tstop_runner_run(tstop_runner *runner, const tstop_run_args *args, tstop_tensor *results,
-                              tstop_error *err) {
-    TSTOP_TRY(require_idle(runner, "start a run", err));
+static tstop_status run_once(tstop_runner *runner, const tstop_run_args *args, tstop_tensor *results,
+                             tstop_error *err) {
+    runner->has_abandoned = false;
     tstop_stepping_release(runner);
     tstop_run run = {.runner = runner, .args = args, .step = runner->step};
     runner->is_running = true;
     tstop_status status = carry_out(&run, err);
+    bool has_results = status == TSTOP_OK && !runner->has_abandoned;
     for (size_t i = 0; results && i < args->fetch_count; i++) {
-        const tstop_tensor *result = status == TSTOP_OK ? tstop_run_tensor(&run, args->fetches[i]) : NULL;
+        const tstop_tensor *result = has_results ? tstop_run_tensor(&run, args->fetches[i]) : NULL;
         results[i] = result ? *result : (tstop_tensor){0};
     }
     tstop_run_drop_arguments(&run);
     runner->is_running = false;
     return status;
+}
+
+tstop_status tstop_runner_run(tstop_runner *runner, const tstop_run_args *args, tstop_tensor *results,
+                              tstop_error *err) {
+    TSTOP_TRY(require_idle(runner, "start a run", err));
+    TSTOP_TRY(run_once(runner, args, results, err));
+    while (runner->has_abandoned && !runner->trainer) TSTOP_TRY(run_once(runner, args, results, err));
+    return TSTOP_OK;
 }
 
 const tstop_graph *tstop_runner_graph(const tstop_runner *runner) {
@@ -205,7 +224,7 @@ const tstop_state *tstop_runner_state(const tstop_runner *runner) {
 
 tstop_status tstop_runner_edit_state(tstop_runner *runner, tstop_state **out, tstop_error *err) {
     *out = &runner->state;
-    return require_idle(runner, "replace the variables", err);
+    return runner->has_abandoned ? TSTOP_OK : require_idle(runner, "replace the variables", err);
 }
 
 void tstop_runner_set_step(tstop_runner *runner, int64_t step) {

@@ -47,7 +47,7 @@ TSTOP_MUST_USE tstop_status tstop_runner_new_undrawn(const tstop_graph *g, int t
                                                      tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_runner_draw_rest(tstop_runner *runner, tstop_error *err);
 
-/* Both are borrowed from the runner. It can be edited only between runs. */
+/* Both are borrowed from the runner. It can be edited only between runs, or in one that was abandoned. */
 const tstop_state *tstop_runner_state(const tstop_runner *runner);
 TSTOP_MUST_USE tstop_status tstop_runner_edit_state(tstop_runner *runner, tstop_state **out,
                                                     tstop_error *err);

@@ -33,6 +33,9 @@ struct tstop_dataset {
     size_t *tensor_capacities;
     tstop_origin *origins;
     size_t origin_capacity;
+
+    int64_t *left_out; /* numbers of records, sorted */
+    size_t left_out_count, left_out_capacity;
 };
 
 static tstop_status check_batching(const tstop_batching *batching, tstop_error *err) {
@@ -130,6 +133,7 @@ void tstop_dataset_free(tstop_dataset *dataset) {
     tstop_rows_release(&dataset->carried);
     free((void *)dataset->parts);
     free(dataset->origins);
+    free(dataset->left_out);
     free(dataset);
 }
 
@@ -272,6 +276,36 @@ static tstop_status gather(tstop_dataset *dataset, tstop_error *err) {
     return status;
 }
 
+static int compare_numbers(const void *a, const void *b) {
+    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
+    return (x > y) - (x < y);
+}
+
+tstop_status tstop_dataset_leave_out(tstop_dataset *dataset, const int64_t *numbers, size_t count,
+                                     tstop_error *err) {
+    TSTOP_TRY(tstop_reserve(dataset->left_out, dataset->left_out_capacity, count, err));
+    dataset->left_out_count = count;
+    if (count == 0) return TSTOP_OK;
+    memcpy(dataset->left_out, numbers, count * sizeof *numbers);
+    qsort(dataset->left_out, count, sizeof *numbers, compare_numbers);
+    return TSTOP_OK;
+}
+
+/* Returns how many rows it took out of the gathered batch. */
+static size_t drop_left_out(tstop_dataset *dataset) {
+    if (dataset->left_out_count == 0) return 0;
+    size_t gathered = dataset->part_count;
+    dataset->part_count = 0;
+    for (size_t i = 0; i < gathered; i++) {
+        tstop_origin origin;
+        memcpy(&origin, dataset->parts[i], sizeof origin);
+        if (!bsearch(&origin.number, dataset->left_out, dataset->left_out_count, sizeof origin.number,
+                     compare_numbers))
+            dataset->parts[dataset->part_count++] = dataset->parts[i];
+    }
+    return gathered - dataset->part_count;
+}
+
 static tstop_status feed(tstop_dataset *dataset, tstop_error *err) {
     const tstop_input_schema *schema = &dataset->schema;
     TSTOP_TRY(tstop_reserve(dataset->origins, dataset->origin_capacity, dataset->part_count, err));
@@ -292,12 +326,13 @@ tstop_status tstop_dataset_next(tstop_dataset *dataset, tstop_batch *out, tstop_
     *out = (tstop_batch){0};
     TSTOP_TRY(gather(dataset, err));
     dataset->is_gathered = false;
+    size_t left_out = drop_left_out(dataset);
     if (dataset->part_count > 0 && feed(dataset, err) != TSTOP_OK) {
         dataset->window = NULL;
         return tstop_error_status(err);
     }
     dataset->cursor = dataset->after;
-    *out = (tstop_batch){dataset->part_count, dataset->tensors, dataset->origins};
+    *out = (tstop_batch){dataset->part_count, dataset->tensors, dataset->origins, left_out};
     return TSTOP_OK;
 }
 

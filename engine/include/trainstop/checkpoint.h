@@ -79,6 +79,11 @@ TSTOP_MUST_USE tstop_status tstop_model_dir_save(tstop_model_dir *dir, const tst
 bool tstop_model_dir_is_saving(tstop_model_dir *dir);
 /* Returns once the last save is on the disk, or with the reason why it is not. */
 TSTOP_MUST_USE tstop_status tstop_model_dir_wait(tstop_model_dir *dir, tstop_error *err);
+/* No checkpoint is deleted from now on. */
+void tstop_model_dir_keep_all(tstop_model_dir *dir);
+/* Moves the checkpoints after `step` into the subfolder "abandoned", in place of those that were there. */
+TSTOP_MUST_USE tstop_status tstop_model_dir_abandon_after(tstop_model_dir *dir, int64_t step,
+                                                          tstop_error *err);
 /* The file of the last save, or else of the restore, or else NULL. Borrowed until the next save. */
 const char *tstop_model_dir_latest(const tstop_model_dir *dir);
 

@@ -152,10 +152,15 @@ typedef struct {
     size_t rows;                 /* 0 at the end of the input */
     const tstop_tensor *tensors; /* one for each feature */
     const tstop_origin *origins; /* one for each row */
+    size_t left_out; /* rows that were dropped from it. If that was all, `rows` is 0 before the end */
 } tstop_batch;
 
 /* The batch is borrowed until the next call. A failure leaves the cursor where it was. */
 TSTOP_MUST_USE tstop_status tstop_dataset_next(tstop_dataset *dataset, tstop_batch *out, tstop_error *err);
+/* Drops the records with these numbers from the batches that follow. Each batch keeps its other rows, so the
+ * cursor moves as before. It copies the numbers, which replace those before. */
+TSTOP_MUST_USE tstop_status tstop_dataset_leave_out(tstop_dataset *dataset, const int64_t *numbers,
+                                                    size_t count, tstop_error *err);
 /* Whether the next batch would be empty. It may read ahead, and leaves any error to tstop_dataset_next. */
 bool tstop_dataset_has_ended(tstop_dataset *dataset);
 /* It is -1 for an endless dataset, and while the records have not been counted. */

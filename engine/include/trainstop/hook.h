@@ -23,6 +23,11 @@ typedef struct {
     /* Between training steps, after each evaluation of the model that is being trained. */
     tstop_status (*after_evaluation)(void *state, tstop_runner *runner,
                                      const struct tstop_evaluation *evaluation, tstop_error *err);
+    /* An estimator calls it between training steps, before it fetches a batch, and maybe twice for a step. */
+    tstop_status (*before_step)(void *state, tstop_runner *runner, tstop_error *err);
+    /* A debugger has put the runner at another step, with the notes of that step. A hook that has this
+     * function also gets `after_run` for the steps that are replayed on the way, which others do not see. */
+    tstop_status (*after_rewind)(void *state, tstop_runner *runner, tstop_error *err);
 } tstop_hook;
 
 tstop_runner *tstop_run_runner(const tstop_run *run);
