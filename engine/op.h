@@ -17,6 +17,7 @@ typedef struct {
     uint64_t random_key; /* from the seed, the step and the node's name */
     int64_t step;
     bool is_training; /* whether the run fetches a train op */
+    double clip;      /* for an update: the most that its gradient is scaled by, or 0 for no limit */
 } tstop_call;
 
 /* Part of a tensor: `rows` stretches of `length` elements, `stride` apart, from the position `first`. */
@@ -51,6 +52,7 @@ struct tstop_op {
     bool may_be_view;
     /* Only such an op is given a random key. */
     bool is_random;
+    bool applies_gradient; /* an optimiser's update, whose inputs are as ops/update.h tells */
 
     /* A message completes "FILE:LINE: NODE ...": "cannot multiply (100, 500) by (784, 10): ...". */
     tstop_status (*shape)(const tstop_call *call, tstop_type *outputs, tstop_error *err);

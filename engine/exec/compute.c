@@ -24,6 +24,7 @@ static void rewind_node(const tstop_plan *plan, tstop_plan_node *planned, const 
         planned->outputs[i].changed_at = 0;
     }
     operation->call.step = args->step;
+    operation->call.clip = 0;
     operation->call.is_training = plan->request.train_op != NULL;
     if (node->op->is_random) {
         uint64_t key = tstop_random_key(plan->seed, args->step, node->name);

@@ -128,6 +128,12 @@ double tstop_plan_bound(tstop_plan_tensor *tensor);
 /* After a compute: the first output of an update that is not finite, or no value. */
 TSTOP_MUST_USE tstop_status tstop_plan_check_updates(tstop_plan *plan, tstop_pool *pool, tstop_value *bad,
                                                      tstop_error *err);
+/* After a compute (clip.c): the gradients' joint norm, and having the updates scale them down to `limit`.
+ * That returns whether the scale has changed, and then the updates that are computed already must be redone.
+ */
+double tstop_plan_gradient_norm(const tstop_plan *plan);
+bool tstop_plan_clip(tstop_plan *plan, double limit);
+TSTOP_MUST_USE tstop_status tstop_plan_redo_updates(tstop_plan *plan, tstop_pool *pool, tstop_error *err);
 /* After a compute, once: changes the state. */
 TSTOP_MUST_USE tstop_status tstop_plan_commit(tstop_plan *plan, tstop_pool *pool, tstop_error *err);
 

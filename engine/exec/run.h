@@ -28,6 +28,7 @@ struct tstop_runner {
     tstop_pool *pool;
     tstop_plan_cache plans;
     int64_t step, last_step, run_count, draw;
+    double clip_norm; /* for a graph that has none (engine/tuning.h) */
     bool is_running, should_stop, has_abandoned;
 
     /* Borrowed, or NULL: see loop.h. */

@@ -122,6 +122,8 @@ tstop_status tstop_run_compute(tstop_run *run, tstop_plan_kind kind, tstop_error
     tstop_plan *plan;
     TSTOP_TRY(find_plan(run, kind, &plan, err));
     TSTOP_TRY(tstop_plan_compute(plan, &args, err));
+    if (run->runner->clip_norm > 0 && tstop_plan_clip(plan, run->runner->clip_norm))
+        TSTOP_TRY(tstop_plan_redo_updates(plan, args.pool, err));
     run->plan = plan;
     run->kind = kind;
     return TSTOP_OK;
@@ -236,6 +238,7 @@ tstop_status tstop_runner_copy_state(tstop_runner *runner, const tstop_runner *f
     TSTOP_TRY(tstop_state_copy(&runner->state, &from->state, err));
     runner->step = from->step;
     runner->notes = from->notes;
+    runner->clip_norm = from->clip_norm;
     return TSTOP_OK;
 }
 

@@ -28,10 +28,11 @@ void *tstop_held_overwrite(tstop_held *held) {
 }
 
 static const tstop_held *find_namesake(const tstop_state *state, const tstop_node *node) {
-    if (!tstop_node_is_saved(node)) return NULL;
+    if (!tstop_node_is_stateful(node)) return NULL;
     const tstop_node *namesake = tstop_graph_node_named(state->graph, node->name);
     if (!namesake || namesake->kind != node->kind || namesake->id >= state->node_count) return NULL;
-    return &state->by_node[namesake->id];
+    const tstop_held *held = &state->by_node[namesake->id];
+    return tstop_node_is_saved(node) || held->was_set ? held : NULL;
 }
 
 static tstop_status check_namesake(const tstop_state *from, const tstop_node *node, tstop_error *err) {
@@ -65,6 +66,7 @@ tstop_status tstop_state_copy(tstop_state *state, const tstop_state *from, tstop
         memmove(tstop_held_overwrite(&state->by_node[id]), namesake->tensor.data,
                 tstop_tensor_bytes(&namesake->tensor));
         state->by_node[id].bound = namesake->bound;
+        state->by_node[id].was_set = namesake->was_set;
     }
     return TSTOP_OK;
 }

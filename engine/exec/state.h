@@ -12,6 +12,7 @@ typedef struct {
     /* If finite, no element's magnitude is above it. Whoever writes the tensor sets it, to NaN if unknown. */
     double bound;
     bool awaits_draw; /* its random first value was put off, and nothing has replaced it */
+    bool was_set;     /* a hyperparameter that no longer comes from the graph, and so goes into copies */
 } tstop_held;
 
 typedef struct {

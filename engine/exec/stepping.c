@@ -73,6 +73,10 @@ tstop_status tstop_stepping_open(tstop_run *run, tstop_error *err) {
         }
         run->runner->stepping = stepping;
     }
+    /* Variables may have been assigned since the last opening. */
+    for (size_t id = 0; id < run->runner->state.node_count; id++)
+        if (tstop_node_is_stateful(tstop_graph_node(run->runner->state.graph, id)))
+            run->runner->stepping->records[id].outputs[0].has_summary = false;
     go_back(run->runner->stepping, 0);
     return TSTOP_OK;
 }
@@ -166,7 +170,12 @@ tstop_status tstop_stepping_refresh(tstop_run *run, tstop_error *err) {
 tstop_status tstop_stepping_finish(tstop_run *run, tstop_error *err) {
     if (!run->runner->stepping) return TSTOP_OK;
     TSTOP_TRY(tstop_stepping_refresh(run, err));
-    return tstop_stepping_go(run, run->runner->stepping->count, err);
+    TSTOP_TRY(tstop_stepping_go(run, run->runner->stepping->count, err));
+    /* An injection may have changed the gradients' norm. */
+    if (run->runner->clip_norm > 0 && tstop_plan_clip(run->plan, run->runner->clip_norm))
+        for (size_t i = 0; i < run->plan->update_count; i++)
+            TSTOP_TRY(compute(run, run->plan->updates[i]->node, err));
+    return TSTOP_OK;
 }
 
 static tstop_plan_tensor *find(const tstop_run *run, tstop_value value) {

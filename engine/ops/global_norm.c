@@ -34,16 +34,24 @@ static size_t one_part(const tstop_call *call) {
     return 1;
 }
 
+static double sum_part(const tstop_tensor *x, size_t first) {
+    size_t count = tstop_size_min(TSTOP_TILE_WORK, tstop_shape_count(&x->type.shape) - first);
+    double sum = 0;
+    if (x->type.dtype == TSTOP_F32)
+        sum_squares_f32(&sum, tstop_element(x, first), count);
+    else
+        sum_squares_f64(&sum, tstop_element(x, first), count);
+    return sum;
+}
+
+void tstop_add_squares(double *total, const tstop_tensor *x) {
+    for (size_t first = 0; first < tstop_shape_count(&x->type.shape); first += TSTOP_TILE_WORK)
+        *total += sum_part(x, first);
+}
+
 static tstop_status sums(const tstop_call *call, tstop_tile tile, tstop_error *err) {
     (void)err;
-    const tstop_tensor *x = &call->inputs[0];
-    size_t first = tile.first * TSTOP_TILE_WORK;
-    size_t count = tstop_size_min(TSTOP_TILE_WORK, tstop_shape_count(&x->type.shape) - first);
-    double *sum = tstop_element(&call->outputs[0], tile.first);
-    if (x->type.dtype == TSTOP_F32)
-        sum_squares_f32(sum, tstop_element(x, first), count);
-    else
-        sum_squares_f64(sum, tstop_element(x, first), count);
+    tstop_tensor_set(&call->outputs[0], tile.first, sum_part(&call->inputs[0], tile.first * TSTOP_TILE_WORK));
     return TSTOP_OK;
 }
 
@@ -85,11 +93,15 @@ const tstop_op tstop_op_global_norm = {.name = "GlobalNorm",
 
 /* From the norm and its limit, as PyTorch's clip_grad_norm_. But an infinite norm gives NaN and not 0, with
  * which training would go on unnoticed and learn nothing. A limit of 0 turns clipping off. */
+double tstop_clip_scale(double length, double limit) {
+    double scale = isinf(length) ? NAN : limit / (length + 1e-6);
+    return limit <= 0 || scale > 1 ? 1 : scale;
+}
+
 static tstop_status clip_scale(const tstop_call *call, tstop_tile tile, tstop_error *err) {
     (void)tile, (void)err;
-    double length = tstop_update_scalar(call, 0), limit = tstop_update_scalar(call, 1);
-    double scale = isinf(length) ? NAN : limit / (length + 1e-6);
-    tstop_tensor_set(&call->outputs[0], 0, limit <= 0 || scale > 1 ? 1 : scale);
+    tstop_tensor_set(&call->outputs[0], 0,
+                     tstop_clip_scale(tstop_update_scalar(call, 0), tstop_update_scalar(call, 1)));
     return TSTOP_OK;
 }
 

@@ -37,6 +37,7 @@ tstop_update_terms tstop_update_terms_of(const tstop_call *call) {
     size_t optional = node->op->min_inputs;
     double rate = tstop_update_scalar(call, node->op->outputs + 1);
     double scale = node->input_count > optional ? tstop_update_scalar(call, optional) : 1;
+    if (call->clip > 0 && call->clip < scale) scale = call->clip;
     double decay = node->input_count > optional + 1 ? tstop_update_scalar(call, optional + 1) : 0;
     if (tstop_node_int(node, "decoupled", 0)) return (tstop_update_terms){rate, scale, 0, 1 - rate * decay};
     return (tstop_update_terms){rate, scale, decay, 1};

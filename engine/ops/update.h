@@ -17,7 +17,8 @@ tstop_status tstop_scalars_shape(const tstop_call *call, tstop_type *out, tstop_
 /* The first fields of such an op. */
 #define TSTOP_UPDATE(op_name, variable_count, required_inputs)                               \
     .name = (op_name), .min_inputs = (required_inputs), .max_inputs = (required_inputs) + 2, \
-    .outputs = (variable_count), .shape = tstop_update_shape, TSTOP_STRETCHES(tstop_default_stretch)
+    .outputs = (variable_count), .applies_gradient = true, .shape = tstop_update_shape,      \
+    TSTOP_STRETCHES(tstop_default_stretch)
 
 /* Defines the tile kernel `name`, from a macro LOOP(T, root) that updates a tile of T, whose square root is
  * `root`. */
@@ -58,6 +59,10 @@ double tstop_update_gradient_bound(const tstop_call *call, const double *inputs)
 double tstop_update_widen(double bound);
 /* Whether the variable's dtype holds that magnitude, with room to spare. */
 bool tstop_update_fits(const tstop_call *call, double magnitude);
+
+/* For clipping: adds the squares of a float tensor to `*total`, and gives the scale for a joint norm. */
+void tstop_add_squares(double *total, const tstop_tensor *x);
+double tstop_clip_scale(double length, double limit);
 
 /* Of an update that divides by the root of the gradient's mean square. */
 tstop_reason tstop_adaptive_update_reason(const double *inputs);
