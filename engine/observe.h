@@ -31,6 +31,8 @@ void tstop_run_prepare_check(tstop_run *run);
  * would make its variable non-finite, else no value. It is exact, and cheap while all is well. */
 TSTOP_MUST_USE tstop_status tstop_run_find_damage(tstop_run *run, tstop_value *damage, tstop_error *err);
 
+/* As tstop_runner_choose_draw set it. */
+int64_t tstop_run_draw(const tstop_run *run);
 /* What the caller asked for. */
 const tstop_run_args *tstop_run_arguments(const tstop_run *run);
 /* The nodes that the run needs, in the order of execution, with its placeholders, constants and variables.

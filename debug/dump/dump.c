@@ -26,21 +26,22 @@ struct tstop_dump {
     char path[];
 };
 
-/* `*out` is NULL for the empty record. */
-static tstop_status unpack_record(tstop_dump_file *file, Tstop__ProbeMessage **out, tstop_error *err) {
+tstop_status tstop_dump_read_record(const tstop_dump_file *file, uint64_t *place, Tstop__ProbeMessage **out,
+                                    tstop_error *err) {
+    *out = NULL;
     tstop_dump_record record;
-    TSTOP_TRY(tstop_dump_read_at(file, file->table, sizeof record, &record, err));
+    TSTOP_TRY(tstop_dump_read_at(file, *place, sizeof record, &record, err));
     if (record.length > TSTOP_WIRE_MAX_PROBE_MESSAGE)
         return tstop_fail(err, TSTOP_CORRUPT, "its length is damaged");
     char *bytes = malloc(record.length + 1);
     if (!bytes) return tstop_fail_no_memory(err);
-    tstop_status status = tstop_dump_read_at(file, file->table + sizeof record, record.length, bytes, err);
+    tstop_status status = tstop_dump_read_at(file, *place + sizeof record, record.length, bytes, err);
     if (status == TSTOP_OK && tstop_dump_checksum(bytes, record.length) != record.checksum)
         status = tstop_fail(err, TSTOP_CORRUPT, "it is damaged: its checksum is wrong");
     if (status == TSTOP_OK && record.length > 0)
         status = tstop_wire_unpack_probe(bytes, record.length, out, err);
     free(bytes);
-    file->table += sizeof record + record.length;
+    *place += sizeof record + record.length;
     return status;
 }
 
@@ -48,8 +49,7 @@ static tstop_status unpack_record(tstop_dump_file *file, Tstop__ProbeMessage **o
 static tstop_status read_record(tstop_dump_file *file, Tstop__ProbeMessage__BodyCase expected,
                                 Tstop__ProbeMessage **out, tstop_error *err) {
     uint64_t place = file->table;
-    *out = NULL;
-    tstop_status status = unpack_record(file, out, err);
+    tstop_status status = tstop_dump_read_record(file, &file->table, out, err);
     if (status == TSTOP_OK &&
         (*out ? (*out)->body_case != expected : expected != TSTOP__PROBE_MESSAGE__BODY_SUMMARIES))
         status = tstop_fail(err, TSTOP_CORRUPT, "it holds the wrong kind of message");
@@ -58,14 +58,18 @@ static tstop_status read_record(tstop_dump_file *file, Tstop__ProbeMessage__Body
 
 static tstop_status read_header(tstop_dump_file *file, tstop_dump_label *label, tstop_error *err) {
     tstop_dump_header header;
-    TSTOP_TRY(tstop_dump_read_at(file, 0, tstop_size_min(label->bytes, sizeof header.magic), &header, err));
-    if (memcmp(header.magic, TSTOP_DUMP_MAGIC, tstop_size_min(label->bytes, sizeof header.magic)) != 0)
-        return tstop_fail(err, TSTOP_CORRUPT, "it does not start as a trainstop dump does");
+    size_t length = tstop_size_min(label->bytes, sizeof header.magic);
+    TSTOP_TRY(tstop_dump_read_at(file, 0, length, &header, err));
+    bool is_dump = memcmp(header.magic, TSTOP_DUMP_MAGIC, length) == 0;
+    if (!is_dump && memcmp(header.magic, TSTOP_BUNDLE_MAGIC, length) != 0)
+        return tstop_fail(err, TSTOP_CORRUPT, "it does not start as a trainstop dump does, nor as a bundle");
+    label->is_bundle = file->is_bundle = !is_dump;
+    uint32_t latest = is_dump ? TSTOP_DUMP_VERSION : TSTOP_BUNDLE_VERSION;
     TSTOP_TRY(tstop_dump_read_at(file, 0, sizeof header, &header, err));
-    if (header.version > TSTOP_DUMP_VERSION)
+    if (header.version > latest)
         return tstop_fail(err, TSTOP_VERSION,
-                          "it has format version %u, and this release reads version %d. Upgrade trainstop",
-                          header.version, TSTOP_DUMP_VERSION);
+                          "it has format version %u, and this release reads version %u. Upgrade trainstop",
+                          header.version, latest);
     if (header.version == 0 || header.state > TSTOP_DUMP_PARTIAL)
         return tstop_fail(err, TSTOP_CORRUPT, "the header at byte 0 is damaged");
     label->is_complete = header.state == TSTOP_DUMP_COMPLETE;
@@ -105,7 +109,7 @@ tstop_status tstop_dump_peek(const char *path, tstop_dump_label *label, tstop_er
     tstop_dump_file file = {.path = path};
     tstop_status status = read_label(&file, label, err);
     if (file.fd >= 0) (void)close(file.fd); /* nothing was written */
-    return tstop_context(err, status, "dump %s", path);
+    return tstop_context(err, status, "%s %s", tstop_dump_noun(&file), path);
 }
 
 void tstop_dump_label_release(tstop_dump_label *label) {
@@ -179,9 +183,9 @@ tstop_status tstop_dump_open(const char *path, tstop_dump **out, tstop_error *er
     tstop_dump *dump = calloc(1, sizeof *dump + size);
     if (!dump) return tstop_fail_no_memory(err);
     dump->file = (tstop_dump_file){.path = memcpy(dump->path, path, size), .fd = -1, .view = &dump->view};
-    tstop_status status = tstop_dump_is_checkpoint(path)
-                              ? read_checkpoint(dump, err)
-                              : tstop_context(err, read_lists(dump, err), "dump %s", path);
+    bool is_checkpoint = tstop_dump_is_checkpoint(path);
+    tstop_status status = is_checkpoint ? read_checkpoint(dump, err) : read_lists(dump, err);
+    if (!is_checkpoint) status = tstop_context(err, status, "%s %s", tstop_dump_noun(&dump->file), path);
     if (status == TSTOP_OK)
         *out = dump;
     else
@@ -191,6 +195,10 @@ tstop_status tstop_dump_open(const char *path, tstop_dump **out, tstop_error *er
 
 const tstop_view *tstop_dump_view(const tstop_dump *dump) {
     return &dump->view;
+}
+
+const tstop_dump_file *tstop_dump_get_file(const tstop_dump *dump) {
+    return &dump->file;
 }
 
 void tstop_dump_free(tstop_dump *dump) {

@@ -1,7 +1,7 @@
 /* Reads a dump: one stop in one file, whose values stay on the disk until a slice is asked for. The file is
  * not trusted, and is never mapped, so one that is damaged or shrinks gives errors that name the place. Any
  * number of threads may read an open dump, even after its file has been removed. A checkpoint
- * is read as a dump too. */
+ * and a bundle are read as dumps too. */
 #ifndef DEBUG_DUMP_DUMP_H
 #define DEBUG_DUMP_DUMP_H
 
@@ -11,6 +11,7 @@
 typedef struct {
     Tstop__ProbeMessage *hello, *stop; /* each has that body, and the Stop has a run */
     uint64_t bytes;
+    bool is_bundle;
     bool is_complete; /* it holds the values of every tensor */
 } tstop_dump_label;
 

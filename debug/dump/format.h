@@ -7,7 +7,12 @@
  *     values     in any order
  *
  * The header's state and each entry are filled in once their values are in the file, so a dump can be read
- * while it is written, and after its writer was killed. */
+ * while it is written, and after its writer was killed.
+ *
+ * A bundle has its own magic and version, and between the table and the values:
+ *
+ *     seal       written last
+ *     annex      records of the job's history, and an empty one */
 #ifndef DEBUG_DUMP_FORMAT_H
 #define DEBUG_DUMP_FORMAT_H
 
@@ -19,7 +24,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "the structs and the values are written as they are");
 
 #define TSTOP_DUMP_MAGIC "\x89TSDUMP\n"
-enum { TSTOP_DUMP_VERSION = 1 };
+#define TSTOP_BUNDLE_MAGIC "\x89TSBNDL\n"
+enum { TSTOP_DUMP_VERSION = 1, TSTOP_BUNDLE_VERSION = 1 };
 
 /* The values of both enums are pinned. */
 typedef enum { TSTOP_DUMP_UNFINISHED = 0, TSTOP_DUMP_COMPLETE = 1, TSTOP_DUMP_PARTIAL = 2 } tstop_dump_state;
@@ -49,6 +55,12 @@ typedef struct {
     uint64_t offset;
     uint32_t fate, checksum; /* of the two fields before it */
 } tstop_dump_entry;
+
+/* The values lie from `start` to `end`, where the file ends. */
+typedef struct {
+    uint64_t start, end;
+    uint32_t values_checksum, checksum; /* the second is of the fields before it */
+} tstop_bundle_seal;
 
 static inline uint32_t tstop_dump_checksum(const void *bytes, size_t length) {
     return (uint32_t)crc32_z(0, bytes, length);

@@ -19,6 +19,7 @@ tstop_dump_turn *tstop_dump_order(const tstop_view *view, tstop_arena *arena) {
         const tstop_view_tensor *tensor = &view->tensors[i];
         size_t bytes = tstop_view_tensor_bytes(tensor);
         int urgency = tensor->node->role == TSTOP__ROLE__ROLE_VARIABLE ? VARIABLE : ORDINARY;
+        if (tensor->node->role == TSTOP__ROLE__ROLE_FEED) urgency = IN_CHAIN;
         turns[i] = (tstop_dump_turn){i, bytes, bytes <= SMALL_BYTES ? SMALL : urgency};
     }
     const Tstop__Incident *incident = view->stop->incident;

@@ -31,7 +31,11 @@ tstop_status tstop_dump_read_at(const tstop_dump_file *file, uint64_t offset, si
     return got == length ? TSTOP_OK : fail_cut_off(file, offset + length, err);
 }
 
-static const char *explain_fate(uint32_t fate) {
+static const char *explain_fate(const tstop_dump_file *file, uint32_t fate) {
+    if (file->is_bundle && fate == TSTOP_VALUES_FILTERED)
+        return "a bundle holds the batch, the chain and small tensors. One made with bundle --weights has "
+               "the "
+               "weights too, and with --all everything";
     switch (fate) {
     case TSTOP_VALUES_PENDING: return "its writer was killed, or has not come to them yet";
     case TSTOP_VALUES_FILTERED: return "the dump's filters left them out";
@@ -54,18 +58,18 @@ static tstop_status find_values(const tstop_dump_file *file, size_t position, ui
     size_t bytes = tstop_view_tensor_bytes(tensor);
     tstop_dump_entry entry;
     uint64_t place = file->table + position * sizeof entry;
-    TSTOP_TRY(tstop_context(err, tstop_dump_read_at(file, place, sizeof entry, &entry, err), "dump %s",
-                            file->path));
+    TSTOP_TRY(tstop_context(err, tstop_dump_read_at(file, place, sizeof entry, &entry, err), "%s %s",
+                            tstop_dump_noun(file), file->path));
     bool is_pending = !entry.offset && !entry.fate && !entry.checksum;
     bool is_intact = entry.checksum == tstop_dump_checksum(&entry, offsetof(tstop_dump_entry, checksum));
     if (!is_pending && (!is_intact || bytes > INT64_MAX || entry.offset > INT64_MAX - bytes))
-        return tstop_fail(err, TSTOP_CORRUPT, "dump %s: the entry of %s, at byte %" PRIu64 ", is damaged",
-                          file->path, tensor->name, place);
+        return tstop_fail(err, TSTOP_CORRUPT, "%s %s: the entry of %s, at byte %" PRIu64 ", is damaged",
+                          tstop_dump_noun(file), file->path, tensor->name, place);
     *offset = entry.offset;
     if (entry.fate == TSTOP_VALUES_KEPT) return TSTOP_OK;
     return tstop_fail(
         err, TSTOP_UNAVAILABLE, "stop %" PRIu64 " kept only the summary of %s, and not its %s of values: %s",
-        file->view->stop->id, tensor->name, tstop_bytes_format(bytes).text, explain_fate(entry.fate));
+        file->view->stop->id, tensor->name, tstop_bytes_format(bytes).text, explain_fate(file, entry.fate));
 }
 
 /* Elements of `size` bytes, from `offset` on, and `stride` bytes apart, which may be negative. */
@@ -107,7 +111,8 @@ static tstop_status read_slice(void *state, size_t position, const tstop_slice *
         line.offset = (int64_t)(start + tstop_strided_offset(&rows, (first + done) / length) * size) +
                       (int64_t)column * line.stride;
         TSTOP_TRY(tstop_context(err, read_row(file, line, (char *)out + done * size, err),
-                                "cannot read %s from dump %s", tensor->name, file->path));
+                                "cannot read %s from %s %s", tensor->name, tstop_dump_noun(file),
+                                file->path));
     }
     if (tensor->type.dtype == TSTOP_BOOL) /* Readers may assume 0 or 1. */
         for (unsigned char *byte = out; count > 0; count--, byte++) *byte = *byte != 0;

@@ -24,11 +24,13 @@ enum {
 typedef struct {
     const tstop_view *view;
     const tstop_dump_options *options;
+    const tstop_bundle_contents *bundle; /* NULL for a dump */
+    tstop_bundle_seal seal;
     const char *path;
     tstop_arena arena;
     tstop_text scratch;
     char *chunk;
-    tstop_quota_share *share;
+    tstop_quota_share *share; /* NULL for a bundle */
     int fd;
     uint64_t size, table; /* of the file so far, and where its table starts */
     uint64_t room;        /* the size that the disk allows */
@@ -52,8 +54,8 @@ static uint64_t measure_room(int fd) {
 
 static tstop_values_fate claim(writer *w, uint64_t bytes) {
     if (bytes <= w->room - w->size)
-        return tstop_quota_claim(w->options->quota, w->share, bytes) ? TSTOP_VALUES_KEPT
-                                                                     : TSTOP_VALUES_OVER_QUOTA;
+        return !w->share || tstop_quota_claim(w->options->quota, w->share, bytes) ? TSTOP_VALUES_KEPT
+                                                                                  : TSTOP_VALUES_OVER_QUOTA;
     tstop_error_set(&w->disk, TSTOP_IO, "the disk has too little room for %s", w->path);
     return TSTOP_VALUES_NO_DISK;
 }
@@ -127,10 +129,28 @@ static tstop_status write_summaries(writer *w, tstop_error *err) {
     return TSTOP_OK;
 }
 
+/* After the table. It leaves the seal blank. */
+static tstop_status write_annex(writer *w, tstop_error *err) {
+    tstop_text_repeat(&w->scratch, '\0', sizeof w->seal);
+    for (size_t i = 0; i < w->bundle->annex_count; i++) TSTOP_TRY(write_record(w, w->bundle->annex[i], err));
+    tstop_text_repeat(&w->scratch, '\0', sizeof(tstop_dump_record));
+    TSTOP_TRY(flush_scratch(w, err));
+    w->seal.start = w->size;
+    return TSTOP_OK;
+}
+
+static tstop_status write_seal(writer *w, tstop_error *err) {
+    w->seal.end = w->size;
+    w->seal.checksum = tstop_dump_checksum(&w->seal, offsetof(tstop_bundle_seal, checksum));
+    return write_at(w, w->table + w->view->tensor_count * sizeof(tstop_dump_entry), &w->seal, sizeof w->seal,
+                    err);
+}
+
 /* Everything up to the values. */
 static tstop_status write_lists(writer *w, tstop_error *err) {
     tstop_dump_header header = {.version = TSTOP_DUMP_VERSION, .state = TSTOP_DUMP_UNFINISHED};
-    memcpy(header.magic, TSTOP_DUMP_MAGIC, sizeof header.magic);
+    if (w->bundle) header.version = TSTOP_BUNDLE_VERSION;
+    memcpy(header.magic, w->bundle ? TSTOP_BUNDLE_MAGIC : TSTOP_DUMP_MAGIC, sizeof header.magic);
     tstop_text_append_bytes(&w->scratch, &header, sizeof header);
     Tstop__Hello hello = TSTOP__HELLO__INIT;
     hello.protocol_version = TSTOP_WIRE_VERSION;
@@ -145,7 +165,7 @@ static tstop_status write_lists(writer *w, tstop_error *err) {
     w->table = w->size + sizeof(tstop_dump_record);
     tstop_text_repeat(&w->scratch, '\0',
                       sizeof(tstop_dump_record) + w->view->tensor_count * sizeof(tstop_dump_entry));
-    return flush_scratch(w, err);
+    return w->bundle ? write_annex(w, err) : flush_scratch(w, err);
 }
 
 static tstop_values_fate copy_values(writer *w, tstop_dump_turn turn) {
@@ -158,18 +178,22 @@ static tstop_values_fate copy_values(writer *w, tstop_dump_turn turn) {
     const tstop_view_tensor *tensor = &w->view->tensors[turn.position];
     tstop_slice all = tstop_slice_all(&tensor->type.shape);
     size_t size = tstop_dtype_size(tensor->type.dtype);
+    uLong checksum = w->seal.values_checksum;
     for (size_t done = 0, length; done < turn.bytes; done += length) {
         length = options->pace ? options->pace(options->state, w->remaining - done) : TSTOP_WIRE_MAX_CHUNK;
         length = tstop_size_min(length, turn.bytes - done);
         tstop_error err;
-        w->is_gone =
-            tstop_view_read(w->view, tensor, &all, done / size, length / size, w->chunk, &err) != TSTOP_OK;
-        if (w->is_gone) return TSTOP_VALUES_GONE;
+        if (tstop_view_read(w->view, tensor, &all, done / size, length / size, w->chunk, &err) != TSTOP_OK) {
+            w->is_gone = !w->bundle || !w->bundle->has_gaps;
+            return TSTOP_VALUES_GONE;
+        }
+        if (w->bundle) checksum = crc32_z(checksum, (const Bytef *)w->chunk, length);
         if (write_at(w, w->size + done, w->chunk, length, &w->disk) != TSTOP_OK) {
             w->room = w->size;
             return TSTOP_VALUES_NO_DISK;
         }
     }
+    w->seal.values_checksum = (uint32_t)checksum;
     return TSTOP_VALUES_KEPT;
 }
 
@@ -193,6 +217,7 @@ static tstop_status write_values(writer *w, tstop_error *err) {
     if (ftruncate(w->fd, (off_t)w->size) != 0)
         return tstop_fail_errno(err, errno, "cannot write %s", w->path);
     TSTOP_TRY(write_at(w, offsetof(tstop_dump_header, state), &state, sizeof state, err));
+    if (w->bundle) TSTOP_TRY(write_seal(w, err));
     if (w->disk.status != TSTOP_OK) *err = w->disk;
     return w->disk.status;
 }
@@ -227,4 +252,36 @@ tstop_status tstop_dump_write(const tstop_view *view, const tstop_dump_options *
     tstop_text_release(&w.scratch);
     tstop_arena_release(&w.arena);
     return status;
+}
+
+tstop_status tstop_bundle_write(const tstop_view *view, const tstop_bundle_contents *contents, int fd,
+                                const char *path, tstop_error *err) {
+    const tstop_dump_options options = {
+        .name = contents->name, .framework = contents->framework, .is_wanted = contents->is_wanted};
+    writer w = {.view = view,
+                .options = &options,
+                .bundle = contents,
+                .path = path,
+                .fd = fd,
+                .room = measure_room(fd)};
+    tstop_status status = write_lists(&w, err);
+    if (status == TSTOP_OK) status = write_values(&w, err);
+    tstop_text_release(&w.scratch);
+    tstop_arena_release(&w.arena);
+    return status;
+}
+
+uint64_t tstop_bundle_size_bound(const tstop_view *view, const tstop_bundle_contents *contents) {
+    enum { FIXED_BYTES = 1024, BYTES_PER_TENSOR = 256 };
+    size_t bytes = FIXED_BYTES + strlen(contents->name) + strlen(contents->framework) +
+                   tstop__stop__get_packed_size(view->stop) +
+                   tstop__graph__get_packed_size(view->graph->message) +
+                   view->tensor_count * BYTES_PER_TENSOR;
+    for (size_t i = 0; i < contents->annex_count; i++)
+        bytes += sizeof(tstop_dump_record) + tstop__probe_message__get_packed_size(&contents->annex[i]);
+    for (size_t i = 0; i < view->tensor_count; i++)
+        if ((!contents->is_wanted || contents->is_wanted[i]) &&
+            !tstop_size_add(bytes, tstop_view_tensor_bytes(&view->tensors[i]), &bytes))
+            return UINT64_MAX;
+    return bytes;
 }

@@ -1,7 +1,7 @@
 /* Writes a view as a dump, in memory that does not grow with its tensors. A job and the server both use it.
  *
- * Small tensors go first, then the incident's chain, then the variables, then the rest from the smallest up,
- * so that a dump that is cut short has what matters most. It never takes the last of a disk. */
+ * Small tensors go first, then the batch and the incident's chain, then the variables, then the rest from the
+ * smallest up, so that a dump that is cut short has what matters most. It never takes the last of a disk. */
 #ifndef DEBUG_DUMP_WRITER_H
 #define DEBUG_DUMP_WRITER_H
 
@@ -24,5 +24,20 @@ typedef struct {
  * If not even the summaries are within the quota it fails with TSTOP_LIMIT. */
 TSTOP_MUST_USE tstop_status tstop_dump_write(const tstop_view *view, const tstop_dump_options *options,
                                              tstop_error *err);
+
+typedef struct {
+    const char *name, *framework; /* of the job */
+    const bool *is_wanted;        /* for each tensor of the view, or NULL for all */
+    bool has_gaps;                /* the view is of a file, which may lack some values and have the others */
+    const Tstop__ProbeMessage *annex; /* Metrics and JournalEntry messages, oldest first */
+    size_t annex_count;
+} tstop_bundle_contents;
+
+/* Writes a bundle to an empty file. `path` is for messages. If the disk has room for only some of the values,
+ * it fails with TSTOP_IO and leaves a bundle that passes tstop_bundle_verify. */
+TSTOP_MUST_USE tstop_status tstop_bundle_write(const tstop_view *view, const tstop_bundle_contents *contents,
+                                               int fd, const char *path, tstop_error *err);
+/* A little more than that would write. */
+uint64_t tstop_bundle_size_bound(const tstop_view *view, const tstop_bundle_contents *contents);
 
 #endif

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include <trainstop/version.h>
+
+#include "engine/blas.h"
 #include "engine/observe.h"
 #include "engine/op.h"
 
@@ -54,6 +57,42 @@ static bool describe_attributes(const tstop_node *node, tstop_arena *arena, Tsto
         if (!pairs[i].key || !pairs[i].value) return false;
         out->attributes[out->n_attributes++] = &pairs[i];
     }
+    return true;
+}
+
+static bool describe_settings(const tstop_node *node, tstop_arena *arena, Tstop__Node *out) {
+    static const Tstop__Setting__Kind kinds[] = {
+        [TSTOP_ATTR_INT] = TSTOP__SETTING__KIND__INTEGER,
+        [TSTOP_ATTR_FLOAT] = TSTOP__SETTING__KIND__REAL,
+        [TSTOP_ATTR_INTS] = TSTOP__SETTING__KIND__INTEGERS,
+        [TSTOP_ATTR_DTYPE] = TSTOP__SETTING__KIND__DTYPE,
+    };
+    Tstop__Setting *settings = tstop_arena_new(arena, Tstop__Setting, node->attr_count);
+    out->settings = tstop_arena_new(arena, Tstop__Setting *, node->attr_count);
+    if (!settings || !out->settings) return false;
+    for (size_t i = 0; i < node->attr_count; i++) {
+        const tstop_attr *attr = &node->attrs[i];
+        if (attr->kind == TSTOP_ATTR_TENSOR) continue;
+        Tstop__Setting *setting = out->settings[out->n_settings++] = &settings[i];
+        tstop__setting__init(setting);
+        setting->name = out->attributes[i]->key;
+        setting->kind = kinds[attr->kind];
+        setting->integer = attr->integer;
+        setting->real = attr->real;
+        if (attr->kind != TSTOP_ATTR_INTS) continue;
+        setting->n_integers = attr->count;
+        setting->integers = tstop_arena_copy(arena, attr->integers, attr->count, sizeof *attr->integers);
+        if (!setting->integers) return false;
+    }
+    return true;
+}
+
+static bool describe_loss(const tstop_node *node, tstop_arena *arena, Tstop__Node *out) {
+    if (!node->loss.node) return true;
+    if (!(out->loss = tstop_arena_new(arena, Tstop__Input, 1))) return false;
+    tstop__input__init(out->loss);
+    out->loss->node = (uint32_t)node->loss.node->id;
+    out->loss->output = (uint32_t)node->loss.output;
     return true;
 }
 
@@ -119,7 +158,15 @@ static bool describe_node(const tstop_node *node, Tstop__Node *const *earlier, t
     out->outputs = (uint32_t)node->output_count;
     out->per_sample = is_per_sample(node, earlier);
     return out->name && out->op && out->file && out->device && describe_edges(node, arena, out) &&
-           describe_attributes(node, arena, out);
+           describe_attributes(node, arena, out) && describe_settings(node, arena, out) &&
+           describe_loss(node, arena, out);
+}
+
+char *tstop_describe_build(tstop_arena *arena) {
+    static const char *const kernels[] = {
+        [TSTOP_ISA_PLAIN] = "plain kernels", [TSTOP_ISA_AVX2] = "AVX2", [TSTOP_ISA_AVX512] = "AVX-512"};
+    return tstop_arena_format(arena, "trainstop %s, %s, OpenBLAS %s", tstop_version(),
+                              kernels[tstop_isa_current()], tstop_blas_core());
 }
 
 tstop_status tstop_describe_graph(const tstop_graph *g, tstop_arena *arena, Tstop__Graph *out,
@@ -127,9 +174,11 @@ tstop_status tstop_describe_graph(const tstop_graph *g, tstop_arena *arena, Tsto
     size_t count = tstop_graph_node_count(g);
     tstop__graph__init(out);
     out->id = 1;
+    out->seed = tstop_graph_seed(g);
+    out->build = tstop_describe_build(arena);
     Tstop__Node *nodes = tstop_arena_new(arena, Tstop__Node, count);
     out->nodes = tstop_arena_new(arena, Tstop__Node *, count);
-    if (!nodes || !out->nodes) return tstop_fail_no_memory(err);
+    if (!nodes || !out->nodes || !out->build) return tstop_fail_no_memory(err);
     for (size_t i = 0; i < count; i++) {
         if (!describe_node(tstop_graph_node(g, i), out->nodes, arena, &nodes[i]))
             return tstop_fail_no_memory(err);
@@ -150,6 +199,7 @@ tstop_status tstop_describe_engine_run(const tstop_run *run, tstop_arena *arena,
     out->number = tstop_run_number(run);
     out->step = tstop_run_step(run);
     out->is_training = tstop_run_is_training(run);
+    out->draw = tstop_run_draw(run);
     out->fetches = tstop_arena_new(arena, char *, args->fetch_count);
     out->feeds = tstop_arena_new(arena, char *, args->feed_count);
     bool fits = out->fetches && out->feeds;

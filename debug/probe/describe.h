@@ -14,6 +14,8 @@ TSTOP_MUST_USE tstop_status tstop_describe_graph(const tstop_graph *g, tstop_are
                                                  tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_describe_engine_run(const tstop_run *run, tstop_arena *arena,
                                                       Tstop__Run *out, tstop_error *err);
+/* What the bits of a run depend on: "trainstop 1.0.0, AVX2, OpenBLAS Haswell". NULL if memory runs out. */
+TSTOP_MUST_USE char *tstop_describe_build(tstop_arena *arena);
 /* NULL if memory runs out. */
 TSTOP_MUST_USE char *tstop_describe_text(tstop_arena *arena, const char *text);
 

@@ -23,6 +23,10 @@ tstop_value tstop_run_loss(const tstop_run *run) {
     return run->train_op ? run->train_op->loss : (tstop_value){0};
 }
 
+int64_t tstop_run_draw(const tstop_run *run) {
+    return run->runner->draw;
+}
+
 const tstop_run_args *tstop_run_arguments(const tstop_run *run) {
     return run->args;
 }

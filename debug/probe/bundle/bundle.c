@@ -1,0 +1,96 @@
+#include "debug/probe/bundle/bundle.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "debug/dump/bundle.h"
+#include "debug/dump/writer.h"
+#include "debug/probe/describe.h"
+
+static const tstop_series_naming naming = {"bundle-", TSTOP_BUNDLE_SUFFIX, .digits = 6, .least = 1};
+
+static bool can_be_opened(const char *path) {
+    tstop_dump *bundle;
+    tstop_error err;
+    bool can =
+        tstop_dump_open(path, &bundle, &err) == TSTOP_OK && tstop_bundle_verify(bundle, &err) == TSTOP_OK;
+    tstop_dump_free(bundle);
+    return can;
+}
+
+/* A failure may still leave a bundle worth having, as `*is_there` tells. The draft is named after the
+ * process, so that jobs which share a folder do not write into one file. */
+static tstop_status write_file(tstop_run_capture *capture, const tstop_bundle_contents *contents,
+                               const char *path, bool *is_there, tstop_error *err) {
+    const char *draft = tstop_arena_format(&capture->arena, "%s.%ld.part", path, (long)getpid());
+    if (!draft) return tstop_fail_no_memory(err);
+    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (fd < 0) return tstop_fail_errno(err, errno, "cannot write %s", path);
+    tstop_status status = tstop_bundle_write(&capture->view, contents, fd, path, err);
+    if (fsync(fd) != 0 && status == TSTOP_OK) status = tstop_fail_errno(err, errno, "cannot write %s", path);
+    if (close(fd) != 0 && status == TSTOP_OK) status = tstop_fail_errno(err, errno, "cannot write %s", path);
+    if (status == TSTOP_OK || can_be_opened(draft)) {
+        *is_there = rename(draft, path) == 0;
+        if (!*is_there) status = tstop_fail_errno(err, errno, "cannot write %s", path);
+    }
+    if (!*is_there) (void)unlink(draft); /* the first error is the one to report */
+    return status;
+}
+
+/* `earlier` does not count the one that was just written. */
+static void thin_out(const tstop_series *earlier) {
+    for (size_t i = 1; i + TSTOP_KEPT_BUNDLES <= earlier->count + 1; i++)
+        (void)unlink(earlier->files[i].path); /* one too many does no harm */
+}
+
+static tstop_status gather(const tstop_probe *probe, tstop_run_capture *capture, bool with_weights,
+                           tstop_bundle_contents *contents, tstop_error *err) {
+    tstop_arena *arena = &capture->arena;
+    const char *name = probe->options.name ? probe->options.name : program_invocation_short_name;
+    *contents = (tstop_bundle_contents){
+        .name = tstop_describe_text(arena, name),
+        .framework = "engine",
+        .is_wanted = tstop_bundle_choose(&capture->view,
+                                         with_weights ? TSTOP_BUNDLE_WEIGHTS : TSTOP_BUNDLE_EVIDENCE, arena)};
+    if (!contents->name || !contents->is_wanted) return tstop_fail_no_memory(err);
+    return TSTOP_OK;
+}
+
+static tstop_status add_to_folder(tstop_run_capture *capture, const tstop_bundle_contents *contents,
+                                  const char *folder, tstop_series *earlier, const char **written,
+                                  tstop_error *err) {
+    TSTOP_TRY(tstop_make_folders(folder, 0777, err));
+    TSTOP_TRY(tstop_series_read(&naming, folder, earlier, err));
+    uint64_t number = earlier->count > 0 ? earlier->files[earlier->count - 1].number + 1 : naming.least;
+    const char *path = tstop_series_path(&naming, &capture->arena, folder, number);
+    if (!path) return tstop_fail_no_memory(err);
+    bool is_there = false;
+    tstop_status status = write_file(capture, contents, path, &is_there, err);
+    if (is_there) *written = path;
+    return status;
+}
+
+const char *tstop_probe_bundle(tstop_probe *probe, tstop_run_capture *capture, const char *folder,
+                               bool with_weights) {
+    tstop_error err;
+    tstop_bundle_contents contents;
+    tstop_series earlier = {0};
+    const char *path = NULL;
+    tstop_status status = gather(probe, capture, with_weights, &contents, &err);
+    if (status == TSTOP_OK) status = add_to_folder(capture, &contents, folder, &earlier, &path, &err);
+    if (status == TSTOP_OK)
+        thin_out(&earlier);
+    else
+        tstop_warn("%s of the evidence of step %" PRId64 " is lost: %s. The job is not affected",
+                   path ? "part" : "all", capture->run.step, err.message);
+    if (path)
+        tstop_inform("Saved the evidence of step %" PRId64 ". See it with: trainstop open %s",
+                     capture->run.step, path);
+    tstop_series_release(&earlier);
+    return path;
+}
