@@ -1,5 +1,6 @@
 #include "debug/trace/element.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/checked.h"
@@ -21,19 +22,66 @@ const tstop_view_tensor *tstop_view_input(const tstop_view *view, const Tstop__N
     return input->shape_only ? NULL : tstop_view_output(view, input->node, input->output);
 }
 
-const tstop_op *tstop_view_op(const Tstop__Node *node) {
-    const tstop_op *op;
-    tstop_error unknown;
-    return tstop_op_find(node->op, &op, &unknown) == TSTOP_OK ? op : NULL;
+bool tstop_counts_as_zero(const tstop_view_tensor *tensor, double value) {
+    return fabs(value) < (tensor->type.dtype == TSTOP_F64 ? DBL_MIN : FLT_MIN);
+}
+
+static tstop_status read_region(const tstop_view *view, const tstop_region *region, size_t first,
+                                size_t count, double *values, tstop_error *err) {
+    _Alignas(double) unsigned char bytes[BLOCK * sizeof(double)];
+    TSTOP_TRY(tstop_view_read(view, region->tensor, &region->slice, first, count, bytes, err));
+    tstop_tensor block = {{region->tensor->type.dtype, TSTOP_SHAPE((int64_t)count)}, bytes};
+    for (size_t i = 0; i < count; i++) values[i] = tstop_tensor_get(&block, i);
+    return TSTOP_OK;
 }
 
 static tstop_status read_values(const tstop_view *view, const tstop_view_tensor *tensor, size_t first,
                                 size_t count, double *values, tstop_error *err) {
-    _Alignas(double) unsigned char bytes[BLOCK * sizeof(double)];
-    tstop_slice all = tstop_slice_all(&tensor->type.shape);
-    TSTOP_TRY(tstop_view_read(view, tensor, &all, first, count, bytes, err));
-    tstop_tensor block = {{tensor->type.dtype, TSTOP_SHAPE((int64_t)count)}, bytes};
-    for (size_t i = 0; i < count; i++) values[i] = tstop_tensor_get(&block, i);
+    tstop_region all = {tensor, tstop_slice_all(&tensor->type.shape)};
+    return read_region(view, &all, first, count, values, err);
+}
+
+static int badness(double value) {
+    return isnan(value) ? 3 : value == INFINITY ? 2 : value == -INFINITY;
+}
+
+static void count_in(const tstop_view_tensor *tensor, tstop_pick pick, tstop_survey *survey) {
+    if (!isfinite(pick.value)) {
+        survey->negative_inf += pick.value == -INFINITY;
+        if (badness(pick.value) > badness(survey->worst.value)) survey->worst = pick;
+        return;
+    }
+    if (!survey->finite || fabs(pick.value) > fabs(survey->largest.value)) survey->largest = pick;
+    if (!survey->finite || pick.value > survey->highest.value) survey->highest = pick;
+    survey->finite++;
+    survey->zeros += tstop_counts_as_zero(tensor, pick.value);
+}
+
+/* From a position in a region that is not empty, to that in its tensor. */
+static size_t position_in_tensor(const tstop_region *region, size_t within) {
+    size_t position = 0, stride = 1;
+    for (int axis = region->slice.rank; axis-- > 0;) {
+        tstop_range range = region->slice.axes[axis];
+        position += (size_t)(range.start + (int64_t)(within % (size_t)range.count) * range.step) * stride;
+        within /= (size_t)range.count;
+        stride *= (size_t)region->tensor->type.shape.dims[axis];
+    }
+    return position;
+}
+
+tstop_status tstop_region_survey(const tstop_view *view, const tstop_region *region, tstop_survey *out,
+                                 tstop_error *err) {
+    *out = (tstop_survey){.count = region->tensor ? tstop_slice_count(&region->slice) : 0};
+    if (!out->count) return TSTOP_OK;
+    for (size_t first = 0; first < out->count; first += BLOCK) {
+        double values[BLOCK];
+        size_t count = tstop_size_min(BLOCK, out->count - first);
+        TSTOP_TRY(read_region(view, region, first, count, values, err));
+        for (size_t i = 0; i < count; i++) count_in(region->tensor, (tstop_pick){first + i, values[i]}, out);
+    }
+    out->worst.position = position_in_tensor(region, out->worst.position);
+    out->largest.position = position_in_tensor(region, out->largest.position);
+    out->highest.position = position_in_tensor(region, out->highest.position);
     return TSTOP_OK;
 }
 
@@ -57,7 +105,7 @@ static bool unbroadcast(const tstop_shape *from, const tstop_shape *to, size_t p
     *source = 0;
     for (int back = 1; back <= from->rank; back++) {
         size_t length = (size_t)to->dims[to->rank - back], own = (size_t)from->dims[from->rank - back];
-        if (own != length && own != 1) return false;
+        if (length == 0 || (own != length && own != 1)) return false;
         *source += position % own * stride;
         position /= length;
         stride *= own;

@@ -2,8 +2,8 @@
 #ifndef DEBUG_TRACE_ELEMENT_H
 #define DEBUG_TRACE_ELEMENT_H
 
+#include "debug/trace/node_op.h"
 #include "debug/trace/view.h"
-#include "engine/op.h"
 
 /* From best to worst. */
 typedef enum { TSTOP_FINITE, TSTOP_INF, TSTOP_NAN } tstop_severity;
@@ -36,7 +36,28 @@ TSTOP_MUST_USE tstop_status tstop_element_at(const tstop_view *view, const tstop
 TSTOP_MUST_USE tstop_status tstop_element_worst(const tstop_view *view, const tstop_view_tensor *tensor,
                                                 tstop_element *out, tstop_error *err);
 
-/* The engine's op of that name, or NULL. */
-const tstop_op *tstop_view_op(const Tstop__Node *node);
+/* Part of a tensor. */
+typedef struct {
+    const tstop_view_tensor *tensor; /* NULL for nothing at all */
+    tstop_slice slice;
+} tstop_region;
+
+typedef struct {
+    size_t position; /* in the tensor */
+    double value;
+} tstop_pick;
+
+/* What a region holds. Of equal elements, each pick is the first. One with no candidate has the value 0. */
+typedef struct {
+    size_t count, finite, zeros, negative_inf;
+    tstop_pick worst;            /* NaN, else +Inf, else -Inf, which is the likeliest to be a mask */
+    tstop_pick largest, highest; /* of the finite elements: by magnitude, and by value */
+} tstop_survey;
+
+TSTOP_MUST_USE tstop_status tstop_region_survey(const tstop_view *view, const tstop_region *region,
+                                                tstop_survey *out, tstop_error *err);
+
+/* Whether the kernels take it for 0, as they do a denormal number. */
+bool tstop_counts_as_zero(const tstop_view_tensor *tensor, double value);
 
 #endif

@@ -1,5 +1,10 @@
 #include "debug/trace/walk.h"
 
+#include <math.h>
+
+#include "debug/trace/branch.h"
+#include "debug/trace/reach.h"
+
 typedef struct {
     const tstop_view *view;
     bool *deliberate; /* for each tensor: it holds Inf, and all of that comes from masks */
@@ -18,28 +23,38 @@ static bool is_deliberate(const walker *w, const tstop_view_tensor *tensor) {
     return w->deliberate[tensor - w->view->tensors];
 }
 
-/* The worst input that is deliberate, or that is not. Among equals the earliest wins, which takes a gradient
- * op to the value that the forward pass saved. `element`, if given, narrows each input to one element. */
-static const tstop_view_tensor *worst_input(const walker *w, const Tstop__Node *node,
-                                            const tstop_element *element, bool deliberate, size_t *index) {
-    const tstop_view_tensor *worst = NULL;
-    tstop_severity worst_severity = TSTOP_FINITE;
+static bool has_bad_input(const walker *w, const Tstop__Node *node, bool deliberate) {
     for (size_t i = 0; i < node->n_inputs; i++) {
         const tstop_view_tensor *input = tstop_view_input(w->view, node, i);
-        if (!input || is_deliberate(w, input) != deliberate) continue;
-        tstop_severity severity =
-            element ? tstop_value_severity(element->inputs[i]) : tstop_tensor_severity(input);
-        bool is_earlier = worst && severity == worst_severity && input->node_position < worst->node_position;
-        if (severity <= worst_severity && !is_earlier) continue;
-        worst = input;
-        worst_severity = severity;
-        if (index) *index = i;
+        if (input && is_deliberate(w, input) == deliberate && tstop_tensor_severity(input) != TSTOP_FINITE)
+            return true;
     }
-    return worst;
+    return false;
 }
 
-static const tstop_view_tensor *mask_read_by(const walker *w, const tstop_element *element) {
-    return worst_input(w, element->tensor->node, element->input_count ? element : NULL, true, NULL);
+typedef struct {
+    const tstop_view_tensor *tensor; /* NULL if there is none */
+    tstop_pick pick;
+} suspect;
+
+/* The worst element that `element` was computed from, among the inputs that are deliberate, or those that are
+ * not. Among equals the earliest wins, which takes a gradient op to the value that the forward pass saved. */
+static tstop_status worst_operand(const walker *w, const tstop_element *element, bool deliberate,
+                                  suspect *worst, tstop_error *err) {
+    *worst = (suspect){0};
+    for (size_t i = 0; i < element->tensor->node->n_inputs; i++) {
+        const tstop_view_tensor *input = tstop_view_input(w->view, element->tensor->node, i);
+        if (!input || is_deliberate(w, input) != deliberate || tstop_tensor_severity(input) == TSTOP_FINITE)
+            continue;
+        tstop_operand operand;
+        TSTOP_TRY(tstop_element_operand(w->view, element, i, &operand, err));
+        tstop_severity found = tstop_value_severity(operand.holds.worst.value);
+        tstop_severity so_far = tstop_value_severity(worst->pick.value);
+        bool is_earlier =
+            worst->tensor && found == so_far && input->node_position < worst->tensor->node_position;
+        if (found > so_far || is_earlier) *worst = (suspect){input, operand.holds.worst};
+    }
+    return TSTOP_OK;
 }
 
 static tstop_status mark_deliberate(walker *w, tstop_error *err) {
@@ -48,50 +63,92 @@ static tstop_status mark_deliberate(walker *w, tstop_error *err) {
     for (size_t i = 0; i < view->tensor_count; i++) {
         const tstop_view_tensor *tensor = &view->tensors[i];
         if (tstop_tensor_severity(tensor) != TSTOP_INF || tensor->injected ||
-            !worst_input(w, tensor->node, NULL, true, NULL) ||
-            worst_input(w, tensor->node, NULL, false, NULL))
+            !has_bad_input(w, tensor->node, true) || has_bad_input(w, tensor->node, false))
             continue;
         /* Its Inf may still be its own, as when Exp overflows beside a mask. */
         tstop_element element;
+        suspect mask;
         TSTOP_TRY(tstop_element_worst(view, tensor, &element, err));
-        w->deliberate[i] = mask_read_by(w, &element) != NULL;
+        TSTOP_TRY(worst_operand(w, &element, true, &mask, err));
+        w->deliberate[i] = mask.tensor != NULL;
     }
     return TSTOP_OK;
 }
 
-/* Moves `element` to the input that passed it the fault. It stays if it is the origin. */
-static tstop_status step_back(const walker *w, tstop_element *element, tstop_error *err) {
+/* An Inf that `where` dropped did no harm until a gradient made NaN of it, so that gradient is the origin. */
+static tstop_status revives_dropped_inf(const walker *w, const tstop_element *element, const suspect *input,
+                                        bool *revives, tstop_error *err) {
+    const Tstop__Node *chooser = NULL;
+    if (isinf(input->pick.value) && input->tensor->node->phase == TSTOP__PHASE__PHASE_FORWARD &&
+        input->tensor->node->role == TSTOP__ROLE__ROLE_COMPUTED && !input->tensor->injected)
+        TSTOP_TRY(tstop_find_chooser(w->view, element, &chooser, err));
+    *revives = chooser != NULL;
+    return TSTOP_OK;
+}
+
+/* Finds the element that passed the fault to the walk's last. There is none at the origin. */
+static tstop_status step_back(const walker *w, tstop_walk *walk, suspect *next, tstop_error *err) {
+    const tstop_element *element = &walk->origin;
+    *next = (suspect){0};
     if (element->tensor->injected) return TSTOP_OK;
-    const Tstop__Node *node = element->tensor->node;
-    const tstop_view_tensor *input, *mask = mask_read_by(w, element);
-    if (is_deliberate(w, element->tensor)) {
-        /* A mask's Inf did the damage unchanged. The op that first took it in is to blame. */
-        bool goes_on = mask && mask->node->n_inputs > 0;
-        return goes_on ? tstop_element_worst(w->view, mask, element, err) : TSTOP_OK;
+    TSTOP_TRY(worst_operand(w, element, false, next, err));
+    if (next->tensor) {
+        bool is_origin;
+        TSTOP_TRY(revives_dropped_inf(w, element, next, &is_origin, err));
+        if (is_origin) *next = (suspect){0};
+        return TSTOP_OK;
     }
-    if (element->input_count) {
-        size_t index;
-        input = worst_input(w, node, element, false, &index);
-        if (input) return tstop_element_at(w->view, input, element->input_positions[index], element, err);
-        if (!mask || tstop_value_severity(element->value) == TSTOP_NAN) return TSTOP_OK;
-        /* This element is only masked, so the tensor's fault lies in another. */
+    /* Where a mask's Inf did the damage unchanged, the op that first took it in is to blame. */
+    suspect mask;
+    TSTOP_TRY(worst_operand(w, element, true, &mask, err));
+    if (mask.tensor && mask.tensor->node->n_inputs > 0 && !isnan(element->value))
+        *next = mask;
+    else
+        walk->mask = mask.tensor;
+    return TSTOP_OK;
+}
+
+/* Some Inf shows itself to be a mask only at the end of the walk: one in a tensor that has other faults too,
+ * or the log of a 0 that blanks a softmax's row. The origin is then the op that made NaN of it. */
+static tstop_status cut_at_masks_reader(const tstop_view *view, tstop_walk *walk, tstop_error *err) {
+    bool is_log = tstop_op_is(walk->origin.tensor->node, "Log") && !walk->origin.tensor->injected;
+    if (isnan(walk->origin.value) || !(walk->mask || is_log)) return TSTOP_OK;
+    for (size_t i = walk->length - 1; i-- > 0;) {
+        tstop_element reader;
+        TSTOP_TRY(tstop_element_at(view, walk->path[i], walk->positions[i], &reader, err));
+        if (!isnan(reader.value)) continue;
+        bool is_blank;
+        TSTOP_TRY(tstop_is_masked_row(view, &reader, &is_blank, err));
+        if (!walk->mask && !is_blank) break;
+        walk->mask = walk->path[i + 1];
+        walk->length = i + 1;
+        walk->origin = reader;
+        break;
     }
-    input = worst_input(w, node, NULL, false, NULL);
-    return input ? tstop_element_worst(w->view, input, element, err) : TSTOP_OK;
+    return TSTOP_OK;
+}
+
+tstop_status tstop_walk_from(const tstop_view *view, const tstop_view_tensor *tensor, size_t position,
+                             tstop_arena *arena, tstop_walk *out, tstop_error *err) {
+    walker w = {view, tstop_arena_new(arena, bool, view->tensor_count)};
+    /* Inputs come earlier in the graph, so no tensor is met twice. */
+    *out = (tstop_walk){.path = tstop_arena_new(arena, const tstop_view_tensor *, view->tensor_count),
+                        .positions = tstop_arena_new(arena, size_t, view->tensor_count)};
+    if (!w.deliberate || !out->path || !out->positions) return tstop_fail_no_memory(err);
+    TSTOP_TRY(mark_deliberate(&w, err));
+    suspect next = {tensor, {.position = position}};
+    do {
+        TSTOP_TRY(tstop_element_at(view, next.tensor, next.pick.position, &out->origin, err));
+        out->positions[out->length] = next.pick.position;
+        out->path[out->length++] = next.tensor;
+        TSTOP_TRY(step_back(&w, out, &next, err));
+    } while (next.tensor);
+    return cut_at_masks_reader(view, out, err);
 }
 
 tstop_status tstop_walk_back(const tstop_view *view, const tstop_view_tensor *damage, tstop_arena *arena,
                              tstop_walk *out, tstop_error *err) {
-    walker w = {view, tstop_arena_new(arena, bool, view->tensor_count)};
-    /* Inputs come earlier in the graph, so no tensor is met twice. */
-    *out = (tstop_walk){.path = tstop_arena_new(arena, const tstop_view_tensor *, view->tensor_count)};
-    if (!w.deliberate || !out->path) return tstop_fail_no_memory(err);
-    TSTOP_TRY(mark_deliberate(&w, err));
-    TSTOP_TRY(tstop_element_worst(view, damage, &out->origin, err));
-    do {
-        out->path[out->length++] = out->origin.tensor;
-        TSTOP_TRY(step_back(&w, &out->origin, err));
-    } while (out->origin.tensor != out->path[out->length - 1]);
-    out->mask = out->origin.tensor->injected ? NULL : mask_read_by(&w, &out->origin);
-    return TSTOP_OK;
+    tstop_element worst;
+    TSTOP_TRY(tstop_element_worst(view, damage, &worst, err));
+    return tstop_walk_from(view, damage, worst.position, arena, out, err);
 }
