@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "debug/probe/describe.h"
+#include "debug/probe/origins.h"
 #include "debug/probe/probe.h"
 #include "debug/probe/sources.h"
 #include "debug/trace/incident.h"
@@ -30,10 +31,14 @@ static tstop_status diagnose(tstop_probe *probe, const tstop_view *view, tstop_v
     const tstop_view_tensor *tensor = tstop_view_output(view, damage.node->id, (size_t)damage.output);
     tstop_arena *arena = &probe->incident_arena;
     tstop_error failure = {.message = "the replay did not keep it"};
-    if (!obstacle && tensor && tstop_trace(view, tensor, arena, &probe->incident, &failure) == TSTOP_OK)
-        return TSTOP_OK;
-    return tstop_trace_failed(view, tstop_value_name(damage), obstacle ? obstacle->message : failure.message,
-                              arena, &probe->incident, err);
+    const tstop_vitals *vitals = &(tstop_vitals){0};
+    Tstop__Incident *incident;
+    if (obstacle || !tensor || tstop_trace(view, tensor, vitals, arena, &incident, &failure) != TSTOP_OK)
+        TSTOP_TRY(tstop_trace_failed(view, tstop_value_name(damage),
+                                     obstacle ? obstacle->message : failure.message, vitals, arena, &incident,
+                                     err));
+    probe->incident = incident;
+    return TSTOP_OK;
 }
 
 tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion occasion,
@@ -62,6 +67,8 @@ tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion
     stop.narrowed = watched && (watched->ignored_nodes || watched->ignored_dtypes);
     stop.profiled = is_as_asked && probe->control.profiles;
     TSTOP_TRY(tstop_run_capture_init(capture, run, &probe->graph_index, &stop, watched, is_observed, err));
+    if (occasion.is_computed)
+        TSTOP_TRY(tstop_describe_origins(run, &capture->arena, &capture->stop.origins, err));
     if (!occasion.damage.node) return TSTOP_OK;
     TSTOP_TRY(diagnose(probe, &capture->view, occasion.damage, is_observed ? NULL : &obstacle, err));
     capture->stop.incident = probe->incident;

@@ -82,12 +82,11 @@ static tstop_phrase list_rows(const Tstop__Incident *incident) {
 
 static void write_rows(writer *w) {
     const Tstop__Incident *incident = w->incident;
-    if (w->explanation->batch_size == 0) return;
     w->label = "Rows";
     tstop_phrase size = tstop_phrase_integer(w->explanation->batch_size);
-    if (incident->n_samples == 0)
+    if (incident->n_samples == 0 && w->explanation->batch_size > 1)
         TSTOP_SAY(&w->line, all_rows, .size = size.text);
-    else
+    if (incident->n_samples > 0)
         TSTOP_SAY(&w->line, rows, .rows = list_rows(incident).text, .size = size.text,
                   .count = tstop_phrase_integer((int64_t)incident->n_samples).text);
     end_line(w);

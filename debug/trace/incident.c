@@ -1,7 +1,9 @@
 #include "debug/trace/incident.h"
 
 #include "debug/trace/convert.h"
+#include "debug/trace/evidence.h"
 #include "debug/trace/sentence.h"
+#include "debug/trace/trend.h"
 
 static Tstop__Phase phase_of(const Tstop__Node *origin) {
     switch (origin->role) {
@@ -86,12 +88,17 @@ static tstop_status add_samples(const tstop_view *view, const tstop_walk *walk, 
         TSTOP_TRY(tstop_element_find(view, origin, fault, next, count, &position, err));
         if (position < count) incident->samples[found++] = (int64_t)(position / width);
     }
+    incident->explanation->batch_size = (int64_t)rows;
     incident->n_samples = found < rows ? found : 0;
     return TSTOP_OK;
 }
 
-static Tstop__Incident begin_incident(const tstop_view *view) {
+/* NULL when memory runs out. */
+static Tstop__Incident *new_incident(const tstop_view *view, tstop_arena *arena) {
     Tstop__Incident incident = TSTOP__INCIDENT__INIT;
+    incident.explanation = tstop_arena_new(arena, Tstop__Explanation, 1);
+    if (!incident.explanation) return NULL;
+    tstop__explanation__init(incident.explanation);
     incident.step = view->stop->run->step;
     incident.weights_intact = true;
     for (size_t i = 0; i < view->tensor_count; i++) {
@@ -100,40 +107,61 @@ static Tstop__Incident begin_incident(const tstop_view *view) {
             !tstop_is_mask(tensor) && !tensor->injected)
             incident.weights_intact = false;
     }
-    return incident;
+    return tstop_arena_copy(arena, &incident, 1, sizeof incident);
 }
 
-/* Releases `sentence`. */
-static tstop_status end_incident(Tstop__Incident *incident, tstop_text *sentence, tstop_arena *arena,
-                                 Tstop__Incident **out, tstop_error *err) {
-    incident->summary = sentence->failed ? NULL : tstop_arena_strdup(arena, tstop_text_string(sentence));
-    tstop_text_release(sentence);
-    *out = incident->summary ? tstop_arena_copy(arena, incident, 1, sizeof *incident) : NULL;
-    return *out ? TSTOP_OK : tstop_fail_no_memory(err);
+/* Fills in all but the trends and the sentences. */
+static tstop_status add_facts(const tstop_view *view, const tstop_walk *walk, tstop_arena *arena,
+                              tstop_cause *cause, Tstop__Incident *incident, tstop_error *err) {
+    incident->phase = phase_of(walk->origin.tensor->node);
+    TSTOP_TRY(add_chain(view, walk, arena, incident, err));
+    TSTOP_TRY(add_samples(view, walk, arena, incident, err));
+    TSTOP_TRY(tstop_find_cause(view, walk, arena, cause, err));
+    return tstop_add_evidence(view, walk, cause, arena, incident, err);
 }
 
-tstop_status tstop_trace(const tstop_view *view, const tstop_view_tensor *damage, tstop_arena *arena,
-                         Tstop__Incident **out, tstop_error *err) {
-    Tstop__Incident incident = begin_incident(view);
-    tstop_text sentence = {0};
+tstop_status tstop_trace(const tstop_view *view, const tstop_view_tensor *damage, const tstop_vitals *vitals,
+                         tstop_arena *arena, Tstop__Incident **out, tstop_error *err) {
+    Tstop__Incident *incident = *out = new_incident(view, arena);
+    if (!incident) return tstop_fail_no_memory(err);
     if (tstop_tensor_severity(damage) == TSTOP_FINITE) {
-        incident.phase = phase_of(damage->node);
-        tstop_say_not_reproduced(&incident, damage->name, &sentence);
-    } else {
-        tstop_walk walk;
-        TSTOP_TRY(tstop_walk_back(view, damage, arena, &walk, err));
-        TSTOP_TRY(add_chain(view, &walk, arena, &incident, err));
-        TSTOP_TRY(add_samples(view, &walk, arena, &incident, err));
-        incident.phase = phase_of(walk.origin.tensor->node);
-        tstop_say_traced(&incident, view, &walk, &sentence);
+        incident->phase = phase_of(damage->node);
+        return tstop_say_untraced(incident, damage->name, NULL, arena, err);
     }
-    return end_incident(&incident, &sentence, arena, out, err);
+    tstop_walk walk;
+    tstop_cause cause;
+    bool has_diverged;
+    TSTOP_TRY(tstop_walk_back(view, damage, arena, &walk, err));
+    TSTOP_TRY(add_facts(view, &walk, arena, &cause, incident, err));
+    TSTOP_TRY(tstop_find_trends(vitals, incident->step, arena, incident->explanation, &has_diverged, err));
+    tstop_verdict verdict = {.origin = walk.origin.tensor,
+                             .cause = &cause,
+                             .has_diverged = has_diverged && cause.may_be_divergence};
+    return tstop_say_traced(incident, &verdict, arena, err);
+}
+
+tstop_status tstop_trace_element(const tstop_view *view, const tstop_view_tensor *tensor, size_t position,
+                                 tstop_arena *arena, Tstop__Incident **out, tstop_error *err) {
+    tstop_element asked;
+    tstop_walk walk;
+    tstop_cause cause;
+    TSTOP_TRY(tstop_element_at(view, tensor, position, &asked, err));
+    TSTOP_TRY(tstop_walk_from(view, tensor, position, arena, &walk, err));
+    tstop_verdict verdict = {.origin = walk.origin.tensor,
+                             .cause = &cause,
+                             .asked = tstop_evidence_element(tensor, position, asked.value, arena)};
+    *out = new_incident(view, arena);
+    if (!*out || !verdict.asked) return tstop_fail_no_memory(err);
+    TSTOP_TRY(add_facts(view, &walk, arena, &cause, *out, err));
+    return tstop_say_traced(*out, &verdict, arena, err);
 }
 
 tstop_status tstop_trace_failed(const tstop_view *view, const char *damage, const char *obstacle,
-                                tstop_arena *arena, Tstop__Incident **out, tstop_error *err) {
-    Tstop__Incident incident = begin_incident(view);
-    tstop_text sentence = {0};
-    tstop_say_untraced(&incident, damage, obstacle, &sentence);
-    return end_incident(&incident, &sentence, arena, out, err);
+                                const tstop_vitals *vitals, tstop_arena *arena, Tstop__Incident **out,
+                                tstop_error *err) {
+    Tstop__Incident *incident = *out = new_incident(view, arena);
+    if (!incident) return tstop_fail_no_memory(err);
+    bool has_diverged;
+    TSTOP_TRY(tstop_find_trends(vitals, incident->step, arena, incident->explanation, &has_diverged, err));
+    return tstop_say_untraced(incident, damage, obstacle, arena, err);
 }

@@ -1,157 +1,156 @@
 #include "debug/trace/sentence.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
+#include "debug/trace/words.h"
+#include "protocol/sentences.h"
 
-static void say_held(const Tstop__Incident *incident, tstop_text *out) {
-    tstop_text_format(out, "Held at step %" PRId64 ", %s. ", incident->step,
-                      incident->weights_intact ? "weights intact" : "with weights that were bad before it");
+enum { DIGITS = 6, LEADS_IN_SUMMARY = 2 };
+
+typedef struct {
+    tstop_text text; /* the sentence so far */
+    tstop_arena *arena;
+    bool has_failed;
+} speaker;
+
+/* Ends the sentence. Running out of memory sticks to the speaker. */
+static char *take(speaker *s) {
+    char *copy = s->text.failed ? NULL : tstop_arena_strdup(s->arena, tstop_text_string(&s->text));
+    tstop_text_truncate(&s->text, 0);
+    s->has_failed |= !copy;
+    return copy ? copy : (char *)protobuf_c_empty_string;
 }
 
-static void say_number(double value, tstop_text *out) {
-    if (isnan(value))
-        tstop_text_append(out, "NaN");
-    else if (isinf(value))
-        tstop_text_append(out, value > 0 ? "Inf" : "-Inf");
+static void say_heading(const Tstop__Incident *incident, const Tstop__Element *asked, tstop_text *out) {
+    tstop_phrase step = tstop_phrase_integer(incident->step);
+    if (asked)
+        TSTOP_SAY(out, element_is, .element = tstop_phrase_element(asked).text,
+                  .value = tstop_phrase_number(asked->value, DIGITS).text, .step = step.text);
+    else if (incident->weights_intact)
+        TSTOP_SAY(out, held_intact, .step = step.text);
     else
-        tstop_text_format(out, "%.6g", value);
+        TSTOP_SAY(out, held_damaged, .step = step.text);
 }
 
-/* "[37, 4]", or nothing for a scalar. */
-static void say_index(const tstop_shape *shape, size_t position, tstop_text *out) {
-    size_t stride = tstop_shape_count(shape);
-    for (int i = 0; i < shape->rank; i++) {
-        stride /= (size_t)shape->dims[i];
-        tstop_text_format(out, "%s%zu", i ? ", " : "[", position / stride);
-        position %= stride;
+static tstop_phrase aside_of_place(const Tstop__Link *link, bool is_first_use) {
+    tstop_text text = {0};
+    tstop_phrase place = tstop_phrase_place(link);
+    if (*place.text && is_first_use) TSTOP_SAY(&text, first_use, .place = place.text);
+    if (*place.text && !is_first_use) TSTOP_SAY(&text, place, .place = place.text);
+    return tstop_phrase_from(&text);
+}
+
+/* A lone input is what the op stumbled on. With several, their values say more than their names. The inputs
+ * of a gradient's own op would mean nothing to the user. */
+static tstop_phrase whereabouts(const Tstop__Explanation *explanation, bool is_gradient) {
+    tstop_text text = {0}, values = {0};
+    if (explanation->n_inputs == 1 && !is_gradient) {
+        TSTOP_SAY(&text, at_input, .element = tstop_phrase_element(explanation->inputs[0]).text);
+        return tstop_phrase_from(&text);
     }
-    if (shape->rank) tstop_text_append(out, "]");
-}
-
-static void say_element(const tstop_view_tensor *tensor, size_t position, tstop_text *out) {
-    tstop_text_append(out, tensor->name);
-    say_index(&tensor->type.shape, position, out);
-}
-
-/* " (LEAD mlp.json:9)", or nothing if the place is not known. */
-static void say_place(const char *lead, const Tstop__Link *link, tstop_text *out) {
-    const char *slash = strrchr(link->file, '/');
-    if (*link->file) tstop_text_format(out, " (%s%s:%u)", lead, slash ? slash + 1 : link->file, link->line);
-}
-
-static const char *remedy_for_given(const Tstop__Node *node) {
-    switch (node->role) {
-    case TSTOP__ROLE__ROLE_FEED: return "Check the data and its preprocessing, or skip the batch";
-    case TSTOP__ROLE__ROLE_VARIABLE:
-    case TSTOP__ROLE__ROLE_SLOT: return "Check how it was initialised or loaded";
-    default: return "Give it a finite value";
-    }
+    if (explanation->element->n_index)
+        TSTOP_SAY(&text, at_own_element, .index = tstop_phrase_index(explanation->element).text);
+    for (size_t i = 0; i < explanation->n_inputs && !is_gradient; i++)
+        tstop_text_format(&values, "%s%s", i ? " and " : "",
+                          tstop_phrase_number(explanation->inputs[i]->value, DIGITS).text);
+    if (values.length) TSTOP_SAY(&text, given, .values = tstop_text_string(&values));
+    tstop_text_release(&values);
+    return tstop_phrase_from(&text);
 }
 
 /* For an origin that no op computed. */
-static void say_given(const Tstop__Incident *incident, const tstop_element *origin, tstop_text *out) {
-    tstop_text_append(out, incident->phase == TSTOP__PHASE__PHASE_INPUT ? "The batch holds "
-                                                                        : "The step began with ");
-    say_number(origin->value, out);
-    tstop_text_append(out, " at ");
-    say_element(origin->tensor, origin->position, out);
-    bool is_constant = origin->tensor->node->role == TSTOP__ROLE__ROLE_CONSTANT;
-    say_place(is_constant ? "" : "first used at ", incident->chain[0], out);
-    tstop_text_format(out, ". %s.", remedy_for_given(origin->tensor->node));
+static void say_given(const Tstop__Incident *incident, const tstop_view_tensor *origin, tstop_text *out) {
+    tstop_phrase element = tstop_phrase_element(incident->explanation->element),
+                 value = tstop_phrase_number(incident->explanation->element->value, DIGITS),
+                 place = aside_of_place(incident->chain[0], origin->node->role != TSTOP__ROLE__ROLE_CONSTANT);
+    if (origin->injected)
+        TSTOP_SAY(out, injected, .value = value.text, .element = element.text);
+    else if (incident->phase == TSTOP__PHASE__PHASE_INPUT)
+        TSTOP_SAY(out, bad_input, .value = value.text, .element = element.text, .place = place.text);
+    else
+        TSTOP_SAY(out, bad_parameter, .value = value.text, .element = element.text, .place = place.text);
 }
 
-static void say_injected(const tstop_element *origin, tstop_text *out) {
-    tstop_text_append(out, "An injected value holds ");
-    say_number(origin->value, out);
-    tstop_text_append(out, " at ");
-    say_element(origin->tensor, origin->position, out);
-    tstop_text_append(
-        out, ". Inject a finite one in the stepper, or skip the step. The journal says who injected it.");
-}
-
-/* A lone input is what the op stumbled on. With several, their values say more than their names. */
-static void say_where(const tstop_view *view, const tstop_element *origin, tstop_text *out) {
-    if (origin->input_count == 1) {
-        tstop_text_append(out, " at ");
-        say_element(tstop_view_input(view, origin->tensor->node, 0), origin->input_positions[0], out);
-        return;
-    }
-    if (origin->tensor->type.shape.rank) tstop_text_append(out, " at its element ");
-    say_index(&origin->tensor->type.shape, origin->position, out);
-    for (size_t i = 0; i < origin->input_count; i++) {
-        tstop_text_append(out, i ? " and " : ", given ");
-        say_number(origin->inputs[i], out);
-    }
-}
-
-/* Says the cause, and returns the remedy. */
-static const char *say_cause(const tstop_walk *walk, tstop_text *out) {
-    const tstop_element *origin = &walk->origin;
-    if (walk->mask && isnan(origin->value)) {
-        tstop_text_format(out, " turned the deliberate Inf of %s into NaN", walk->mask->name);
-        return "Leave something unmasked in every row, or mask with a large finite number";
-    }
-    if (walk->mask) {
-        tstop_text_format(out, " passed on the deliberate Inf of %s", walk->mask->name);
-        return "Keep masked values out of the loss, or mask with a large finite number";
-    }
-    const tstop_op *op = tstop_view_op(origin->tensor->node);
-    bool can_ask = op && op->reason && (origin->input_count || !tstop_op_is_elementwise(op));
-    tstop_reason reason =
-        can_ask ? op->reason(origin->input_count ? origin->inputs : NULL) : (tstop_reason){0};
-    if (reason.cause) {
-        tstop_text_format(out, " %s", reason.cause);
-    } else {
-        tstop_text_append(out, " made ");
-        say_number(origin->value, out);
-        tstop_text_append(out, " from finite values");
-    }
-    return reason.remedy ? reason.remedy : "Check the size of its inputs, or lower the learning rate";
-}
-
-void tstop_say_traced(const Tstop__Incident *incident, const tstop_view *view, const tstop_walk *walk,
-                      tstop_text *out) {
-    const Tstop__Node *node = walk->origin.tensor->node;
-    say_held(incident, out);
-    if (walk->origin.tensor->injected) {
-        say_injected(&walk->origin, out);
-        return;
-    }
-    if (node->role != TSTOP__ROLE__ROLE_COMPUTED && node->role != TSTOP__ROLE__ROLE_UPDATE) {
-        say_given(incident, &walk->origin, out);
+static void say_origin(const Tstop__Incident *incident, const tstop_verdict *verdict, tstop_text *out) {
+    const Tstop__Node *node = verdict->origin->node;
+    const char *what = verdict->cause->what;
+    if (!what) {
+        say_given(incident, verdict->origin, out);
         return;
     }
     bool is_gradient = incident->phase == TSTOP__PHASE__PHASE_BACKWARD && *node->forward;
+    tstop_phrase place = aside_of_place(incident->chain[0], false),
+                 where = whereabouts(incident->explanation, is_gradient);
     if (is_gradient)
-        tstop_text_format(out, "In the gradient of %s", node->forward);
+        TSTOP_SAY(out, gradient, .node = node->forward, .place = place.text, .what = what,
+                  .where = where.text);
     else
-        tstop_text_append(out, node->name);
-    say_place("", incident->chain[0], out);
-    if (is_gradient) tstop_text_format(out, ", %s", node->name);
-    const char *remedy = say_cause(walk, out);
-    say_where(view, &walk->origin, out);
-    /* The gradient's own op is not in the user's code, so its remedy would not help. */
-    if (is_gradient && !walk->mask)
-        tstop_text_format(out,
-                          ". Keep the input of %s away from where its slope is infinite, even in a "
-                          "branch that is not taken.",
-                          node->forward);
-    else
-        tstop_text_format(out, ". %s.", remedy);
+        TSTOP_SAY(out, computed, .node = node->name, .place = place.text, .what = what, .where = where.text);
 }
 
-void tstop_say_not_reproduced(const Tstop__Incident *incident, const char *damage, tstop_text *out) {
-    say_held(incident, out);
-    tstop_text_format(
-        out,
-        "%s was not finite, but a replay of the step came out clean. A fault that does not come "
-        "again points to the hardware or to a race. Skip the step, and test this machine.",
-        damage);
+/* The op is then only the first that the numbers outgrew, and how they came to it tells nothing more. */
+static void blame_trend(speaker *s, Tstop__Explanation *explanation) {
+    const Tstop__Trend *trend = explanation->trends[0];
+    explanation->last_op = explanation->cause;
+    explanation->n_leads = 0;
+    tstop_text_append(&s->text, "divergence");
+    explanation->kind = take(s);
+    TSTOP_SAY(&s->text, diverged, .trend = tstop_phrase_trend(trend).text);
+    explanation->cause = take(s);
+    TSTOP_SAY(&s->text, diverged_fix, .step = tstop_phrase_integer(trend->first_step).text);
+    explanation->fix = take(s);
 }
 
-void tstop_say_untraced(const Tstop__Incident *incident, const char *damage, const char *obstacle,
-                        tstop_text *out) {
-    say_held(incident, out);
-    tstop_text_format(out, "%s is not finite, and its origin could not be traced: %s.", damage, obstacle);
+/* Releases the speaker. */
+static tstop_status sum_up(speaker *s, Tstop__Incident *incident, tstop_error *err) {
+    const Tstop__Explanation *explanation = incident->explanation;
+    tstop_text *out = &s->text;
+    tstop_text_format(out, "%s %s ", explanation->heading, explanation->cause);
+    for (size_t i = 0; i < explanation->n_leads && i < LEADS_IN_SUMMARY; i++) {
+        const Tstop__Element *lead = explanation->leads[i];
+        TSTOP_SAY(out, lead, .element = tstop_phrase_element(lead).text, .remark = lead->remark);
+        tstop_text_append(out, " ");
+    }
+    if (incident->n_records == 1 && !*explanation->last_op) {
+        TSTOP_SAY(out, from_record, .row = tstop_phrase_integer(incident->records[0]->row).text,
+                  .record = tstop_phrase_record(incident->records[0], true).text);
+        tstop_text_append(out, " ");
+    }
+    tstop_text_append(out, explanation->fix);
+    incident->summary = take(s);
+    tstop_text_release(out);
+    return s->has_failed ? tstop_fail_no_memory(err) : TSTOP_OK;
+}
+
+tstop_status tstop_say_traced(Tstop__Incident *incident, const tstop_verdict *verdict, tstop_arena *arena,
+                              tstop_error *err) {
+    Tstop__Explanation *explanation = incident->explanation;
+    speaker s = {.arena = arena};
+    say_heading(incident, verdict->asked, &s.text);
+    explanation->heading = take(&s);
+    say_origin(incident, verdict, &s.text);
+    explanation->cause = take(&s);
+    tstop_text_format(&s.text, "%s.", verdict->cause->fix);
+    explanation->fix = take(&s);
+    if (verdict->has_diverged) blame_trend(&s, explanation);
+    return sum_up(&s, incident, err);
+}
+
+tstop_status tstop_say_untraced(Tstop__Incident *incident, const char *damage, const char *obstacle,
+                                tstop_arena *arena, tstop_error *err) {
+    Tstop__Explanation *explanation = incident->explanation;
+    speaker s = {.arena = arena};
+    say_heading(incident, NULL, &s.text);
+    explanation->heading = take(&s);
+    tstop_text_append(&s.text, obstacle ? "untraced" : "not_reproduced");
+    explanation->kind = take(&s);
+    if (obstacle) {
+        TSTOP_SAY(&s.text, untraced, .damage = damage, .obstacle = obstacle);
+        explanation->cause = take(&s);
+        TSTOP_SAY(&s.text, untraced_fix, 0);
+    } else {
+        TSTOP_SAY(&s.text, not_reproduced, .damage = damage);
+        explanation->cause = take(&s);
+        TSTOP_SAY(&s.text, not_reproduced_fix, 0);
+    }
+    explanation->fix = take(&s);
+    return sum_up(&s, incident, err);
 }

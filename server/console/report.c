@@ -93,6 +93,7 @@ static void write_incident(tstop_console *console, const Tstop__Incident *incide
         tstop_page_end_line(page);
     }
     tstop_page_end_line(page);
+    offer(page, "why", "The cause, the rows and their records, and what was growing.");
     offer(page, "skip", "Drop this step's updates, and stop before the next run.");
     if (tstop_session_can(console->session, "step"))
         offer(page, "invoke_stepper", "Go through the step node by node, and replace values.");

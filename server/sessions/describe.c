@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "server/rpc/json.h"
+#include "server/sessions/explanation.h"
 #include "server/sessions/instruments.h"
 
 json_t *tstop_describe_pairs(Tstop__Pair *const *pairs, size_t count) {
@@ -62,6 +63,8 @@ json_t *tstop_describe_incident(const Tstop__Incident *incident) {
     tstop_json_put(&object, "chain", chain);
     tstop_json_put(&object, "weights_intact", json_boolean(incident->weights_intact));
     tstop_json_put(&object, "summary", tstop_json_text(incident->summary));
+    tstop_json_put(&object, "records", tstop_describe_records(incident));
+    if (incident->explanation) tstop_json_put(&object, "explanation", tstop_describe_explanation(incident));
     return object;
 }
 

@@ -105,7 +105,7 @@ static void log_of_zero_is_blamed_though_the_nan_comes_an_op_later(void **state)
     (void)snprintf(
         sentence, sizeof sentence,
         "Held at step 0, weights intact. Log (incident_test.c:%d) took the log of 0 at Mul:0[1, 1]. "
-        "Use log_softmax, or add a small epsilon.",
+        "Mul:0[1, 1] is 0. x:0[1, 1] is 0 in the batch. Add a small epsilon to its input.",
         line);
     assert_string_equal(incident->summary, sentence);
     assert_int_equal(incident->n_chain, 3);
@@ -146,7 +146,7 @@ static void the_root_of_zero_is_a_backward_fault_at_its_forward_line(void **stat
     const Tstop__Incident *incident = minimise_mean(m, root, BATCH(1, 2, 3, 4, 0, 6));
     assert_origin(incident, "backward", "Div", "2");
     assert_int_equal(incident->chain[0]->line, line);
-    assert_contains(incident->summary, "In the gradient of Sqrt (incident_test.c:");
+    assert_contains(incident->summary, "In the backward pass, Sqrt (incident_test.c:");
     assert_true(incident->weights_intact);
 }
 
@@ -206,7 +206,7 @@ static void clipping_is_not_blamed_for_a_bad_gradient_that_it_spreads(void **sta
     tstop_value loss = tstop_add(m->g, tstop_mean(m->g, m->product), tstop_sqrt(m->g, other));
     const Tstop__Incident *incident = run_step(m, tstop_bert_adam(m->g, loss, 0), HEALTHY);
     assert_origin(incident, "backward", "Div", "");
-    assert_contains(incident->summary, "In the gradient of Sqrt");
+    assert_contains(incident->summary, "In the backward pass, Sqrt");
 }
 
 static void a_schedule_that_runs_away_is_an_update_fault(void **state) {
