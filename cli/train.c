@@ -93,6 +93,8 @@ static const cli_option options[] = {
      .help = "take so many more steps, whatever the spec's limits"},
     {"restart-input", .kind = CLI_SWITCH, .offset = offsetof(train_flags, restart_input),
      .help = "keep the checkpoint's weights, but read the input from its start"},
+    {"replay", .value = "JOURNAL", .kind = CLI_TEXT, CLI_JOB_FIELD(replay),
+     .help = "repeat the changes in another job's journal.jsonl, bit for bit"},
     {"json", .kind = CLI_SWITCH, CLI_JOB_FIELD(json),
      .help = "end the output with the result as one line of JSON"},
     {"on-nan", .value = "pause|skip|stop", .kind = CLI_CHOICE, CLI_JOB_FIELD(on_nan),

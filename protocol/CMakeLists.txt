@@ -10,7 +10,7 @@ foreach(table command_table.h command_table.c sentences.h)
     DEPENDS ${command_inputs})
 endforeach()
 
-tstop_add_layer(protocol USES base LIBRARIES PkgConfig::jansson
+tstop_add_layer(protocol USES base LIBRARIES PkgConfig::jansson PkgConfig::crypto
   SOURCES ${generated}/protocol/command_table.h ${generated}/protocol/command_table.c
     ${generated}/protocol/sentences.h)
 tstop_add_messages(protocol probe.proto)

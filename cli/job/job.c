@@ -107,6 +107,7 @@ static tstop_status work_in_session(launch *given, tstop_text *report, tstop_err
         .mode = given->mode,
         .paused = job->flags->paused || job->flags->debug,
         .quiet = given->has_prompt,
+        .replay = job->flags->replay,
         .on_nan = on_nan_choices[job->flags->on_nan],
         .pause_timeout = job->flags->pause_timeout,
         .is_interrupted = cli_is_interrupted,
@@ -114,6 +115,7 @@ static tstop_status work_in_session(launch *given, tstop_text *report, tstop_err
     TSTOP_TRY(tstop_debugger_new(&debug, &job->debugger, err));
     tstop_status status = make_estimator(job, given->mode, err);
     if (status == TSTOP_OK) status = given->work(job, report, err);
+    if (status == TSTOP_OK) status = tstop_debugger_check_replay(job->debugger, err);
     tstop_debugger_close(job->debugger, status == TSTOP_OK ? NULL : err);
     tstop_estimator_free(job->estimator);
     return status;
@@ -156,8 +158,9 @@ static int run_attended(launch attended) {
 }
 
 int cli_job_run(const cli_job_flags *flags, tstop_mode mode, cli_job_work *work) {
-    if (flags->debug && tstop_is_switched_off()) {
-        tstop_inform("--debug needs the debugger, which TRAINSTOP=off has turned off. Unset it");
+    if ((flags->debug || flags->replay) && tstop_is_switched_off()) {
+        tstop_inform("%s needs the debugger, which TRAINSTOP=off has turned off. Unset it",
+                     flags->debug ? "--debug" : "--replay");
         return CLI_USAGE;
     }
     tstop_error err;

@@ -17,6 +17,7 @@ static const double default_pause_timeout = 30 * 60;
 static const char *const mode_names[] = {"train", "evaluate", "predict"}; /* by tstop_mode */
 
 static void probe_free(tstop_probe *probe) {
+    tstop_journal_release(&probe->journal);
     tstop_lookout_release(&probe->lookout);
     tstop_graph_index_release(&probe->graph_index);
     tstop_watchlist_release(&probe->watchlist);
@@ -75,12 +76,13 @@ tstop_status tstop_probe_begin(tstop_probe *probe, tstop_runner *runner, tstop_e
     }
     tstop_probe_enter(probe, tstop_runner_graph(runner));
     if (is_first) dial(probe);
-    return TSTOP_OK;
+    return tstop_journal_begin(&probe->journal, probe->link, runner, options->replay, err);
 }
 
 void tstop_probe_end(tstop_probe *probe, const tstop_runner *runner) {
     if (!probe || !runner) return;
     probe->step = tstop_runner_step(runner);
+    tstop_journal_end(&probe->journal, probe->link, runner);
     const tstop_graph *g = tstop_runner_graph(runner);
     if (g == probe->held_graph) probe->held_graph = NULL;
     if (g == probe->running_graph) tstop_probe_enter(probe, NULL);
@@ -118,6 +120,12 @@ static int exit_status(const tstop_probe *probe, const tstop_error *failure) {
     tstop_status status = failure ? failure->status : TSTOP_OK;
     if (probe->has_failed || status == TSTOP_INCIDENT) return EXIT_INCIDENT;
     return status == TSTOP_OK || status == TSTOP_CANCELLED ? EXIT_DONE : EXIT_ERROR;
+}
+
+tstop_status tstop_debugger_check_replay(const tstop_debugger *debugger, tstop_error *err) {
+    if (!debugger || debugger->journal.verdict.status == TSTOP_OK) return TSTOP_OK;
+    *err = debugger->journal.verdict;
+    return tstop_error_status(err);
 }
 
 void tstop_debugger_close(tstop_debugger *debugger, const tstop_error *failure) {
@@ -166,7 +174,8 @@ tstop_probe *tstop_probe_new(const tstop_debug_options *given) {
     if (given) *options = *given;
     if (options->pause_timeout == 0) options->pause_timeout = default_pause_timeout;
     if (tstop_copy_option(&probe->arena, &options->name) && tstop_copy_option(&probe->arena, &options->url) &&
-        tstop_copy_option(&probe->arena, &options->token) && copy_filters(&probe->arena, options))
+        tstop_copy_option(&probe->arena, &options->token) &&
+        tstop_copy_option(&probe->arena, &options->replay) && copy_filters(&probe->arena, options))
         return probe;
     probe_free(probe);
     return NULL;

@@ -22,6 +22,7 @@ static void skip_unattended(tstop_probe *probe, tstop_run *run, tstop_occasion o
         if (is_traced) tstop_link_report(probe->link, TSTOP_PROBE_MESSAGE(SKIPPED, skipped, probe->incident));
         tstop_run_capture_release(&capture);
     }
+    tstop_journal_add_bad_step(&probe->journal, probe->link, tstop_run_step(run));
     tstop_run_skip(run);
 }
 
@@ -29,7 +30,9 @@ static void skip_unattended(tstop_probe *probe, tstop_run *run, tstop_occasion o
 static bool hold_incident(tstop_probe *probe, tstop_run_capture *capture) {
     if (!probe->options.quiet) tstop_inform("%s", probe->incident->summary);
     if (tstop_probe_hold(probe, capture)) return probe->control.mode == TSTOP__RESUME__MODE__SKIP;
-    return probe->options.on_nan == TSTOP_ON_NAN_SKIP;
+    if (probe->options.on_nan != TSTOP_ON_NAN_SKIP) return false;
+    tstop_journal_add_bad_step(&probe->journal, probe->link, probe->incident->step);
+    return true;
 }
 
 tstop_status tstop_probe_guard(tstop_probe *probe, tstop_run *run, tstop_occasion occasion,

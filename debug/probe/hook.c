@@ -29,6 +29,11 @@ static tstop_status stop(tstop_probe *probe, tstop_run *run, tstop_occasion occa
     return check_not_ended(probe, run, err);
 }
 
+static tstop_status before_step(void *state, tstop_runner *runner, tstop_error *err) {
+    tstop_probe *probe = state;
+    return tstop_journal_steer(&probe->journal, runner, err);
+}
+
 static tstop_status before_run(void *state, tstop_run *run, tstop_error *err) {
     tstop_probe *probe = state;
     TSTOP_TRY(check_not_ended(probe, run, err));
@@ -73,6 +78,10 @@ static tstop_status judge(tstop_probe *probe, tstop_run *run, tstop_occasion occ
 static tstop_status before_commit(void *state, tstop_run *run, tstop_error *err) {
     tstop_probe *probe = state;
     tstop_occasion occasion = {.reason = TSTOP__STOP__REASON__INCIDENT, .is_computed = true};
+    const tstop_journal *journal = &probe->journal;
+    bool is_steered = tstop_run_runner(run) == journal->runner;
+    if (is_steered) TSTOP_TRY(tstop_course_inject(&journal->course, run, err));
+    if (journal->is_replay && journal->course.skips_bad_steps) occasion.on_damage = TSTOP_ON_NAN_SKIP;
     tstop_lookout_record(&probe->lookout, run, probe->link);
     if (tstop_run_is_training(run)) {
         record_loss(probe, run);
@@ -81,7 +90,9 @@ static tstop_status before_commit(void *state, tstop_run *run, tstop_error *err)
     bool is_watched = tstop_control_count_run(&probe->control);
     if (is_watched) occasion.reason = TSTOP__STOP__REASON__RUN;
     bool has_match = tstop_lookout_inspect(&probe->lookout, run, &occasion.reason);
-    return judge(probe, run, occasion, is_watched || has_match, err);
+    TSTOP_TRY(judge(probe, run, occasion, is_watched || has_match, err));
+    if (is_steered) tstop_journal_add_commit(&probe->journal, probe->link, run);
+    return TSTOP_OK;
 }
 
 static tstop_status begin(void *state, tstop_runner *runner, tstop_error *err) {
@@ -106,6 +117,7 @@ tstop_hook tstop_debugger_hook(tstop_debugger *debugger) {
     if (!debugger) return (tstop_hook){0};
     return (tstop_hook){.state = debugger,
                         .begin = begin,
+                        .before_step = before_step,
                         .before_run = before_run,
                         .before_commit = before_commit,
                         .end = end,
@@ -127,6 +139,7 @@ tstop_hook tstop_debug_hook(const tstop_debug_options *options) {
     if (tstop_is_switched_off()) return (tstop_hook){0};
     return (tstop_hook){.state = tstop_probe_new(options),
                         .begin = begin_or_close,
+                        .before_step = before_step,
                         .before_run = before_run,
                         .before_commit = before_commit,
                         .end = end_and_close,

@@ -13,7 +13,7 @@
 #include "debug/probe/capture.h"
 #include "debug/probe/control.h"
 #include "debug/probe/instruments/lookout.h"
-#include "debug/probe/journal.h"
+#include "debug/probe/journal/journal.h"
 #include "debug/probe/link/link.h"
 
 typedef struct tstop_stepper tstop_stepper;

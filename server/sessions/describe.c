@@ -68,24 +68,6 @@ json_t *tstop_describe_incident(const Tstop__Incident *incident) {
     return object;
 }
 
-static json_t *summary_or_null(const Tstop__Summary *message) {
-    tstop_summary summary = tstop_summary_from_wire(message);
-    return message ? tstop_describe_summary(&summary) : json_null();
-}
-
-json_t *tstop_describe_journal_entry(const Tstop__JournalEntry *entry, uint32_t rank) {
-    json_t *object = json_pack("{sI sI sI sf sI}", "version", (json_int_t)entry->version, "number",
-                               (json_int_t)entry->number, "rank", (json_int_t)rank, "time", entry->time,
-                               "step", (json_int_t)entry->step);
-    tstop_json_put(&object, "who", tstop_json_text_or_null(entry->who));
-    tstop_json_put(&object, "action", tstop_json_text(entry->action));
-    tstop_json_put(&object, "tensor", tstop_json_text_or_null(entry->tensor));
-    tstop_json_put(&object, "expression", tstop_json_text_or_null(entry->expression));
-    tstop_json_put(&object, "before", summary_or_null(entry->before));
-    tstop_json_put(&object, "after", summary_or_null(entry->after));
-    return object;
-}
-
 json_t *tstop_describe_evaluation(const Tstop__Evaluation *evaluation) {
     json_t *metrics = json_object();
     for (size_t i = 0; i < evaluation->n_scores; i++)

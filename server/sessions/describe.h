@@ -10,7 +10,6 @@ json_t *tstop_describe_summary(const tstop_summary *summary);
 json_t *tstop_describe_incident(const Tstop__Incident *incident);
 json_t *tstop_describe_evaluation(const Tstop__Evaluation *evaluation);
 json_t *tstop_describe_run(const Tstop__Run *run);
-json_t *tstop_describe_journal_entry(const Tstop__JournalEntry *entry, uint32_t rank);
 /* `deadline` is in seconds since 1970, or INFINITY. */
 json_t *tstop_describe_stop(const Tstop__Stop *stop, double deadline);
 json_t *tstop_describe_metrics(const char *session, const Tstop__Metrics *metrics);

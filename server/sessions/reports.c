@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "protocol/journal.h"
 #include "server/rpc/json.h"
 #include "server/sessions/connection.h"
 #include "server/sessions/describe.h"
@@ -131,9 +132,10 @@ static void apply_goodbye(const tstop_connection *connection, const Tstop__Goodb
 
 static void apply_journal(const tstop_connection *connection, const Tstop__JournalEntry *entry,
                           tstop_changes *changes) {
-    json_t *described = tstop_describe_journal_entry(entry, connection->rank);
-    tstop_changes_add_journal_entry(changes, connection->session->id, json_incref(described));
-    tstop_changes_add_event(changes, connection->session->id, "journal", described);
+    json_t *described = tstop_journal_entry_to_json(entry, connection->rank);
+    if (entry->number && !entry->inherited)
+        tstop_changes_add_event(changes, connection->session->id, "journal", json_incref(described));
+    tstop_changes_add_journal_entry(changes, connection->session->id, described);
 }
 
 static void apply_evaluation(const tstop_connection *connection, const Tstop__Evaluation *evaluation,

@@ -73,6 +73,7 @@ tstop_status tstop_store_commands(tstop_store *store, const char *session, int l
 tstop_status tstop_store_journal(tstop_store *store, const char *session, int limit, json_t **out,
                                  tstop_error *err) {
     static const char sql[] = "SELECT entry FROM (SELECT * FROM journal WHERE session = ?3"
+                              " AND (?2 < 0 OR json_extract(entry, '$.number') != 0)"
                               " ORDER BY position DESC LIMIT ?2) ORDER BY position";
     return read_json_rows(store, sql, (parameters){.limit = limit, .session = session}, out, err);
 }

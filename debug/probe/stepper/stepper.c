@@ -28,6 +28,7 @@ static tstop_status inject(tstop_stepper *stepper, tstop_error *err) {
     if (status == TSTOP_OK) {
         tstop_summary after = tstop_run_summary(stepper->run, target);
         change.after = &after;
+        change.value = tstop_run_tensor(stepper->run, target);
         change.expression = stepper->order.expression;
         tstop_journal_add(&stepper->probe->journal, stepper->probe->link, &change);
         stepper->move.injected = target;

@@ -25,6 +25,7 @@ typedef struct {
     tstop_mode mode;         /* what the session says that the job is for */
     bool paused;             /* hold before the first run */
     bool quiet;              /* do not log each pause, because the program shows them itself */
+    const char *replay;      /* the path of a journal whose changes the training is to repeat */
     tstop_on_nan on_nan;
     double pause_timeout;              /* in seconds: 0 for 30 minutes, INFINITY for never */
     const tstop_named_filter *filters; /* the program's own, as tfdbg's add_tensor_filter registers them */
@@ -43,11 +44,14 @@ tstop_hook tstop_debug_hook(const tstop_debug_options *options);
  * time may use it. */
 typedef struct tstop_debugger tstop_debugger;
 
-/* `options` may be NULL, and is copied. With TRAINSTOP=off `*out` is NULL, which the next two accept. */
+/* `options` may be NULL, and is copied. With TRAINSTOP=off `*out` is NULL, which the next three accept. */
 TSTOP_MUST_USE tstop_status tstop_debugger_new(const tstop_debug_options *options, tstop_debugger **out,
                                                tstop_error *err);
 /* It may serve any number of calls, also one in the middle of another. The session shows each evaluation. */
 tstop_hook tstop_debugger_hook(tstop_debugger *debugger);
+/* Once training has ended: fails if it was a replay, and did not end with the step and the weights that the
+ * journal has. */
+TSTOP_MUST_USE tstop_status tstop_debugger_check_replay(const tstop_debugger *debugger, tstop_error *err);
 /* Once its calls have ended: ends the session, and frees it. `failure` is NULL if the work went well. */
 void tstop_debugger_close(tstop_debugger *debugger, const tstop_error *failure);
 
