@@ -40,6 +40,8 @@ const char *tstop_trainer_model_dir(const tstop_trainer *trainer);
 const tstop_dataset *tstop_trainer_input(const tstop_trainer *trainer);
 /* Before the first batch that no step has counted. */
 tstop_cursor tstop_trainer_cursor(const tstop_trainer *trainer);
+/* The step since which the input has run on unbroken: 0, unless this call started it again. */
+int64_t tstop_trainer_input_since(const tstop_trainer *trainer);
 
 /* From the next batch that is fetched, the records with these numbers (tstop_origin.number) are dropped from
  * their batches, and all other batches stay as they were. A step that is left with no row counts, with no
@@ -84,6 +86,9 @@ TSTOP_MUST_USE tstop_status tstop_trainer_replay_step(tstop_trainer *trainer, ts
                                                       tstop_error *err);
 /* Moves the checkpoints after `step` into MODEL_DIR/abandoned, where no resume looks. */
 TSTOP_MUST_USE tstop_status tstop_trainer_set_aside(tstop_trainer *trainer, int64_t step, tstop_error *err);
+/* The state is of an abandoned branch, so it is not saved, even if the job ends, until another is restored.
+ */
+void tstop_trainer_disown(tstop_trainer *trainer);
 /* Between steps: training goes on from here. The event files disown later steps, and hooks are told. */
 TSTOP_MUST_USE tstop_status tstop_trainer_branch(tstop_trainer *trainer, tstop_error *err);
 

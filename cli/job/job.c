@@ -110,6 +110,7 @@ static tstop_status work_in_session(launch *given, tstop_text *report, tstop_err
         .replay = job->flags->replay,
         .on_nan = on_nan_choices[job->flags->on_nan],
         .pause_timeout = job->flags->pause_timeout,
+        .snapshot_memory = job->flags->snapshot_memory,
         .is_interrupted = cli_is_interrupted,
     };
     TSTOP_TRY(tstop_debugger_new(&debug, &job->debugger, err));

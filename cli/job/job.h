@@ -19,6 +19,7 @@ typedef struct {
     bool json, paused, debug;
     int on_nan;
     double pause_timeout;
+    uint64_t snapshot_memory;
     tstop_dumping_options dump;
 } cli_job_flags;
 

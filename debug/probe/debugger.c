@@ -83,6 +83,7 @@ void tstop_probe_end(tstop_probe *probe, const tstop_runner *runner) {
     if (!probe || !runner) return;
     probe->step = tstop_runner_step(runner);
     tstop_journal_end(&probe->journal, probe->link, runner);
+    tstop_rewinder_end(&probe->rewinder, runner);
     const tstop_graph *g = tstop_runner_graph(runner);
     if (g == probe->held_graph) probe->held_graph = NULL;
     if (g == probe->running_graph) tstop_probe_enter(probe, NULL);

@@ -31,6 +31,7 @@ static tstop_status stop(tstop_probe *probe, tstop_run *run, tstop_occasion occa
 
 static tstop_status before_step(void *state, tstop_runner *runner, tstop_error *err) {
     tstop_probe *probe = state;
+    TSTOP_TRY(tstop_probe_keep_way_back(probe, runner, err));
     return tstop_journal_steer(&probe->journal, runner, err);
 }
 

@@ -15,6 +15,7 @@
 #include "debug/probe/instruments/lookout.h"
 #include "debug/probe/journal/journal.h"
 #include "debug/probe/link/link.h"
+#include "debug/probe/rewind/rewind.h"
 
 typedef struct tstop_stepper tstop_stepper;
 
@@ -29,6 +30,7 @@ typedef struct tstop_debugger {
     tstop_watchlist watchlist; /* of the last Resume */
     tstop_stepper *stepper;    /* NULL unless a run is open in it */
     tstop_journal journal;
+    tstop_rewinder rewinder;
     tstop_evaluation unsent; /* the latest, unless the server has it: then its count is 0 */
     uint64_t evaluations_sent;
     double next_evaluation_time;

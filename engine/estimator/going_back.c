@@ -60,6 +60,7 @@ static tstop_status arrive(tstop_trainer *trainer, tstop_error *err) {
     trainer->cursor = tstop_dataset_cursor(trainer->model.input);
     trainer->cursor_step = tstop_runner_step(trainer->model.runner);
     trainer->saver.saved_step = -1;
+    trainer->is_disowned = false;
     return tstop_runner_report_rewind(trainer->model.runner, err);
 }
 
@@ -148,6 +149,10 @@ tstop_status tstop_trainer_replay_step(tstop_trainer *trainer, tstop_hook hook, 
 tstop_status tstop_trainer_set_aside(tstop_trainer *trainer, int64_t step, tstop_error *err) {
     if (trainer->saver.saved_step > step) trainer->saver.saved_step = -1;
     return trainer->saver.dir ? tstop_model_dir_abandon_after(trainer->saver.dir, step, err) : TSTOP_OK;
+}
+
+void tstop_trainer_disown(tstop_trainer *trainer) {
+    trainer->is_disowned = true;
 }
 
 tstop_status tstop_trainer_branch(tstop_trainer *trainer, tstop_error *err) {

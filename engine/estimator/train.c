@@ -60,6 +60,7 @@ static tstop_status position_input(tstop_trainer *t, tstop_error *err) {
                    step);
     }
     t->cursor = tstop_dataset_cursor(input);
+    if (t->cursor.epoch == 0 && t->cursor.row == 0) t->input_since = step;
     return TSTOP_OK;
 }
 
@@ -166,6 +167,7 @@ static tstop_status run(tstop_trainer *t, tstop_error *err) {
     TSTOP_TRY(tstop_saver_begin(&t->saver, runner, &t->cursor, err));
     t->has_begun = true;
     tstop_status status = take_steps(t, err);
+    if (t->is_disowned) return status;
     if (status == TSTOP_OK) {
         TSTOP_TRY(tstop_saver_save_last(&t->saver, runner, &t->cursor, err));
         return tstop_evaluator_at_end(&t->evaluator, err);

@@ -15,6 +15,10 @@ tstop_cursor tstop_trainer_cursor(const tstop_trainer *trainer) {
     return has_counted ? tstop_dataset_cursor(trainer->model.input) : trainer->cursor;
 }
 
+int64_t tstop_trainer_input_since(const tstop_trainer *trainer) {
+    return trainer->input_since;
+}
+
 tstop_status tstop_trainer_run_step(tstop_trainer *trainer, tstop_error *err) {
     tstop_model *model = &trainer->model;
     trainer->cursor_step = tstop_runner_step(model->runner);
@@ -41,6 +45,10 @@ tstop_status tstop_trainer_checkpoint(tstop_trainer *trainer, bool keeps_earlier
     if (!saver->dir)
         return tstop_fail(err, TSTOP_STATE,
                           "the job has no model_dir to hold a checkpoint. Start it with one (--model-dir)");
+    if (trainer->is_disowned)
+        return tstop_fail(err, TSTOP_STATE,
+                          "the job is about to rewind, so its state is of an abandoned branch. Save before "
+                          "the rewind, or once it is done");
     if (keeps_earlier) tstop_model_dir_keep_all(saver->dir);
     tstop_cursor cursor = tstop_trainer_cursor(trainer);
     TSTOP_TRY(tstop_saver_write(saver, trainer->model.runner, &cursor, true, err));

@@ -20,8 +20,8 @@ struct tstop_trainer {
     tstop_summary_saver summary_saver;
     tstop_step_counter step_counter;
     tstop_cursor cursor; /* before the batch of `cursor_step` */
-    int64_t cursor_step, last_step;
-    bool is_restored, has_begun;
+    int64_t cursor_step, last_step, input_since;
+    bool is_restored, has_begun, is_disowned;
     double loss;
     size_t steps_taken;
     float seconds[TSTOP_TIMED_STEPS]; /* of the latest steps */

@@ -104,6 +104,15 @@ static tstop_status begin(void *state, tstop_runner *runner, tstop_error *err) {
     return TSTOP_OK;
 }
 
+/* Without a history, the best of a metric is known only if it came before the step that the job is back at.
+ */
+static tstop_status after_rewind(void *state, tstop_runner *runner, tstop_error *err) {
+    const tstop_early_stopping *stopping = state;
+    bool is_still_known =
+        stopping->metric && !stopping->history && stopping->own.best_step <= tstop_runner_step(runner);
+    return is_still_known ? TSTOP_OK : begin(state, runner, err);
+}
+
 static void add_loss(tstop_early_stopping *stopping, tstop_runner *runner, double loss) {
     stopping->own.loss_sum += loss;
     if (++stopping->own.loss_count < window_of(stopping)) return;
@@ -151,6 +160,10 @@ static void end(void *state, tstop_runner *runner, const tstop_error *failure) {
 }
 
 tstop_hook tstop_early_stopping_hook(tstop_early_stopping *stopping) {
-    return (tstop_hook){stopping, .begin = begin, .after_run = watch_loss, .end = end,
-                        .after_evaluation = watch_metric};
+    return (tstop_hook){stopping,
+                        .begin = begin,
+                        .after_run = watch_loss,
+                        .end = end,
+                        .after_evaluation = watch_metric,
+                        .after_rewind = after_rewind};
 }

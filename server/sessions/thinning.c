@@ -20,13 +20,16 @@ typedef struct {
 
 struct tstop_thinning {
     size_t max_points;
-    uint64_t position, dropped;
+    uint64_t position, emitted, dropped;
     point kept[ROLE_COUNT]; /* of the bucket at hand */
     tstop_arena arena;
     bool failed;
     size_t column_count;
     const char *names[TSTOP_MAX_SERIES];
     json_t *steps, *times, *columns[TSTOP_MAX_SERIES];
+    json_t *abandoned;
+    size_t rewinds;
+    point previous;
 };
 
 tstop_thinning *tstop_thinning_new(size_t max_points) {
@@ -35,6 +38,7 @@ tstop_thinning *tstop_thinning_new(size_t max_points) {
     thinning->max_points = max_points;
     thinning->steps = json_array();
     thinning->times = json_array();
+    thinning->abandoned = json_array();
     return thinning;
 }
 
@@ -54,7 +58,38 @@ static size_t find_column(tstop_thinning *thinning, const char *name) {
     return thinning->column_count++;
 }
 
+/* Takes the items from `first` on out of the column. */
+static json_t *cut_column(json_t *column, size_t first) {
+    json_t *tail = json_array();
+    for (size_t i = first; i < json_array_size(column); i++)
+        tstop_json_push(&tail, json_incref(json_array_get(column, i)));
+    for (size_t size; (size = json_array_size(column)) > first;) json_array_remove(column, size - 1);
+    return tail;
+}
+
+static int64_t step_at(const tstop_thinning *thinning, size_t position) {
+    return json_integer_value(json_array_get(thinning->steps, position));
+}
+
+/* The points from `step` on become an abandoned branch, unless that step was merely computed again. */
+static void abandon_from(tstop_thinning *thinning, int64_t step) {
+    size_t count = json_array_size(thinning->steps), first = count;
+    while (first > 0 && step_at(thinning, first - 1) >= step) first--;
+    if (first == count) return;
+    bool is_branch = step_at(thinning, count - 1) > step;
+    json_t *series = json_object();
+    for (size_t column = 0; column < thinning->column_count; column++)
+        tstop_json_put(&series, thinning->names[column], cut_column(thinning->columns[column], first));
+    json_t *branch = json_pack("{so so so}", "steps", cut_column(thinning->steps, first), "times",
+                               cut_column(thinning->times, first), "series", series);
+    if (is_branch)
+        tstop_json_push(&thinning->abandoned, branch);
+    else
+        json_decref(branch);
+}
+
 static void emit(tstop_thinning *thinning, const point *kept) {
+    abandon_from(thinning, kept->step);
     tstop_json_push(&thinning->steps, json_integer(kept->step));
     tstop_json_push(&thinning->times, tstop_json_number(kept->time));
     for (size_t column = 0; column < thinning->column_count; column++)
@@ -64,13 +99,13 @@ static void emit(tstop_thinning *thinning, const point *kept) {
 
 /* Emits the bucket's points in order, once each. */
 static void close_bucket(tstop_thinning *thinning) {
-    for (uint64_t emitted = 0;;) {
+    for (;;) {
         const point *next = NULL;
         for (const point *kept = thinning->kept; kept < thinning->kept + ROLE_COUNT; kept++)
-            if (kept->position > emitted && (!next || kept->position < next->position)) next = kept;
+            if (kept->position > thinning->emitted && (!next || kept->position < next->position)) next = kept;
         if (!next) break;
         emit(thinning, next);
-        emitted = next->position;
+        thinning->emitted = next->position;
     }
     for (int role = 0; role < ROLE_COUNT; role++) thinning->kept[role].position = 0;
 }
@@ -108,9 +143,17 @@ void tstop_thinning_add(void *state, const Tstop__Metrics *batch, uint64_t total
             is_finite &= isfinite(batch->series[i]->values[row]) != 0;
         }
         bool is_first = candidate.position == 1;
+        /* Counted, so that a job which rewinds without end still gets an answer of bounded size. */
+        bool has_rewound = !is_first && candidate.step < thinning->previous.step &&
+                           thinning->rewinds++ < thinning->max_points;
+        if (has_rewound) {
+            if (thinning->previous.position > thinning->emitted) thinning->kept[END] = thinning->previous;
+            close_bucket(thinning);
+        }
+        thinning->previous = candidate;
         consider(thinning, &candidate, is_finite,
-                 width == 1 || is_first || candidate.position == total_steps);
-        if (is_first || (candidate.position - 1) % width == 0) close_bucket(thinning);
+                 width == 1 || is_first || has_rewound || candidate.position == total_steps);
+        if (is_first || has_rewound || (candidate.position - 1) % width == 0) close_bucket(thinning);
     }
 }
 
@@ -119,8 +162,9 @@ json_t *tstop_thinning_finish(tstop_thinning *thinning) {
     json_t *series = thinning->failed ? NULL : json_object();
     for (size_t column = 0; column < thinning->column_count; column++)
         tstop_json_put(&series, thinning->names[column], thinning->columns[column]);
-    json_t *object = json_pack("{so so so sI}", "steps", thinning->steps, "times", thinning->times, "series",
-                               series, "dropped", (json_int_t)thinning->dropped);
+    json_t *object =
+        json_pack("{so so so so sI}", "steps", thinning->steps, "times", thinning->times, "series", series,
+                  "abandoned", thinning->abandoned, "dropped", (json_int_t)thinning->dropped);
     tstop_arena_release(&thinning->arena);
     free(thinning);
     return object;

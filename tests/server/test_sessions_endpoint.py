@@ -237,6 +237,20 @@ def test_thinning_keeps_the_ends_spikes_and_non_finite_points(server):
     assert thinned["dropped"] == 3
 
 
+@pytest.mark.parametrize("max_points", [20, 5000])
+def test_steps_that_a_rewind_gave_up_are_set_apart(server, max_points):
+    probe = FakeProbe(server)
+    branches = [range(1000), range(600, 900), range(899, 950), range(300, 700)]
+    for number, steps in enumerate(branches):
+        probe.report(number + 1, list(steps), loss=[float(number)] * len(steps))
+    metrics = server.call("session.metrics", id=probe.session_id, max_points=max_points)
+    assert metrics["steps"] == sorted(set(metrics["steps"]))
+    assert metrics["series"]["loss"] == [0 if step < 300 else 3 for step in metrics["steps"]]
+    assert {0, 300, 699} <= set(metrics["steps"])
+    assert [branch["steps"][-1] for branch in metrics["abandoned"]] == [999, 949]
+    assert set(metrics["abandoned"][0]["series"]["loss"]) == {0}
+
+
 def test_a_series_that_comes_and_goes_has_nulls(server):
     probe = FakeProbe(server)
     probe.report(1, [0], loss=[1.0])

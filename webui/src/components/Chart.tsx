@@ -18,7 +18,7 @@ interface Props {
 export function Chart({ name, curve, incidentStep, onPoint }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const plot = useRef<UPlot | null>(null);
-  const marks = useRef<Marks>({ incidentStep, nonFiniteSteps: [] });
+  const marks = useRef<Marks>({ incidentStep, curve });
 
   useLayoutEffect(() => {
     const element = frame.current;
@@ -37,11 +37,12 @@ export function Chart({ name, curve, incidentStep, onPoint }: Props) {
   }, [onPoint]);
 
   useLayoutEffect(() => {
-    marks.current = { incidentStep, nonFiniteSteps: curve.nonFiniteSteps };
+    marks.current = { incidentStep, curve };
     plot.current?.setData([curve.steps, curve.values]);
   }, [curve, incidentStep]);
 
   const incident = incidentStep === null ? "" : `, with an incident at step ${incidentStep}`;
-  const description = `${name} over ${plural((curve.steps.at(-1) ?? 0) + 1, "step")}${incident}`;
+  const rewinds = curve.abandoned.length === 0 ? "" : `, after ${plural(curve.abandoned.length, "rewind")}`;
+  const description = `${name} over ${plural((curve.steps.at(-1) ?? 0) + 1, "step")}${rewinds}${incident}`;
   return <div ref={frame} class="chart" role="img" aria-label={description} />;
 }

@@ -1,6 +1,6 @@
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Session } from "../api/types";
-import { LOSS } from "../lib/curve";
+import { curveUpTo, LOSS } from "../lib/curve";
 import { formatCount, formatFloat, plural } from "../lib/format";
 import { hasEnded } from "../lib/session";
 import { useCurve } from "../state/use-curve";
@@ -10,7 +10,9 @@ import { Panel, Placeholder } from "./Panel";
 /** The loss, or a series that `watch` added. They differ in scale, so it shows one at a time. */
 export function ChartPanel({ session }: { session: Session }) {
   const [series, setSeries] = useState(LOSS);
-  const { curve, names, dropped, error } = useCurve(session.id, series);
+  const { curve: reported, names, dropped, error } = useCurve(session.id, series);
+  const standsAt = session.state === "paused" || hasEnded(session) ? session.step : Infinity;
+  const curve = useMemo(() => curveUpTo(reported, standsAt), [reported, standsAt]);
   const [pointed, setPointed] = useState<number | null>(null);
 
   const index = pointed ?? curve.steps.length - 1;

@@ -28,6 +28,7 @@ typedef struct {
     const char *replay;      /* the path of a journal whose changes the training is to repeat */
     tstop_on_nan on_nan;
     double pause_timeout;              /* in seconds: 0 for 30 minutes, INFINITY for never */
+    uint64_t snapshot_memory;          /* the bytes that snapshots for rewinding may take; 0 for 1 GiB */
     const tstop_named_filter *filters; /* the program's own, as tfdbg's add_tensor_filter registers them */
     size_t filter_count;
     /* Asked ten times a second during a pause. True ends the job, as `stop` does. It lets a program that
