@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "debug/probe/describe.h"
+#include "debug/probe/lean_trace.h"
 #include "debug/probe/origins.h"
 #include "debug/probe/probe.h"
 #include "debug/probe/sources.h"
@@ -25,18 +26,19 @@ static tstop_status describe_graph_once(tstop_probe *probe, const tstop_run *run
     return TSTOP_OK;
 }
 
-/* `obstacle` is why the run could not be replayed, or NULL. */
-static tstop_status diagnose(tstop_probe *probe, const tstop_view *view, tstop_value damage,
-                             const tstop_error *obstacle, tstop_error *err) {
+static tstop_status diagnose(tstop_probe *probe, tstop_run *run, const tstop_view *view, tstop_value damage,
+                             bool is_observed, tstop_error *err) {
     const tstop_view_tensor *tensor = tstop_view_output(view, damage.node->id, (size_t)damage.output);
     tstop_arena *arena = &probe->incident_arena;
-    tstop_error failure = {.message = "the replay did not keep it"};
     const tstop_vitals *vitals = &(tstop_vitals){0};
     Tstop__Incident *incident;
-    if (obstacle || !tensor || tstop_trace(view, tensor, vitals, arena, &incident, &failure) != TSTOP_OK)
-        TSTOP_TRY(tstop_trace_failed(view, tstop_value_name(damage),
-                                     obstacle ? obstacle->message : failure.message, vitals, arena, &incident,
-                                     err));
+    tstop_error obstacle;
+    tstop_status status = is_observed && tensor
+                              ? tstop_trace(view, tensor, vitals, arena, &incident, &obstacle)
+                              : tstop_trace_lean(run, view, damage, vitals, arena, &incident, &obstacle);
+    if (status != TSTOP_OK)
+        TSTOP_TRY(tstop_trace_failed(view, tstop_value_name(damage), obstacle.message, vitals, arena,
+                                     &incident, err));
     probe->incident = incident;
     return TSTOP_OK;
 }
@@ -70,7 +72,7 @@ tstop_status tstop_probe_look(tstop_probe *probe, tstop_run *run, tstop_occasion
     if (occasion.is_computed)
         TSTOP_TRY(tstop_describe_origins(run, &capture->arena, &capture->stop.origins, err));
     if (!occasion.damage.node) return TSTOP_OK;
-    TSTOP_TRY(diagnose(probe, &capture->view, occasion.damage, is_observed ? NULL : &obstacle, err));
+    TSTOP_TRY(diagnose(probe, run, &capture->view, occasion.damage, is_observed, err));
     capture->stop.incident = probe->incident;
     return TSTOP_OK;
 }

@@ -34,17 +34,21 @@ static void rewind_node(const tstop_plan *plan, tstop_plan_node *planned, const 
     planned->is_ahead = false;
 }
 
-static tstop_status run_node(tstop_plan_node *planned, tstop_pool *pool, tstop_error *err) {
+void tstop_plan_rewind(tstop_plan *plan, const tstop_compute_args *args) {
+    for (size_t i = 0; i < plan->count; i++) rewind_node(plan, &plan->nodes[i], args);
+}
+
+tstop_status tstop_plan_run_node(tstop_plan_node *planned, tstop_pool *pool, tstop_error *err) {
     if (planned->role != TSTOP_ROLE_LEADER) return TSTOP_OK;
     return tstop_operations_run(&(tstop_operation *){&planned->operation}, 1, pool, err);
 }
 
 tstop_status tstop_plan_compute(tstop_plan *plan, const tstop_compute_args *args, tstop_error *err) {
-    for (size_t i = 0; i < plan->count; i++) rewind_node(plan, &plan->nodes[i], args);
+    tstop_plan_rewind(plan, args);
     bool is_timed = plan->request.is_observed;
     double start = is_timed ? tstop_clock_now() : 0, elapsed = 0;
     for (tstop_plan_node *planned = plan->nodes; planned < plan->nodes + plan->count; planned++) {
-        TSTOP_TRY(run_node(planned, args->pool, err));
+        TSTOP_TRY(tstop_plan_run_node(planned, args->pool, err));
         if (!is_timed) continue;
         double end = planned->role == TSTOP_ROLE_LEADER ? tstop_clock_now() - start : elapsed;
         planned->timing = (tstop_timing){.start = elapsed, .duration = end - elapsed};

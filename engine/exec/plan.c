@@ -131,6 +131,7 @@ static void keep_for_update(tstop_plan_tensor *storage) {
 
 static void place_update(const tstop_plan *plan, tstop_plan_node *update) {
     const tstop_node *node = update->node;
+    if (plan->request.is_lean) return;
     if (plan->request.is_observed || !can_defer(update)) {
         for (size_t i = 0; i < node->output_count; i++) update->outputs[i].is_pinned = true;
         return;
@@ -162,7 +163,8 @@ static tstop_plan_node *choose_leader(const tstop_plan_node *planned) {
 }
 
 static void lead_or_follow(const tstop_plan *plan, tstop_plan_node *planned) {
-    tstop_plan_node *leader = plan->request.is_observed ? NULL : choose_leader(planned);
+    tstop_plan_node *leader =
+        plan->request.is_observed || plan->request.is_lean ? NULL : choose_leader(planned);
     if (leader) {
         planned->role = TSTOP_ROLE_FOLLOWER;
         leader->last->follower = planned;

@@ -7,7 +7,7 @@
  *     order.c    which nodes, in which order        compute.c   the first phase of a run
  *     plan.c     shapes, views and fusion           updates.c   the second, and the check between them
  *     buffers.c  memory                             cache.c     keeping plans for later runs
- *                                                   stepping.c  going through a run again, node by node */
+ *     recompute.c  one tensor at a time             stepping.c  going through a run again, node by node */
 #ifndef ENGINE_EXEC_PLAN_H
 #define ENGINE_EXEC_PLAN_H
 
@@ -21,6 +21,7 @@ typedef struct {
     const tstop_node *train_op;       /* the one among the fetches, or NULL */
     const tstop_tensor *const *feeds; /* by node id; NULL where there is none */
     bool is_observed;
+    bool is_lean; /* node by node as an observed plan, but it reuses memory, and never commits */
 } tstop_plan_request;
 
 enum { TSTOP_MAX_DERIVING_INPUTS = 4 };
@@ -122,6 +123,9 @@ typedef struct {
 /* Reads the state, and writes only the plan's own memory. */
 TSTOP_MUST_USE tstop_status tstop_plan_compute(tstop_plan *plan, const tstop_compute_args *args,
                                                tstop_error *err);
+/* The parts of a compute, for one that is to stop on the way. */
+void tstop_plan_rewind(tstop_plan *plan, const tstop_compute_args *args);
+TSTOP_MUST_USE tstop_status tstop_plan_run_node(tstop_plan_node *planned, tstop_pool *pool, tstop_error *err);
 /* After a compute: an upper bound on a tensor's magnitudes, which is finite if and only if they all are. The
  * tensor must be given, pinned or gauged. */
 double tstop_plan_bound(tstop_plan_tensor *tensor);

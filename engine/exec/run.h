@@ -55,6 +55,8 @@ bool tstop_runner_knows(const tstop_runner *runner, tstop_value value);
 TSTOP_MUST_USE tstop_status tstop_run_take_arguments(tstop_run *run, tstop_error *err);
 void tstop_run_drop_arguments(tstop_run *run);
 
+/* They gauge nothing. */
+tstop_compute_args tstop_run_compute_args(const tstop_run *run);
 /* Computes the run under a plan of that kind. After a failure it keeps the plan that it had. */
 TSTOP_MUST_USE tstop_status tstop_run_compute(tstop_run *run, tstop_plan_kind kind, tstop_error *err);
 

@@ -114,9 +114,14 @@ tstop_status tstop_run_reserve_observed(tstop_run *run, tstop_error *err) {
     return find_plan(run, TSTOP_PLAN_OBSERVED, &cached, err);
 }
 
-tstop_status tstop_run_compute(tstop_run *run, tstop_plan_kind kind, tstop_error *err) {
+tstop_compute_args tstop_run_compute_args(const tstop_run *run) {
     tstop_compute_args args = {.feeds = run->runner->feeds, .step = run->step, .pool = run->runner->pool};
     if (!run->train_op) args.draw = run->runner->draw;
+    return args;
+}
+
+tstop_status tstop_run_compute(tstop_run *run, tstop_plan_kind kind, tstop_error *err) {
+    tstop_compute_args args = tstop_run_compute_args(run);
     if (run->prepares_check) args.gauging = TSTOP_GAUGE_GRADIENTS;
     if (kind == TSTOP_PLAN_SCANNED) args.gauging = TSTOP_GAUGE_ALL;
     tstop_plan *plan;

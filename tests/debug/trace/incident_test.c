@@ -9,8 +9,10 @@
 #include <trainstop/ops.h>
 #include <trainstop/optimizer.h>
 
+#include "debug/probe/lean_trace.h"
 #include "debug/probe/probe.h"
 #include "debug/trace/convert.h"
+#include "debug/trace/explanation.h"
 #include "debug/trace/incident.h"
 #include "engine/observe.h"
 #include "support/test.h"
@@ -53,6 +55,18 @@ static int tear_down(void **state) {
     return 0;
 }
 
+static void assert_lean_trace_agrees(model *m, tstop_run *run, const tstop_view *view, tstop_value damage) {
+    tstop_error err;
+    Tstop__Incident *lean;
+    assert_ok(tstop_trace_lean(run, view, damage, &(tstop_vitals){0}, &m->probe.incident_arena, &lean, &err));
+    tstop_text expected = {0}, found = {0};
+    tstop_explanation_write(m->probe.incident, &expected);
+    tstop_explanation_write(lean, &found);
+    assert_string_equal(tstop_text_string(&found), tstop_text_string(&expected));
+    tstop_text_release(&expected);
+    tstop_text_release(&found);
+}
+
 static tstop_status trace_damage(void *state, tstop_run *run, tstop_error *err) {
     model *m = state;
     tstop_occasion occasion = {.is_computed = true, .damage = m->blamed};
@@ -60,6 +74,7 @@ static tstop_status trace_damage(void *state, tstop_run *run, tstop_error *err) 
     if (!occasion.damage.node) return TSTOP_OK;
     tstop_run_capture capture;
     tstop_status status = tstop_probe_look(&m->probe, run, occasion, &capture, err);
+    if (status == TSTOP_OK) assert_lean_trace_agrees(m, run, &capture.view, occasion.damage);
     tstop_run_capture_release(&capture);
     return status;
 }
