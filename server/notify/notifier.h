@@ -16,8 +16,8 @@ TSTOP_MUST_USE tstop_status tstop_notifier_new(const tstop_webhook_options *opti
 
 /* Once the server's registry is open, and before jobs can connect. */
 TSTOP_MUST_USE tstop_status tstop_notifier_start(tstop_notifier *notifier, tstop_error *err);
-/* From any thread, when there are new events. */
-void tstop_notifier_wake(void *notifier);
+/* From any thread, when there are new events. `state` is the notifier. */
+void tstop_notifier_wake(void *state);
 /* Before the registry is freed. What has not been sent by then is sent by the next server. */
 void tstop_notifier_stop(tstop_notifier *notifier);
 void tstop_notifier_free(tstop_notifier *notifier); /* After the registry is freed. */
