@@ -90,7 +90,11 @@ static void write_rows(writer *w) {
         TSTOP_SAY(&w->line, rows, .rows = list_rows(incident).text, .size = size.text,
                   .count = tstop_phrase_integer((int64_t)incident->n_samples).text);
     end_line(w);
-    for (size_t i = 0; i < tstop_size_min(incident->n_records, MOST_RECORDS); i++) {
+    /* Where many rows fail alike, the one that was traced stands for them all. */
+    const Tstop__Element *traced = w->explanation->element;
+    int64_t traced_row = traced && traced->n_index ? traced->index[0] : 0;
+    for (size_t i = 0; i < incident->n_records; i++) {
+        if (incident->n_records > MOST_RECORDS && incident->records[i]->row != traced_row) continue;
         TSTOP_SAY(&w->line, row, .row = tstop_phrase_integer(incident->records[i]->row).text,
                   .record = tstop_phrase_record(incident->records[i], false).text);
         end_line(w);

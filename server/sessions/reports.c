@@ -63,8 +63,11 @@ static bool leads_locked(const tstop_connection *connection) {
 
 static tstop_status check_incident(const Tstop__Incident *incident, tstop_error *err) {
     if (!incident) return TSTOP_OK;
-    if (tstop__incident__get_packed_size(incident) + incident->n_chain * sizeof(Tstop__Link) <=
-        MAX_INCIDENT_BYTES)
+    /* An empty part takes two bytes on the wire, and far more as JSON. */
+    const Tstop__Explanation *told = incident->explanation;
+    size_t parts = incident->n_chain + incident->n_records +
+                   (told ? told->n_leads + told->n_inputs + told->n_trends : 0);
+    if (tstop__incident__get_packed_size(incident) + parts * sizeof(Tstop__Link) <= MAX_INCIDENT_BYTES)
         return TSTOP_OK;
     return tstop_fail(err, TSTOP_LIMIT, "an incident may take %d MiB", MAX_INCIDENT_BYTES >> 20);
 }
