@@ -1,23 +1,15 @@
+#include <inttypes.h>
 #include <math.h>
 #include <time.h>
 
 #include "debug/trace/convert.h"
+#include "protocol/journal.h"
 #include "server/console/command.h"
-#include "server/rpc/json.h"
+#include "server/export/export.h"
 
-static uint64_t count_of(const json_t *summary, const char *key) {
-    return (uint64_t)json_integer_value(json_object_get(summary, key));
-}
-
-static void write_summary(tstop_page *page, const char *label, const json_t *stored) {
-    if (!json_is_object(stored)) return;
-    tstop_summary summary = {.count = count_of(stored, "count"),
-                             .nan = count_of(stored, "nan"),
-                             .positive_inf = count_of(stored, "positive_inf"),
-                             .negative_inf = count_of(stored, "negative_inf"),
-                             .min = json_number_value(json_object_get(stored, "min")),
-                             .max = json_number_value(json_object_get(stored, "max")),
-                             .mean = json_number_value(json_object_get(stored, "mean"))};
+static void write_summary(tstop_page *page, const char *label, const Tstop__Summary *message) {
+    if (!message) return;
+    tstop_summary summary = tstop_summary_from_wire(message);
     tstop_text text = {0};
     tstop_summary_describe(&summary, &text);
     tstop_page_write(page, TSTOP_STYLE_DIM, "    %-7s ", label);
@@ -35,31 +27,50 @@ static void write_time(tstop_page *page, double seconds) {
         tstop_page_write(page, TSTOP_STYLE_DIM, "%s  ", text);
 }
 
-static void write_entry(tstop_page *page, const json_t *entry) {
-    tstop_page_write(page, TSTOP_STYLE_NUMBER, "#%-3" JSON_INTEGER_FORMAT,
-                     json_integer_value(json_object_get(entry, "number")));
-    write_time(page, json_number_value(json_object_get(entry, "time")));
-    tstop_page_write(page, TSTOP_STYLE_PLAIN, "step %" JSON_INTEGER_FORMAT "  ",
-                     json_integer_value(json_object_get(entry, "step")));
-    const char *action = tstop_json_get_text(entry, "action"), *tensor = tstop_json_get_text(entry, "tensor");
-    const char *expression = tstop_json_get_text(entry, "expression"),
-               *who = tstop_json_get_text(entry, "who");
-    if (action) tstop_page_write(page, TSTOP_STYLE_HEADING, "%s", action);
-    if (tensor) tstop_page_write(page, TSTOP_STYLE_NAME, " %s", tensor);
-    if (expression) tstop_page_write(page, TSTOP_STYLE_PLAIN, " = %s", expression);
-    if (who) tstop_page_write(page, TSTOP_STYLE_DIM, "  by %s", who);
+static void write_entry(tstop_page *page, const Tstop__JournalEntry *entry) {
+    tstop_page_write(page, TSTOP_STYLE_NUMBER, "#%-3" PRIu64, entry->number);
+    write_time(page, entry->time);
+    tstop_page_write(page, TSTOP_STYLE_PLAIN, "step %" PRId64 "  ", entry->step);
+    tstop_text deed = {0};
+    tstop_journal_entry_describe(entry, &deed);
+    tstop_page_write(page, TSTOP_STYLE_HEADING, "%s", tstop_text_string(&deed));
+    page->text.failed |= deed.failed;
+    tstop_text_release(&deed);
+    if (*entry->who) tstop_page_write(page, TSTOP_STYLE_DIM, "  by %s", entry->who);
     tstop_page_end_line(page);
-    write_summary(page, "before:", json_object_get(entry, "before"));
-    write_summary(page, "after:", json_object_get(entry, "after"));
+    write_summary(page, "before:", entry->before);
+    write_summary(page, "after:", entry->after);
+}
+
+static void write_stored(tstop_page *page, const json_t *stored) {
+    tstop_arena arena = {0};
+    Tstop__JournalEntry *entry;
+    tstop_error err;
+    if (tstop_journal_entry_from_json(stored, &arena, &entry, &err) == TSTOP_OK)
+        write_entry(page, entry);
+    else
+        tstop_page_line(page, TSTOP_STYLE_DIM, "An entry cannot be shown: %s.", err.message);
+    tstop_arena_release(&arena);
+}
+
+static tstop_status export_file(tstop_console *console, const char *path, tstop_error *err) {
+    json_t *lines = NULL;
+    TSTOP_TRY(tstop_session_journal(console->session, -1, &lines, err));
+    tstop_text file = {0};
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        tstop_journal_write_line(json_array_get(lines, i), &file);
+    json_decref(lines);
+    tstop_status status = tstop_export_text(console, &file, path, err);
+    tstop_text_release(&file);
+    return status;
 }
 
 tstop_status tstop_cmd_journal(tstop_console *console, const tstop_journal_args *args, tstop_error *err) {
     json_t *entries = NULL;
     TSTOP_TRY(tstop_session_journal(console->session, (int)args->last, &entries, err));
-    if (json_array_size(entries) == 0)
-        tstop_page_line(&console->page, TSTOP_STYLE_PLAIN, "Nobody has changed this job.");
-    for (size_t i = 0; i < json_array_size(entries); i++)
-        write_entry(&console->page, json_array_get(entries, i));
+    size_t count = json_array_size(entries);
+    if (count == 0) tstop_page_line(&console->page, TSTOP_STYLE_PLAIN, "Nobody has changed this job.");
+    for (size_t i = 0; i < count; i++) write_stored(&console->page, json_array_get(entries, i));
     console->data = json_pack("{s:o}", "entries", entries);
-    return TSTOP_OK;
+    return args->write_path && count > 0 ? export_file(console, args->write_path, err) : TSTOP_OK;
 }

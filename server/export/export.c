@@ -114,8 +114,13 @@ tstop_status tstop_export_tensor(tstop_console *console, const tstop_tensor *ten
     return export_npy(console, &tensor->type, (contents){.data = tensor->data}, requested, err);
 }
 
+tstop_status tstop_export_text(tstop_console *console, const tstop_text *text, const char *requested,
+                               tstop_error *err) {
+    TSTOP_TRY(tstop_text_status(text, err));
+    return export_contents(console, &(contents){.data = text->bytes, .bytes = text->length}, requested, err);
+}
+
 tstop_status tstop_export_page(tstop_console *console, const char *requested, tstop_error *err) {
     TSTOP_TRY(tstop_page_status(&console->page, err));
-    const tstop_text *text = &console->page.text;
-    return export_contents(console, &(contents){.data = text->bytes, .bytes = text->length}, requested, err);
+    return tstop_export_text(console, &console->page.text, requested, err);
 }

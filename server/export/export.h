@@ -22,6 +22,8 @@ TSTOP_MUST_USE tstop_status tstop_export_selection(tstop_console *console, const
 /* As .npy. */
 TSTOP_MUST_USE tstop_status tstop_export_tensor(tstop_console *console, const tstop_tensor *tensor,
                                                 const char *requested, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_export_text(tstop_console *console, const tstop_text *text,
+                                              const char *requested, tstop_error *err);
 /* The text that is on the console's page so far. */
 TSTOP_MUST_USE tstop_status tstop_export_page(tstop_console *console, const char *requested,
                                               tstop_error *err);

@@ -85,7 +85,7 @@ void tstop_session_report(tstop_session *session, const char *type, json_t *data
 /* Yields an array of its last `limit` "command" events, oldest first. It reads the disk. */
 TSTOP_MUST_USE tstop_status tstop_session_history(tstop_session *session, int limit, json_t **out,
                                                   tstop_error *err);
-/* Yields an array of the last `limit` entries of its journal, oldest first. It reads the disk. */
+/* As tstop_store_journal. It reads the disk. */
 TSTOP_MUST_USE tstop_status tstop_session_journal(tstop_session *session, int limit, json_t **out,
                                                   tstop_error *err);
 /* Appends the last `limit` bytes or fewer of a hosted job's output, or the few lines that another job last

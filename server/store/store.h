@@ -76,7 +76,8 @@ TSTOP_MUST_USE tstop_status tstop_store_events(tstop_store *store, int64_t after
 TSTOP_MUST_USE tstop_status tstop_store_commands(tstop_store *store, const char *session, int limit,
                                                  json_t **out, tstop_error *err);
 
-/* Yields an array of the session's last `limit` JournalEntry records, oldest first. */
+/* Yields an array of the session's last `limit` JournalEntry records, oldest first. A `limit` of -1 gives
+ * them all, and the lines that have no number too. */
 TSTOP_MUST_USE tstop_status tstop_store_journal(tstop_store *store, const char *session, int limit,
                                                 json_t **out, tstop_error *err);
 

@@ -179,6 +179,7 @@ static tstop_status leave_out(tstop_journal *journal, tstop_runner *runner, tsto
 
 tstop_status tstop_journal_steer(tstop_journal *journal, tstop_runner *runner, tstop_error *err) {
     if (runner != journal->runner) return TSTOP_OK;
+    journal->is_rewinding = false;
     tstop_course_prepare(&journal->course, runner);
     if (journal->goal.is_known && tstop_runner_step(runner) >= journal->goal.step)
         tstop_runner_request_stop(runner);
@@ -204,6 +205,7 @@ static tstop_status judge_replay(const tstop_journal_goal *goal, int64_t step, c
 void tstop_journal_end(tstop_journal *journal, tstop_link *link, const tstop_runner *runner) {
     if (runner != journal->runner) return;
     journal->runner = NULL;
+    journal->is_rewinding = false;
     journal->step = tstop_runner_step(runner);
     if (journal->start) return;
     tstop_digest weights;

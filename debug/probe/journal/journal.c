@@ -214,7 +214,8 @@ tstop_status tstop_journal_add_change(tstop_journal *journal, tstop_link *link, 
                                       const Tstop__Change *change, const tstop_tensor *value,
                                       tstop_error *err) {
     tstop_job_change common = {.who = change->who,
-                               .step = tstop_runner_step(runner),
+                               .step =
+                                   journal->is_rewinding ? journal->rewind_target : tstop_runner_step(runner),
                                .tensor = change->name,
                                .expression = change->expression};
     Tstop__JournalEntry entry = TSTOP__JOURNAL_ENTRY__INIT;
@@ -243,7 +244,10 @@ tstop_status tstop_journal_add_change(tstop_journal *journal, tstop_link *link, 
         common.action = "rewind";
         steps.last = common.step - 1;
         entry.steps = &steps;
-        break;
+        TSTOP_TRY(add(journal, link, &common, entry, err));
+        journal->is_rewinding = true;
+        journal->rewind_target = steps.first;
+        return TSTOP_OK;
     case TSTOP__CHANGE__KIND__CHECKPOINT: common.action = "checkpoint"; break;
     case TSTOP__CHANGE__KIND__EVALUATE: common.action = "evaluate"; break;
     default: common.action = "skip"; entry.steps = &steps;

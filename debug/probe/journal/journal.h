@@ -34,6 +34,10 @@ typedef struct {
     int64_t step;    /* at which the last training ended */
     size_t left_out; /* how many of the course's records the trainer has been given */
 
+    /* From a rewind's entry until the runner has gone back, a change belongs to the step that it goes to. */
+    bool is_rewinding;
+    int64_t rewind_target;
+
     bool is_replay; /* of another job's journal, so that no policy may act */
     tstop_journal_goal goal;
     tstop_error verdict; /* on the replay, once it has ended */

@@ -182,7 +182,8 @@ def test_an_injection_recomputes_only_what_depends_on_it_and_reaches_the_commit(
     assert values(console, gradient).max() < 1, "the injection has leaked into the next run"
     assert values(console, BIASES).any()
 
-    [entry] = console("journal")["data"]["entries"]
+    entry, commit = console("journal")["data"]["entries"]
+    assert (commit["action"], commit["injections"]) == ("commit", [1])
     assert (entry["who"], entry["step"], entry["tensor"]) == ("ada@test", 0, f"{gradient}:0")
     assert entry["expression"] == f"`{gradient}:0` * 0 + [1, 2, 4]"
     assert entry["before"]["max"] < 1
