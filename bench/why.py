@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import statistics
+from typing import Any
 
 from bench.harness import Server, machine, ms_per_step, print_table, ratio, serve, start_job
 
@@ -14,7 +15,7 @@ def ms_to_explain(server: Server, model: str) -> float:
     """The job has never stopped before, so describing the graph and getting the replay's memory count too."""
     cursor = server.call("events.wait", timeout=0)["cursor"]
     job = start_job(100, THREADS, server.environment, "--set=learning_rate=1e30", model=model)
-    incidents = []
+    incidents: list[dict[str, Any]] = []
     while not incidents:
         if job.poll() is not None:
             raise RuntimeError(f"the job ended with no incident:\n{job.communicate()[1]}")

@@ -18,9 +18,9 @@ static void describe_stop(const json_t *session, json_int_t step, const cli_scre
         cli_screen_line(screen, out, "dim", "Each command extends the pause, which ends in %.0f min.",
                         ceil((json_number_value(deadline) - tstop_clock_wall()) / 60));
     cli_screen_line(screen, out, "error", "%s", cli_field(json_object_get(session, "incident"), "summary"));
-    cli_screen_line(
-        screen, out, "dim",
-        "lt -f has_inf_or_nan lists the bad tensors, skip drops the step, and stop ends the job.");
+    cli_screen_line(screen, out, "dim",
+                    "why explains it, lt -f has_inf_or_nan lists the bad tensors, skip drops the step, and "
+                    "stop ends the job.");
 }
 
 void cli_session_describe(const json_t *session, const cli_screen *screen, tstop_text *out) {

@@ -107,7 +107,7 @@ tstop_status tstop_trace_lean(tstop_run *run, const tstop_view *partial, tstop_v
                               tstop_error *err) {
     size_t count;
     const tstop_node *const *nodes = tstop_run_nodes(run, &count);
-    lean_run lean = {.deadline = tstop_clock_now() + MOST_SECONDS};
+    lean_run lean = {.deadline = tstop_clock_now() + (double)MOST_SECONDS};
     TSTOP_TRY(tstop_recomputer_open(run, &lean.recomputer, err));
     tstop_view view = {0};
     tstop_status status = make_view(&lean, nodes, count, partial, &view, err);

@@ -55,6 +55,6 @@ tstop_status tstop_cmd_why(tstop_console *console, const tstop_why_args *args, t
     const Tstop__Incident *incident = console->view ? console->view->stop->incident : NULL;
     if (incident) return show(console, tstop_describe_incident(incident), console->view, err);
     if (!args->stop) return explain_latest(console, err);
-    return tstop_fail(err, TSTOP_STATE, "stop %" PRIu64 " is no incident. Type stops to see which are",
-                      console->view->stop->id);
+    return tstop_fail(err, TSTOP_STATE, "stop %" PRId64 " is no incident. Type stops to see which are",
+                      args->stop);
 }

@@ -39,7 +39,12 @@ export function IncidentBanner({ session }: { session: Session }) {
           </div>
         )}
       </div>
-      <p role="alert">{incident.summary}</p>
+      <p role="alert">
+        {incident.summary}{" "}
+        <CommandLink id={session.id} line="why">
+          Explain
+        </CommandLink>
+      </p>
       <Evidence id={session.id} incident={incident} />
     </section>
   );
