@@ -47,7 +47,7 @@ static void write_at(tstop_error *err, size_t offset, const char *format, va_lis
 
 void tstop_error_vset(tstop_error *err, tstop_status status, const char *format, va_list arguments) {
     err->status = status;
-    err->row = err->rows = 0;
+    err->row = err->rows = err->offer_count = 0;
     write_at(err, 0, format, arguments);
 }
 
@@ -82,4 +82,9 @@ void tstop_error_append(tstop_error *err, const char *format, ...) {
     va_start(arguments, format);
     write_at(err, strlen(err->message), format, arguments);
     va_end(arguments);
+}
+
+void tstop_error_offer(tstop_error *err, const char *command, const char *does) {
+    tstop_error_append(err, "\n  %-17s  %s", command, does);
+    if (err->offer_count < TSTOP_MOST_OFFERS) err->offers[err->offer_count++] = command;
 }

@@ -23,7 +23,7 @@ static tstop_status check_stop(Tstop__Resume__Mode mode, const Tstop__Stop *stop
     if (!stop->incident || !tstop_resume_commits(mode)) return TSTOP_OK;
     return tstop_fail(err, TSTOP_STATE,
                       "step %" PRId64 " is an incident, so it cannot commit. Type skip to drop the step and "
-                      "keep the weights, or stop to end the job",
+                      "keep the weights, repair it with set, clip, assign or rewind, or type stop to end the job",
                       stop->run->step);
 }
 
@@ -31,16 +31,18 @@ tstop_status tstop_control_resume(tstop_control *control, const Tstop__Resume *r
                                   const Tstop__Stop *stop, tstop_error *err) {
     TSTOP_TRY(check_arguments(resume, err));
     TSTOP_TRY(check_stop(resume->mode, stop, err));
-    *control = (tstop_control){resume->mode, resume->runs, resume->profile};
+    *control = (tstop_control){.mode = resume->mode, .runs = resume->runs, .profiles = resume->profile};
     return TSTOP_OK;
 }
 
-bool tstop_control_stops_before(const tstop_control *control) {
+bool tstop_control_stops_before(const tstop_control *control, bool is_training) {
+    if (control->counts_only_training && !is_training) return false;
     return control->mode == TSTOP__RESUME__MODE__SKIP ||
            (control->mode == TSTOP__RESUME__MODE__UNWATCHED && control->runs == 0);
 }
 
-bool tstop_control_count_run(tstop_control *control) {
+bool tstop_control_count_run(tstop_control *control, bool is_training) {
+    if (control->counts_only_training && !is_training) return false;
     if (control->runs) control->runs--;
     return control->mode == TSTOP__RESUME__MODE__WATCH && control->runs == 0;
 }

@@ -19,6 +19,7 @@ static const char *const mode_names[] = {"train", "evaluate", "predict"}; /* by 
 static void probe_free(tstop_probe *probe) {
     tstop_journal_release(&probe->journal);
     tstop_lookout_release(&probe->lookout);
+    tstop_repair_release(&probe->repair);
     tstop_graph_index_release(&probe->graph_index);
     tstop_watchlist_release(&probe->watchlist);
     tstop_arena_release(&probe->incident_arena);

@@ -55,6 +55,7 @@ tstop_status tstop_probe_guard(tstop_probe *probe, tstop_run *run, tstop_occasio
         tstop_run_skip(run);
         return TSTOP_OK;
     }
+    if (tstop_probe_is_outdated(probe)) return TSTOP_OK;
     probe->has_failed = true;
     if (is_traced) return tstop_fail(err, TSTOP_INCIDENT, "%s", probe->incident->summary);
     err->status = TSTOP_INCIDENT;

@@ -11,6 +11,7 @@ typedef struct {
     tstop_probe *probe;
     const tstop_run_capture *capture;
     double deadline;
+    bool was_changed; /* in a way that ends the stop */
 } held_job;
 
 static tstop_status check_stop(const held_job *job, uint64_t id, tstop_error *err) {
@@ -84,7 +85,9 @@ static tstop_status serve_extend(held_job *job, tstop_request request, tstop_err
 
 static tstop_status serve_write(const held_job *job, tstop_request request, tstop_error *err) {
     TSTOP_TRY(check_stop(job, request.message->write->stop_id, err));
-    TSTOP_TRY(tstop_stepper_write(job->probe->stepper, request.message->write, err));
+    const Tstop__Write *write = request.message->write;
+    TSTOP_TRY(write->is_assignment ? tstop_repair_write(&job->probe->repair, write, err)
+                                   : tstop_stepper_write(job->probe->stepper, write, err));
     tstop_link_conclude(job->probe->link, request, NULL);
     return TSTOP_OK;
 }
@@ -101,10 +104,12 @@ static tstop_status accept_resume(const held_job *job, const Tstop__Resume *resu
     TSTOP_TRY(tstop_stepper_take_order(probe->stepper, resume, err));
     TSTOP_TRY(tstop_control_resume(&probe->control, resume, &job->capture->stop, err));
     TSTOP_TRY(tstop_lookout_resume(&probe->lookout, resume, err));
-    tstop_job_change skip = {.action = "skip", .who = resume->client, .step = job->capture->stop.run->step};
-    if (resume->mode == TSTOP__RESUME__MODE__SKIP) tstop_journal_add(&probe->journal, probe->link, &skip);
+    Tstop__Change skip = TSTOP__CHANGE__INIT;
+    skip.kind = TSTOP__CHANGE__KIND__SKIP;
+    skip.who = resume->client;
+    if (resume->mode == TSTOP__RESUME__MODE__SKIP) TSTOP_TRY(tstop_probe_change(probe, probe->repair.run, &skip, NULL, err));
     if (resume->mode == TSTOP__RESUME__MODE__END && !job->capture->stop.parting)
-        tstop_journal_add_stop(&probe->journal, probe->link, skip.who, skip.step);
+        tstop_journal_add_stop(&probe->journal, probe->link, resume->client, job->capture->stop.run->step);
     return TSTOP_OK;
 }
 
@@ -118,6 +123,10 @@ static bool serve(held_job *job, tstop_request request) {
     case TSTOP__SERVER_MESSAGE__BODY_EXTEND: status = serve_extend(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_WRITE: status = serve_write(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_TEST_FILTER: status = serve_filter(job, request, &err); break;
+    case TSTOP__SERVER_MESSAGE__BODY_APPLY:
+    case TSTOP__SERVER_MESSAGE__BODY_LIST_HYPERPARAMETERS:
+        job->was_changed = tstop_repair_serve(job->probe, &job->capture->stop, request);
+        break;
     case TSTOP__SERVER_MESSAGE__BODY_RESUME:
         status = accept_resume(job, request.message->resume, &err);
         if (status == TSTOP_OK) return true;
@@ -164,9 +173,9 @@ static bool await_request(const tstop_probe *probe, double deadline, tstop_reque
     return false;
 }
 
-/* Returns whether a Resume came before the deadline. */
+/* Returns whether a Resume, or a change that ends the stop, came before the deadline. */
 static bool attend(tstop_probe *probe, tstop_run_capture *capture, double deadline) {
-    held_job job = {probe, capture, deadline};
+    held_job job = {.probe = probe, .capture = capture, .deadline = deadline};
     probe->stop_count = capture->stop.id;
     probe->held_graph = probe->running_graph;
     tstop_stop_messages messages = {&probe->graph, capture->parts, capture->part_count, &capture->stop};
@@ -174,9 +183,9 @@ static bool attend(tstop_probe *probe, tstop_run_capture *capture, double deadli
 
     tstop_request request;
     bool is_resumed = false;
-    while (!is_resumed && await_request(probe, job.deadline, &request)) is_resumed = serve(&job, request);
+    while (!is_resumed && !job.was_changed && await_request(probe, job.deadline, &request)) is_resumed = serve(&job, request);
     tstop_link_release(probe->link, is_resumed ? &request : NULL);
-    return is_resumed;
+    return is_resumed || job.was_changed;
 }
 
 bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "debug/probe/probe.h"
 #include "engine/observe.h"
+#include "engine/trainer.h"
 
 /* Once asked to end, the job ends at every later run too. */
 static tstop_status check_not_ended(const tstop_probe *probe, const tstop_run *run, tstop_error *err) {
@@ -40,13 +41,18 @@ static tstop_status before_run(void *state, tstop_run *run, tstop_error *err) {
     TSTOP_TRY(check_not_ended(probe, run, err));
     tstop_probe_enter(probe, tstop_runner_graph(tstop_run_runner(run)));
     probe->has_failed = false;
-    bool is_due = tstop_control_stops_before(&probe->control);
+    tstop_repair_begin_run(&probe->repair, run);
+    tstop_repair_serve_waiting(probe);
+    if (tstop_run_was_abandoned(run)) return TSTOP_OK;
+    bool is_due = tstop_control_stops_before(&probe->control, tstop_run_is_training(run));
     if (probe->holds_first_run || is_due || tstop_link_wish(probe->link) == TSTOP_WISH_PAUSE) {
         tstop_occasion occasion = {.reason = is_due ? TSTOP__STOP__REASON__RUN : TSTOP__STOP__REASON__PAUSE};
         if (probe->holds_first_run) occasion.reason = TSTOP__STOP__REASON__START;
         probe->holds_first_run = false;
         TSTOP_TRY(stop(probe, run, occasion, err));
+        if (tstop_run_was_abandoned(run)) return TSTOP_OK;
     }
+    tstop_repair_begin_compute(probe);
     tstop_lookout_prepare(&probe->lookout, run, probe->link);
     /* A watched run too is computed by the fast plan first, so that it can commit even if its tensors do not
      * all fit in memory. */
@@ -84,15 +90,15 @@ static tstop_status before_commit(void *state, tstop_run *run, tstop_error *err)
     if (is_steered) TSTOP_TRY(tstop_course_inject(&journal->course, run, err));
     if (journal->is_replay && journal->course.skips_bad_steps) occasion.on_damage = TSTOP_ON_NAN_SKIP;
     tstop_lookout_record(&probe->lookout, run, probe->link);
-    if (tstop_run_is_training(run)) {
+    if (tstop_run_is_training(run) && !tstop_run_was_skipped(run)) {
         record_loss(probe, run);
         TSTOP_TRY(tstop_run_find_damage(run, &occasion.damage, err));
     }
-    bool is_watched = tstop_control_count_run(&probe->control);
+    bool is_watched = tstop_control_count_run(&probe->control, tstop_run_is_training(run));
     if (is_watched) occasion.reason = TSTOP__STOP__REASON__RUN;
     bool has_match = tstop_lookout_inspect(&probe->lookout, run, &occasion.reason);
     TSTOP_TRY(judge(probe, run, occasion, is_watched || has_match, err));
-    if (is_steered) tstop_journal_add_commit(&probe->journal, probe->link, run);
+    if (is_steered && !tstop_run_was_abandoned(run)) tstop_journal_add_commit(&probe->journal, probe->link, run);
     return TSTOP_OK;
 }
 

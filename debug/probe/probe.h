@@ -16,6 +16,7 @@
 #include "debug/probe/journal/journal.h"
 #include "debug/probe/link/link.h"
 #include "debug/probe/rewind/rewind.h"
+#include "debug/probe/repair/state.h"
 
 typedef struct tstop_stepper tstop_stepper;
 
@@ -31,6 +32,7 @@ typedef struct tstop_debugger {
     tstop_stepper *stepper;    /* NULL unless a run is open in it */
     tstop_journal journal;
     tstop_rewinder rewinder;
+    tstop_repair repair;
     tstop_evaluation unsent; /* the latest, unless the server has it: then its count is 0 */
     uint64_t evaluations_sent;
     double next_evaluation_time;

@@ -29,8 +29,7 @@ static const tstop_node *find(const tstop_runner *runner, const char *name,
     return NULL;
 }
 
-/* `*out` is NULL for the runner's own clip_norm. */
-static tstop_status find_hyperparameter(const tstop_runner *runner, const char *name, const tstop_node **out,
+tstop_status tstop_runner_find_hyperparameter(const tstop_runner *runner, const char *name, const tstop_node **out,
                                         tstop_error *err) {
     tstop_nearest nearest = {.typed = name};
     *out = find(runner, name, is_hyperparameter, &nearest);
@@ -43,15 +42,14 @@ static tstop_status find_hyperparameter(const tstop_runner *runner, const char *
 tstop_status tstop_runner_hyperparameter(const tstop_runner *runner, const char *name, double *out,
                                          tstop_error *err) {
     const tstop_node *node;
-    TSTOP_TRY(find_hyperparameter(runner, name, &node, err));
+    TSTOP_TRY(tstop_runner_find_hyperparameter(runner, name, &node, err));
     *out = node ? tstop_tensor_get(&runner->state.by_node[node->id].tensor, 0) : runner->clip_norm;
     return TSTOP_OK;
 }
 
-tstop_status tstop_runner_set_hyperparameter(tstop_runner *runner, const char *name, double number,
-                                             tstop_error *err) {
+static tstop_status set(tstop_runner *runner, const char *name, double number, bool lasts, tstop_error *err) {
     const tstop_node *node;
-    TSTOP_TRY(find_hyperparameter(runner, name, &node, err));
+    TSTOP_TRY(tstop_runner_find_hyperparameter(runner, name, &node, err));
     if (!node) {
         runner->clip_norm = number;
         return TSTOP_OK;
@@ -59,8 +57,16 @@ tstop_status tstop_runner_set_hyperparameter(tstop_runner *runner, const char *n
     tstop_held *held = &runner->state.by_node[node->id];
     tstop_held_overwrite(held);
     tstop_tensor_set(&held->tensor, 0, number);
-    held->was_set = true;
+    held->was_set |= lasts;
     return TSTOP_OK;
+}
+
+tstop_status tstop_runner_set_hyperparameter(tstop_runner *runner, const char *name, double number, tstop_error *err) {
+    return set(runner, name, number, true, err);
+}
+
+tstop_status tstop_runner_try_hyperparameter(tstop_runner *runner, const char *name, double number, tstop_error *err) {
+    return set(runner, name, number, false, err);
 }
 
 tstop_status tstop_runner_find_variable(const tstop_runner *runner, const char *name, tstop_value *out,

@@ -15,13 +15,17 @@ bool tstop_graph_require_name(tstop_graph *g, tstop_source source, const char *n
 }
 
 /* Makes the text from `start` the current scope. */
-static void enter_scope(tstop_graph *g, size_t start) {
-    tstop_text_append(&g->scope_text, "/");
+static void push_scope(tstop_graph *g, size_t start) {
     if (tstop_text_status(&g->scope_text, &g->error) != TSTOP_OK ||
         tstop_reserve(g->outer_scopes, g->depth_capacity, g->depth + 1, &g->error) != TSTOP_OK)
         return;
     g->outer_scopes[g->depth++] = g->scope;
     g->scope = (tstop_scope){start, g->scope_text.length};
+}
+
+static void enter_scope(tstop_graph *g, size_t start) {
+    tstop_text_append(&g->scope_text, "/");
+    push_scope(g, start);
 }
 
 void tstop_scope_begin(tstop_graph *g, const char *name) {
@@ -55,6 +59,15 @@ void tstop_scope_end(tstop_graph *g) {
 
 static const char *scoped_text(const tstop_graph *g) {
     return tstop_text_string(&g->scope_text) + (g->scope_text.failed ? 0 : g->scope.start);
+}
+
+const char *tstop_scope_step_outside(tstop_graph *g, const char *fallback) {
+    if (tstop_graph_failed(g)) return fallback;
+    size_t length = g->scope.end - g->scope.start;
+    const char *name = length ? tstop_arena_strndup(&g->arena, scoped_text(g), length - 1) : fallback;
+    if (!name) (void)tstop_fail_no_memory(&g->error);
+    push_scope(g, g->scope.end);
+    return name ? name : fallback;
 }
 
 /* The search goes on from the last suffix that it found, so n namesakes cost O(n). */

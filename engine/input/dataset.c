@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/checked.h"
+#include "engine/input/record_names.h"
 #include "engine/input/serial.h"
 #include "engine/input/windows.h"
 
@@ -169,6 +170,10 @@ int64_t tstop_dataset_batches_left(const tstop_dataset *dataset) {
         __builtin_mul_overflow(later_epochs, batches_of(batching, dataset->record_count), &left) ||
         __builtin_add_overflow(left, in_this_epoch, &left);
     return overflows ? INT64_MAX : left;
+}
+
+const tstop_file_set *tstop_dataset_origin_files(const tstop_dataset *dataset) {
+    return &dataset->schema.sets[0];
 }
 
 const char *tstop_dataset_file(const tstop_dataset *dataset, size_t file) {

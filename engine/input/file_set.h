@@ -5,7 +5,7 @@
 #include "engine/input/source.h"
 
 /* It lives in an arena, and does not change while it is read. */
-typedef struct {
+typedef struct tstop_file_set {
     const tstop_data_format *format;
     tstop_strings files;          /* for values in memory, one NULL */
     tstop_source_request request; /* without its path */

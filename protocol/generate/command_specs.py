@@ -10,6 +10,7 @@ TYPES = ("boolean", "integer", "string", "choice")
 COMPLETIONS = ("command", "feed", "file", "filter", "node", "op", "tensor")
 GROUPS = {  # in the order of the help
     "run": "Running",
+    "repair": "Repair",
     "tensors": "Tensors",
     "graph": "Graph, source and timing",
     "filters": "Filters, breakpoints and watches",

@@ -24,6 +24,8 @@ typedef struct {
     json_t *data;       /* NULL answers "out of memory", so a json_pack needs no check */
     bool awaits_stop;   /* the job was told to move, so the reply is a report of where it gets to */
     uint64_t left_stop; /* the id of the stop that it left, or 0 */
+    json_t *change;     /* the API's Change, if the command made one */
+    const char *tried_line; /* what followed `try`, or NULL */
 } tstop_console;
 
 #define TSTOP_DECLARE_HANDLER(position, name) \

@@ -7,6 +7,7 @@
 
 #include "protocol/command_line.h"
 #include "protocol/command_names.h"
+#include "server/console/change.h"
 #include "server/console/reply.h"
 #include "server/console/report.h"
 #include "server/console/stop_choice.h"
@@ -24,11 +25,13 @@ typedef struct {
 /* Of a command that answers at the job's next stop. */
 typedef struct {
     caller to;
+    json_t *change;     /* that sent the job there, or NULL */
     char output_path[]; /* or "" */
 } waiting_caller;
 
 static void release(tstop_console *console) {
     json_decref(console->data);
+    json_decref(console->change);
     tstop_page_release(&console->page);
     tstop_arena_release(&console->arena);
 }
@@ -49,7 +52,9 @@ static void report_to_caller(void *state, tstop_session *session, tstop_capture 
     waiting_caller *kept = state;
     if (kept->output_path[0]) console.output_path = kept->output_path;
     tstop_error err;
-    answer(&kept->to, &console, tstop_report_whereabouts(&console, &err), &err);
+    console.change = kept->change;
+    tstop_status status = console.change ? tstop_report_change(&console, true, &err) : tstop_report_whereabouts(&console, &err);
+    answer(&kept->to, &console, status, &err);
     release(&console);
     tstop_session_release(session);
     free(state);
@@ -61,11 +66,13 @@ static tstop_status answer_at_next_stop(const tstop_console *console, const call
     waiting_caller *kept = malloc(sizeof *kept + size);
     if (!kept) return tstop_fail_no_memory(err);
     kept->to = *to;
+    kept->change = json_incref(console->change);
     memcpy(kept->output_path, output_path, size);
     tstop_status status = tstop_session_wait(tstop_session_retain(console->session), console->left_stop,
                                              INFINITY, report_to_caller, kept, err);
     if (status != TSTOP_OK) {
         tstop_session_release(console->session);
+        json_decref(kept->change);
         free(kept);
     }
     return tstop_context(err, status, "the job has been told, but the server cannot wait for it");

@@ -1,8 +1,7 @@
 #include "server/console/control.h"
 
-#include <inttypes.h>
-
 #include "debug/trace/convert.h"
+#include "server/console/ways_out.h"
 
 static void await_stop(tstop_console *console, const char *meanwhile) {
     console->awaits_stop = true;
@@ -13,13 +12,7 @@ static void await_stop(tstop_console *console, const char *meanwhile) {
 tstop_status tstop_console_send_resume(tstop_console *console, Tstop__Resume *resume, tstop_error *err) {
     const Tstop__Stop *stop = console->view->stop;
     if (stop->incident && tstop_resume_commits(resume->mode))
-        return tstop_fail(
-            err, TSTOP_STATE,
-            "step %" PRId64 " is an incident, so it cannot commit. Type skip to drop its updates and "
-            "go on, or stop to end the job%s",
-            stop->incident->step,
-            tstop_session_can(console->session, "step") ? ". Or repair it in the stepper, with inject_value"
-                                                        : "");
+        return tstop_refuse_commit(console, err);
     resume->stop_id = stop->id;
     resume->client = (char *)console->client;
     TSTOP_TRY(tstop_session_resume(console->session, resume, err));

@@ -33,7 +33,9 @@ tstop_status tstop_reply_make(const tstop_page *page, json_t *data, json_t **out
 void tstop_reply_clean_error(tstop_error *err) {
     tstop_text clean = {0};
     tstop_text_append_printable(&clean, err->message, strlen(err->message));
-    if (tstop_text_status(&clean, err) == TSTOP_OK)
-        tstop_error_set(err, err->status, "%s", tstop_text_string(&clean));
+    if (tstop_text_status(&clean, err) == TSTOP_OK) {
+        err->message[0] = '\0'; /* Setting it anew would drop the offers. */
+        tstop_error_append(err, "%s", tstop_text_string(&clean));
+    }
     tstop_text_release(&clean);
 }

@@ -8,6 +8,7 @@
 #include "server/console/instruments.h"
 #include "server/console/stepper.h"
 #include "server/console/tensors.h"
+#include "server/console/ways_out.h"
 #include "server/rpc/json.h"
 
 void tstop_report_header(tstop_console *console) {
@@ -75,7 +76,7 @@ void tstop_report_run(tstop_console *console) {
     write_names(console, "Feeds", run->feeds, run->n_feeds, "pf");
 }
 
-static void offer(tstop_page *page, const char *command, const char *does) {
+void tstop_report_offer(tstop_page *page, const char *command, const char *does) {
     enum { DOES_COLUMN = 26 };
     tstop_page_pad(page, 2);
     tstop_page_link(page, TSTOP_STYLE_NAME, command, command, NULL);
@@ -83,7 +84,7 @@ static void offer(tstop_page *page, const char *command, const char *does) {
     tstop_page_line(page, TSTOP_STYLE_DIM, "%s", does);
 }
 
-static void write_incident(tstop_console *console, const Tstop__Incident *incident) {
+void tstop_report_incident(tstop_console *console, const Tstop__Incident *incident) {
     tstop_page *page = &console->page;
     tstop_page_end_line(page);
     tstop_page_line(page, TSTOP_STYLE_ERROR, "%s", incident->summary);
@@ -93,21 +94,18 @@ static void write_incident(tstop_console *console, const Tstop__Incident *incide
         tstop_page_end_line(page);
     }
     tstop_page_end_line(page);
-    offer(page, "why", "The cause, the rows and their records, and what was growing.");
-    offer(page, "skip", "Drop this step's updates, and stop before the next run.");
-    if (tstop_session_can(console->session, "step"))
-        offer(page, "invoke_stepper", "Go through the step node by node, and replace values.");
-    offer(page, "stop", "End the job, with the weights as they are.");
+    tstop_way_out ways[TSTOP_MOST_WAYS_OUT];
+    for (size_t i = 0, count = tstop_list_ways_out(console, ways); i < count; i++) tstop_report_offer(page, ways[i].command, ways[i].does);
 }
 
 static void write_coming_run(tstop_console *console) {
     tstop_report_run(console);
     tstop_page_end_line(&console->page);
     if (tstop_session_can(console->session, "watch"))
-        offer(&console->page, "run", "Do this run, and list its tensors.");
+        tstop_report_offer(&console->page, "run", "Do this run, and list its tensors.");
     if (tstop_session_can(console->session, "filter"))
-        offer(&console->page, "run -f has_inf_or_nan", "Run until a tensor holds an Inf or a NaN.");
-    offer(&console->page, "continue", "Train on.");
+        tstop_report_offer(&console->page, "run -f has_inf_or_nan", "Run until a tensor holds an Inf or a NaN.");
+    tstop_report_offer(&console->page, "continue", "Train on.");
 }
 
 enum { MAX_STOP_ROWS = 200 };
@@ -126,7 +124,7 @@ static tstop_status write_stop(tstop_console *console, tstop_listing *listing, t
     }
     /* Last, where a long list cannot push it out of sight. */
     tstop_report_findings(console);
-    if (stop->incident) write_incident(console, stop->incident);
+    if (stop->incident) tstop_report_incident(console, stop->incident);
     return TSTOP_OK;
 }
 
@@ -155,8 +153,8 @@ static tstop_status report_profile(tstop_console *console, tstop_error *err) {
                               "profile", json_object_get(profile, "nodes"));
     json_decref(profile);
     tstop_page_end_line(&console->page);
-    offer(&console->page, "lp -s op_time -r", "The slowest first.");
-    offer(&console->page, "ls", "The source files, each with the time of its lines.");
+    tstop_report_offer(&console->page, "lp -s op_time -r", "The slowest first.");
+    tstop_report_offer(&console->page, "ls", "The source files, each with the time of its lines.");
     return TSTOP_OK;
 }
 

@@ -19,5 +19,13 @@ void tstop_reply_error(tstop_text *out, const json_t *id, int code, const tstop_
     out->failed |= !message;
     tstop_json_write(out, message);
     json_decref(message);
-    tstop_text_format(out, ",\"data\":{\"status\":\"%s\"}}}", tstop_status_name(tstop_error_status(err)));
+    tstop_text_format(out, ",\"data\":{\"status\":\"%s\"", tstop_status_name(tstop_error_status(err)));
+    if (err->offer_count > 0) {
+        json_t *commands = tstop_json_texts(err->offers, err->offer_count);
+        out->failed |= !commands;
+        tstop_text_append(out, ",\"commands\":");
+        tstop_json_write(out, commands);
+        json_decref(commands);
+    }
+    tstop_text_append(out, "}}}");
 }

@@ -79,6 +79,16 @@ tstop_status tstop_session_resume(tstop_session *session, const Tstop__Resume *r
     return status;
 }
 
+void tstop_session_keep_stop(tstop_session *session) {
+    tstop_keeping_hurry(session, tstop_clock_now());
+}
+
+void tstop_session_leave_stop(tstop_session *session, uint64_t stop_id) {
+    tstop_lock(&session->lock);
+    if (is_at(session, stop_id)) tstop_session_enter_locked(session, TSTOP_SESSION_RUNNING, NULL);
+    tstop_unlock(&session->lock);
+}
+
 tstop_status tstop_session_ask(tstop_session *session, Tstop__ServerMessage request,
                                Tstop__ProbeMessage__BodyCase expected, Tstop__ProbeMessage **answer,
                                tstop_error *err) {

@@ -33,12 +33,14 @@ typedef enum {
     TSTOP_CANCELLED = 15,   /* a person or a signal ended it */
 } tstop_status;
 
-enum { TSTOP_MESSAGE_SIZE = 1024 };
+enum { TSTOP_MESSAGE_SIZE = 1024, TSTOP_MOST_OFFERS = 10 };
 
 typedef struct {
     tstop_status status;
     char message[TSTOP_MESSAGE_SIZE]; /* a longer one is cut between characters, and ends in "..." */
     size_t row, rows; /* if `rows` is not 0, the cause lies in this row of a batch of so many */
+    const char *offers[TSTOP_MOST_OFFERS]; /* commands that the message lists as ways out */
+    size_t offer_count;
 } tstop_error;
 
 /* A stable name in lower case, such as "not_found". */
@@ -53,6 +55,8 @@ TSTOP_PRINTF(3, 4) void tstop_error_set_errno(tstop_error *err, int number, cons
 TSTOP_PRINTF(2, 3) void tstop_error_prefix(tstop_error *err, const char *format, ...);
 /* Puts TEXT after the message. */
 TSTOP_PRINTF(2, 3) void tstop_error_append(tstop_error *err, const char *format, ...);
+/* Adds a line with a command and what it does. `command` is never freed. */
+void tstop_error_offer(tstop_error *err, const char *command, const char *does);
 
 static inline tstop_status tstop_error_status(const tstop_error *err) {
     return err->status == TSTOP_OK ? TSTOP_INVALID : err->status;

@@ -74,6 +74,11 @@ static tstop_status check_request(const tstop_link *link, const Tstop__ServerMes
     return TSTOP_OK;
 }
 
+static bool waits_for_run(const Tstop__ServerMessage *message) {
+    return message->body_case == TSTOP__SERVER_MESSAGE__BODY_LIST_HYPERPARAMETERS ||
+           (message->body_case == TSTOP__SERVER_MESSAGE__BODY_APPLY && message->apply->stop_id == 0);
+}
+
 void tstop_conversation_route(tstop_link *link, tstop_request request) {
     tstop_error err;
     if (check_request(link, request.message, &err) != TSTOP_OK) {
@@ -84,6 +89,12 @@ void tstop_conversation_route(tstop_link *link, tstop_request request) {
         tstop_conversation_conclude(link, request, NULL);
     } else if (link->held.stop) {
         link->inbox[link->inbox_count++] = request;
+    } else if (waits_for_run(request.message) && link->is_closing) {
+        tstop_error_set(&err, TSTOP_STATE, "the job has ended, so nothing was changed");
+        tstop_conversation_conclude(link, request, &err);
+    } else if (waits_for_run(request.message)) {
+        link->inbox[link->inbox_count++] = request;
+        link->has_waiting = true;
     } else {
         tstop_error_set(&err, TSTOP_STATE, "the job is running, so that stop is over. Pause it first");
         tstop_conversation_conclude(link, request, &err);

@@ -49,6 +49,12 @@ static void unlock_and_wake(tstop_link *link) {
     tstop_socket_wake(link->socket);
 }
 
+static tstop_request take_request(tstop_link *link) {
+    tstop_request first = link->inbox[0];
+    memmove(link->inbox, link->inbox + 1, --link->inbox_count * sizeof *link->inbox);
+    return first;
+}
+
 /* A server that has known the job may be restarting. Any other gets one more try. */
 static bool is_hopeless(const tstop_link *link, uint64_t failed_before) {
     return link->failed_dials > failed_before && (!link->has_attached || link->state == TSTOP_LINK_REFUSED);
@@ -61,6 +67,8 @@ void tstop_link_close(tstop_link *link, Tstop__Goodbye *goodbye) {
     tstop_metrics_flush(&link->metrics, &link->outbox, true);
     tstop_conversation_send_instruments(link);
     link->rack = NULL;
+    link->is_closing = true;
+    for (size_t left = link->inbox_count; left > 0; left--) tstop_conversation_route(link, take_request(link));
     tstop_conversation_send(link, TSTOP_PROBE_MESSAGE(GOODBYE, goodbye, goodbye));
     link->hello.stop_id = 0;
     uint64_t failed_before = link->failed_dials;
@@ -147,12 +155,6 @@ void tstop_link_extend(tstop_link *link, double deadline) {
     tstop_unlock(&link->monitor);
 }
 
-static tstop_request take_request(tstop_link *link) {
-    tstop_request first = link->inbox[0];
-    memmove(link->inbox, link->inbox + 1, --link->inbox_count * sizeof *link->inbox);
-    return first;
-}
-
 void tstop_link_release(tstop_link *link, const tstop_request *resume) {
     if (!link) return;
     tstop_lock(&link->monitor);
@@ -163,8 +165,17 @@ void tstop_link_release(tstop_link *link, const tstop_request *resume) {
         tstop_conversation_send(link, TSTOP_PROBE_MESSAGE(RESUMED, resumed, &resumed));
     link->held = (tstop_stop_messages){0};
     link->hello.stop_id = 0;
-    while (link->inbox_count) tstop_conversation_route(link, take_request(link));
+    for (size_t left = link->inbox_count; left > 0; left--) tstop_conversation_route(link, take_request(link));
     unlock_and_wake(link);
+}
+
+bool tstop_link_take_waiting(tstop_link *link, tstop_request *out) {
+    if (!link || !link->has_waiting) return false;
+    tstop_lock(&link->monitor);
+    bool has_one = link->has_waiting = link->inbox_count > 0;
+    if (has_one) *out = take_request(link);
+    tstop_unlock(&link->monitor);
+    return has_one;
 }
 
 static void sleep_until(double deadline) {

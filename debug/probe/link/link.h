@@ -68,6 +68,9 @@ typedef struct {
 /* Sleeps until a request comes, which the caller must answer. Returns false at the deadline, or if the server
  * has asked the job to end. */
 bool tstop_link_next(tstop_link *link, double deadline, tstop_request *out);
+/* For a running job: a request that waits for its next run, which the caller must answer. It takes no lock
+ * while there is none. */
+bool tstop_link_take_waiting(tstop_link *link, tstop_request *out);
 /* Each frees the request. tstop_link_conclude answers Done if `failure` is NULL. */
 void tstop_link_answer(tstop_link *link, tstop_request request, Tstop__ProbeMessage answer);
 void tstop_link_conclude(tstop_link *link, tstop_request request, const tstop_error *failure);

@@ -17,6 +17,7 @@ struct tstop_link {
     tstop_socket *socket;
 
     _Atomic tstop_wish wish;
+    _Atomic bool has_waiting; /* the inbox may hold a request for the running job */
     double waited; /* the job's thread's own: see tstop_link_shorten_close */
 
     tstop_monitor monitor; /* guards all that follows, except recording in `metrics` */
@@ -25,7 +26,7 @@ struct tstop_link {
     uint64_t failed_dials;
     uint64_t sent_lines; /* how many had been logged when this connection last carried the log */
     uint64_t sent_graph; /* the id of the latest that this connection has carried, or 0 */
-    bool owes_hello, has_attached, has_warned_away, has_warned_refused;
+    bool owes_hello, has_attached, has_warned_away, has_warned_refused, is_closing;
     Tstop__Hello hello;
     tstop_rack *rack; /* NULL once the job has ended, which the socket's thread may outlive */
     tstop_outbox outbox;

@@ -7,14 +7,6 @@
 #include "engine/node.h"
 #include "engine/stepping.h"
 
-/* A value that arrives in parts. */
-typedef struct {
-    uint64_t id;
-    tstop_value target; /* no value if there is none */
-    tstop_tensor tensor;
-    size_t bytes, received;
-} tstop_upload;
-
 /* What the Resume that ended the last stop asked for, beside its mode. */
 typedef struct {
     int64_t position;
@@ -39,7 +31,6 @@ struct tstop_stepper {
     tstop_stepper_move move;
 };
 
-void tstop_upload_release(tstop_upload *upload);
 /* The message lives in `arena`. */
 TSTOP_MUST_USE tstop_status tstop_stepper_describe(const tstop_stepper *stepper, tstop_arena *arena,
                                                    Tstop__Stepper **out, tstop_error *err);

@@ -1,4 +1,5 @@
 /* Variables, noise, their initializers, and the dense layer. */
+#include "engine/graph/builder.h"
 #include "engine/layers/layer.h"
 #include "engine/spec/library/family.h"
 
@@ -12,6 +13,13 @@ static tstop_value build_random(const tstop_call_site *site, const tstop_argumen
 static tstop_value build_variable(const tstop_call_site *site, const tstop_argument *arguments) {
     tstop_variable_options options = {.frozen = arguments[2].is_given && !arguments[2].integer};
     return tstop_variable_at(site->g, site->source, build_random(site, arguments), &options);
+}
+
+static tstop_value build_hyperparameter(const tstop_call_site *site, const tstop_argument *arguments) {
+    const char *name = tstop_scope_step_outside(site->g, "hyperparameter");
+    tstop_value value = tstop_hyperparameter_at(site->g, site->source, name, arguments[0].number);
+    tstop_scope_end(site->g);
+    return value;
 }
 
 static tstop_value build_dense(const tstop_call_site *site, const tstop_argument *arguments) {
@@ -34,6 +42,7 @@ const tstop_function tstop_spec_variables[] = {
           MAY_HAVE("biases", INITIALIZER)),
     LAYER("variable", build_variable, NEEDS("shape", INTEGERS), MAY_HAVE("initializer", INITIALIZER),
           MAY_HAVE("trainable", FLAG)),
+    FUNCTION("hyperparameter", build_hyperparameter, NEEDS("value", NUMBER)),
     INITIALIZER("uniform", "limit", TSTOP_INIT_UNIFORM),
     INITIALIZER("normal", "deviation", TSTOP_INIT_NORMAL),
     INITIALIZER("truncated_normal", "deviation", TSTOP_INIT_TRUNCATED_NORMAL),

@@ -4,7 +4,21 @@ import type { Methods, Notification } from "./types";
 /** `stale`: the server is out of reach, and the client keeps trying. `refused`: the token is wrong, and it has stopped. */
 export type ConnectionState = "connecting" | "live" | "stale" | "refused";
 
-type Answer = { id: number; result: unknown } | { id: number; error: { message: string } };
+type Answer = { id: number; result: unknown } | { id: number; error: { message: string; data?: Offers } };
+
+interface Offers {
+  commands?: string[];
+}
+
+/** A call that the server refused. `commands` are those that the message lists as ways out. */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly commands: readonly string[] = [],
+  ) {
+    super(message);
+  }
+}
 
 interface PendingCall {
   resolve(result: unknown): void;
@@ -101,7 +115,7 @@ export class ApiClient {
     }
     const call = this.pending.get(message.id);
     this.pending.delete(message.id);
-    if ("error" in message) call?.reject(new Error(message.error.message));
+    if ("error" in message) call?.reject(new Refusal(message.error.message, message.error.data?.commands));
     else call?.resolve(message.result);
   }
 

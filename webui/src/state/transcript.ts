@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { Refusal } from "../api/client";
 import type { CommandRecord, RichText } from "../api/types";
 import { messageOf } from "../lib/format";
 
@@ -29,6 +30,19 @@ function isWaiting(entry: Entry): boolean {
   return isOwn(entry) && entry.outcome === null;
 }
 
+/** Each way out has a line of its own, on which it stands between two spaces and two more. */
+function withLinks({ message, commands }: Refusal): RichText {
+  return message.split("\n").map((text) => {
+    const command = commands.find((each) => text.startsWith(`  ${each}  `));
+    if (command === undefined) return [{ text, style: "error" }];
+    return [
+      { text: "  " },
+      { text: command, style: "name", command },
+      { text: text.slice(2 + command.length), style: "dim" },
+    ];
+  });
+}
+
 /** What one session's console shows. Commands do not queue, so `pause` can be sent while `run` waits. */
 export class Transcript {
   readonly entries = signal<readonly Entry[]>([]);
@@ -44,7 +58,8 @@ export class Transcript {
     this.put({ id, line, outcome: null });
     const outcome = await answer.then(
       (rich) => ({ rich }),
-      (error: unknown) => ({ error: messageOf(error) }),
+      (error: unknown) =>
+        error instanceof Refusal && error.commands.length > 0 ? { rich: withLinks(error) } : { error: messageOf(error) },
     );
     this.put({ id, line, outcome });
   }
