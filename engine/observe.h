@@ -31,6 +31,26 @@ void tstop_run_prepare_check(tstop_run *run);
  * would make its variable non-finite, else no value. It is exact, and cheap while all is well. */
 TSTOP_MUST_USE tstop_status tstop_run_find_damage(tstop_run *run, tstop_value *damage, tstop_error *err);
 
+/* In before_run: the coming compute shows `look` the first output of each node that it runs, before the
+ * memory is used again. It leaves out those that a fused node writes over at once. */
+typedef struct {
+    void (*look)(void *state, const tstop_node *node, const tstop_tensor *output);
+    void *state;
+} tstop_tap;
+
+void tstop_run_tap(tstop_run *run, tstop_tap tap);
+
+/* NULL unless the run trains. */
+const tstop_node *tstop_run_train_op(const tstop_run *run);
+
+typedef struct {
+    const tstop_node *variable;
+    const tstop_tensor *weights, *gradient, *learning_rate; /* the last two only after compute */
+} tstop_trained;
+
+/* Goes through the variables that the run's optimiser updates, under any plan. Start `*cursor` at 0. */
+bool tstop_run_next_trained(const tstop_run *run, size_t *cursor, tstop_trained *out);
+
 /* As tstop_runner_choose_draw set it. */
 int64_t tstop_run_draw(const tstop_run *run);
 /* What the caller asked for. */

@@ -35,5 +35,12 @@ void cli_session_describe(const json_t *session, const cli_screen *screen, tstop
         cli_screen_line(screen, out, cli_field_is(session, "state", "finished") ? "heading" : "error",
                         "The job %s %s, at step %" JSON_INTEGER_FORMAT ".",
                         cli_session_has_ended(session) ? "has" : "is", state, step);
+    const json_t *warnings = json_object_get(session, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const json_t *warning = json_array_get(warnings, i);
+        cli_screen_line(screen, out, "warning", "%s at step %" JSON_INTEGER_FORMAT ": %s",
+                        cli_field(warning, "rule"), json_integer_value(json_object_get(warning, "step")),
+                        cli_field(warning, "summary"));
+    }
     if (*message) cli_screen_line(screen, out, "warning", "%s", message);
 }

@@ -20,6 +20,7 @@ static void probe_free(tstop_probe *probe) {
     tstop_journal_release(&probe->journal);
     tstop_lookout_release(&probe->lookout);
     tstop_repair_release(&probe->repair);
+    tstop_rules_free(probe->rules);
     tstop_graph_index_release(&probe->graph_index);
     tstop_watchlist_release(&probe->watchlist);
     tstop_arena_release(&probe->incident_arena);
@@ -53,10 +54,12 @@ static void dial(tstop_probe *probe) {
         .mode = mode_names[options->mode],
         .first_stop = options->paused,
         .rack = probe->lookout.rack,
+        .book = tstop_rules_book(probe->rules),
     };
     tstop_error problem;
     if (link.url && *link.url && tstop_link_open(&link, &probe->link, &problem) != TSTOP_OK)
         tstop_warn("%s. Training goes on unwatched", problem.message);
+    tstop_rules_start(probe->rules, probe->link);
 }
 
 void tstop_probe_enter(tstop_probe *probe, const tstop_graph *g) {
@@ -65,6 +68,7 @@ void tstop_probe_enter(tstop_probe *probe, const tstop_graph *g) {
     probe->is_described = false;
     probe->lookout.has_left_graph = g != probe->held_graph;
     tstop_rack_bind(probe->lookout.rack, g);
+    tstop_rules_enter(probe->rules, g);
 }
 
 tstop_status tstop_probe_begin(tstop_probe *probe, tstop_runner *runner, tstop_error *err) {
@@ -73,6 +77,7 @@ tstop_status tstop_probe_begin(tstop_probe *probe, tstop_runner *runner, tstop_e
     bool is_first = !probe->lookout.rack;
     if (is_first) {
         TSTOP_TRY(check_options(options, err));
+        if (!probe->rules) TSTOP_TRY(tstop_rules_new(&probe->rules, err));
         TSTOP_TRY(tstop_rack_new(options->filters, options->filter_count, &probe->lookout.rack, err));
     }
     tstop_probe_enter(probe, tstop_runner_graph(runner));
@@ -133,6 +138,7 @@ tstop_status tstop_debugger_check_replay(const tstop_debugger *debugger, tstop_e
 void tstop_debugger_close(tstop_debugger *debugger, const tstop_error *failure) {
     tstop_probe *probe = debugger;
     if (!probe) return;
+    tstop_rules_stop(probe->rules);
     if (probe->skipped_steps)
         tstop_inform("Skipped %" PRIu64 " bad step%s in all.", probe->skipped_steps,
                      probe->skipped_steps == 1 ? "" : "s");

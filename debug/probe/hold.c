@@ -107,7 +107,8 @@ static tstop_status accept_resume(const held_job *job, const Tstop__Resume *resu
     Tstop__Change skip = TSTOP__CHANGE__INIT;
     skip.kind = TSTOP__CHANGE__KIND__SKIP;
     skip.who = resume->client;
-    if (resume->mode == TSTOP__RESUME__MODE__SKIP) TSTOP_TRY(tstop_probe_change(probe, probe->repair.run, &skip, NULL, err));
+    if (resume->mode == TSTOP__RESUME__MODE__SKIP)
+        TSTOP_TRY(tstop_probe_change(probe, probe->repair.run, &skip, NULL, err));
     if (resume->mode == TSTOP__RESUME__MODE__END && !job->capture->stop.parting)
         tstop_journal_add_stop(&probe->journal, probe->link, resume->client, job->capture->stop.run->step);
     return TSTOP_OK;
@@ -179,12 +180,15 @@ static bool attend(tstop_probe *probe, tstop_run_capture *capture, double deadli
     probe->stop_count = capture->stop.id;
     probe->held_graph = probe->running_graph;
     tstop_stop_messages messages = {&probe->graph, capture->parts, capture->part_count, &capture->stop};
+    tstop_rules_rest(probe->rules, true);
     tstop_link_hold(probe->link, messages, job.deadline);
 
     tstop_request request;
     bool is_resumed = false;
-    while (!is_resumed && !job.was_changed && await_request(probe, job.deadline, &request)) is_resumed = serve(&job, request);
+    while (!is_resumed && !job.was_changed && await_request(probe, job.deadline, &request))
+        is_resumed = serve(&job, request);
     tstop_link_release(probe->link, is_resumed ? &request : NULL);
+    tstop_rules_rest(probe->rules, false);
     return is_resumed || job.was_changed;
 }
 

@@ -53,6 +53,7 @@ static tstop_status before_run(void *state, tstop_run *run, tstop_error *err) {
         if (tstop_run_was_abandoned(run)) return TSTOP_OK;
     }
     tstop_repair_begin_compute(probe);
+    tstop_rules_prepare(probe->rules, run);
     tstop_lookout_prepare(&probe->lookout, run, probe->link);
     /* A watched run too is computed by the fast plan first, so that it can commit even if its tensors do not
      * all fit in memory. */
@@ -63,6 +64,11 @@ static tstop_status before_run(void *state, tstop_run *run, tstop_error *err) {
 static void record_loss(const tstop_probe *probe, const tstop_run *run) {
     const tstop_tensor *loss = probe->link ? tstop_run_tensor(run, tstop_run_loss(run)) : NULL;
     if (loss) tstop_link_record(probe->link, tstop_run_step(run), tstop_tensor_get(loss, 0));
+}
+
+/* Every rule that fires comes here, before the commit of a finite step. */
+static void heed(tstop_probe *probe, const tstop_finding *finding) {
+    tstop_rules_warn(probe->rules, finding);
 }
 
 /* A stop may send the run into the stepper, which may end in another stop, and so on. */
@@ -91,14 +97,25 @@ static tstop_status before_commit(void *state, tstop_run *run, tstop_error *err)
     if (journal->is_replay && journal->course.skips_bad_steps) occasion.on_damage = TSTOP_ON_NAN_SKIP;
     tstop_lookout_record(&probe->lookout, run, probe->link);
     if (tstop_run_is_training(run) && !tstop_run_was_skipped(run)) {
-        record_loss(probe, run);
         TSTOP_TRY(tstop_run_find_damage(run, &occasion.damage, err));
+        tstop_rules_check(probe->rules, run, !occasion.damage.node);
+        record_loss(probe, run);
+        for (tstop_finding finding; !occasion.damage.node && tstop_rules_next(probe->rules, &finding);)
+            heed(probe, &finding);
     }
     bool is_watched = tstop_control_count_run(&probe->control, tstop_run_is_training(run));
     if (is_watched) occasion.reason = TSTOP__STOP__REASON__RUN;
     bool has_match = tstop_lookout_inspect(&probe->lookout, run, &occasion.reason);
     TSTOP_TRY(judge(probe, run, occasion, is_watched || has_match, err));
-    if (is_steered && !tstop_run_was_abandoned(run)) tstop_journal_add_commit(&probe->journal, probe->link, run);
+    if (is_steered && !tstop_run_was_abandoned(run))
+        tstop_journal_add_commit(&probe->journal, probe->link, run);
+    return TSTOP_OK;
+}
+
+static tstop_status after_run(void *state, tstop_run *run, tstop_error *err) {
+    (void)err;
+    tstop_probe *probe = state;
+    tstop_rules_finish(probe->rules, run);
     return TSTOP_OK;
 }
 
@@ -127,6 +144,7 @@ tstop_hook tstop_debugger_hook(tstop_debugger *debugger) {
                         .before_step = before_step,
                         .before_run = before_run,
                         .before_commit = before_commit,
+                        .after_run = after_run,
                         .end = end,
                         .after_evaluation = after_evaluation};
 }
@@ -149,6 +167,7 @@ tstop_hook tstop_debug_hook(const tstop_debug_options *options) {
                         .before_step = before_step,
                         .before_run = before_run,
                         .before_commit = before_commit,
+                        .after_run = after_run,
                         .end = end_and_close,
                         .after_evaluation = after_evaluation};
 }

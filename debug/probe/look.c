@@ -30,7 +30,7 @@ static tstop_status diagnose(tstop_probe *probe, tstop_run *run, const tstop_vie
                              bool is_observed, tstop_error *err) {
     const tstop_view_tensor *tensor = tstop_view_output(view, damage.node->id, (size_t)damage.output);
     tstop_arena *arena = &probe->incident_arena;
-    const tstop_vitals *vitals = &(tstop_vitals){0};
+    const tstop_vitals *vitals = tstop_rules_vitals(probe->rules);
     Tstop__Incident *incident;
     tstop_error obstacle;
     tstop_status status = is_observed && tensor

@@ -15,8 +15,9 @@
 #include "debug/probe/instruments/lookout.h"
 #include "debug/probe/journal/journal.h"
 #include "debug/probe/link/link.h"
-#include "debug/probe/rewind/rewind.h"
 #include "debug/probe/repair/state.h"
+#include "debug/probe/rewind/rewind.h"
+#include "debug/probe/rules/rules.h"
 
 typedef struct tstop_stepper tstop_stepper;
 
@@ -25,6 +26,7 @@ typedef struct tstop_debugger {
     tstop_link *link;            /* NULL with no server */
     tstop_control control;
     tstop_lookout lookout;
+    tstop_rules *rules; /* NULL until the first call begins */
     uint64_t stop_count, skipped_steps;
     bool holds_first_run;
     struct timespec started;

@@ -43,12 +43,23 @@ tstop_status tstop_plan_run_node(tstop_plan_node *planned, tstop_pool *pool, tst
     return tstop_operations_run(&(tstop_operation *){&planned->operation}, 1, pool, err);
 }
 
+static void show_outputs(const tstop_plan_node *leader, tstop_tap tap) {
+    for (const tstop_plan_node *member = leader; member; member = member->follower) {
+        const tstop_plan_tensor *output = &member->outputs[0];
+        bool is_whole = true;
+        for (const tstop_plan_node *later = member->follower; later; later = later->follower)
+            is_whole &= later->outputs[0].buffer != output->buffer;
+        if (is_whole) tap.look(tap.state, member->node, output->tensor);
+    }
+}
+
 tstop_status tstop_plan_compute(tstop_plan *plan, const tstop_compute_args *args, tstop_error *err) {
     tstop_plan_rewind(plan, args);
     bool is_timed = plan->request.is_observed;
     double start = is_timed ? tstop_clock_now() : 0, elapsed = 0;
     for (tstop_plan_node *planned = plan->nodes; planned < plan->nodes + plan->count; planned++) {
         TSTOP_TRY(tstop_plan_run_node(planned, args->pool, err));
+        if (args->tap.look && planned->role == TSTOP_ROLE_LEADER) show_outputs(planned, args->tap);
         if (!is_timed) continue;
         double end = planned->role == TSTOP_ROLE_LEADER ? tstop_clock_now() - start : elapsed;
         planned->timing = (tstop_timing){.start = elapsed, .duration = end - elapsed};

@@ -134,6 +134,9 @@ static void place_update(const tstop_plan *plan, tstop_plan_node *update) {
     if (plan->request.is_lean) return;
     if (plan->request.is_observed || !can_defer(update)) {
         for (size_t i = 0; i < node->output_count; i++) update->outputs[i].is_pinned = true;
+        /* Hooks read its gradient and its rate. */
+        for (size_t i = node->output_count; i < node->input_count; i++)
+            update->inputs[i]->storage->is_pinned = true;
         return;
     }
     update->role = TSTOP_ROLE_DEFERRED;

@@ -117,6 +117,7 @@ typedef struct {
     const tstop_tensor *const *feeds; /* by node id */
     int64_t step, draw;
     tstop_gauging gauging;
+    tstop_tap tap; /* optional */
     tstop_pool *pool;
 } tstop_compute_args;
 

@@ -76,6 +76,26 @@ void tstop_run_prepare_check(tstop_run *run) {
     run->prepares_check = true;
 }
 
+void tstop_run_tap(tstop_run *run, tstop_tap tap) {
+    if (run->stage == TSTOP_RUN_BEFORE_COMPUTE) run->tap = tap;
+}
+
+const tstop_node *tstop_run_train_op(const tstop_run *run) {
+    return run->train_op;
+}
+
+bool tstop_run_next_trained(const tstop_run *run, size_t *cursor, tstop_trained *out) {
+    while (run->train_op && *cursor < run->train_op->control_count) {
+        const tstop_node *node = run->train_op->controls[(*cursor)++];
+        if (!node->op->applies_gradient) continue;
+        tstop_plan_tensor *const *inputs = run->plan->by_id[node->id]->inputs;
+        *out = (tstop_trained){node->inputs[0].node, tstop_runner_variable(run->runner, node->inputs[0]),
+                               inputs[node->output_count]->tensor, inputs[node->output_count + 1]->tensor};
+        return true;
+    }
+    return false;
+}
+
 static tstop_status require_before_commit(const tstop_run *run, const char *action, tstop_error *err) {
     if (run->stage == TSTOP_RUN_BEFORE_COMMIT) return TSTOP_OK;
     return tstop_fail(err, TSTOP_STATE,

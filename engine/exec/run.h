@@ -19,6 +19,7 @@ struct tstop_run {
     tstop_run_stage stage;
     tstop_plan_kind kind;
     tstop_plan *plan; /* borrowed from the cache */
+    tstop_tap tap;    /* until the first compute */
     bool prepares_check, is_skipped;
 };
 

@@ -122,6 +122,8 @@ tstop_compute_args tstop_run_compute_args(const tstop_run *run) {
 
 tstop_status tstop_run_compute(tstop_run *run, tstop_plan_kind kind, tstop_error *err) {
     tstop_compute_args args = tstop_run_compute_args(run);
+    args.tap = run->tap;
+    run->tap = (tstop_tap){0};
     if (run->prepares_check) args.gauging = TSTOP_GAUGE_GRADIENTS;
     if (kind == TSTOP_PLAN_SCANNED) args.gauging = TSTOP_GAUGE_ALL;
     tstop_plan *plan;

@@ -14,6 +14,7 @@ GROUPS = {  # in the order of the help
     "tensors": "Tensors",
     "graph": "Graph, source and timing",
     "filters": "Filters, breakpoints and watches",
+    "rules": "Rules and policies",
     "stepper": "Stepper",
     "console": "Console",
 }

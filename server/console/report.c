@@ -6,6 +6,7 @@
 #include "debug/trace/convert.h"
 #include "server/console/filters.h"
 #include "server/console/instruments.h"
+#include "server/console/rules.h"
 #include "server/console/stepper.h"
 #include "server/console/tensors.h"
 #include "server/console/ways_out.h"
@@ -95,7 +96,8 @@ void tstop_report_incident(tstop_console *console, const Tstop__Incident *incide
     }
     tstop_page_end_line(page);
     tstop_way_out ways[TSTOP_MOST_WAYS_OUT];
-    for (size_t i = 0, count = tstop_list_ways_out(console, ways); i < count; i++) tstop_report_offer(page, ways[i].command, ways[i].does);
+    for (size_t i = 0, count = tstop_list_ways_out(console, ways); i < count; i++)
+        tstop_report_offer(page, ways[i].command, ways[i].does);
 }
 
 static void write_coming_run(tstop_console *console) {
@@ -104,7 +106,8 @@ static void write_coming_run(tstop_console *console) {
     if (tstop_session_can(console->session, "watch"))
         tstop_report_offer(&console->page, "run", "Do this run, and list its tensors.");
     if (tstop_session_can(console->session, "filter"))
-        tstop_report_offer(&console->page, "run -f has_inf_or_nan", "Run until a tensor holds an Inf or a NaN.");
+        tstop_report_offer(&console->page, "run -f has_inf_or_nan",
+                           "Run until a tensor holds an Inf or a NaN.");
     tstop_report_offer(&console->page, "continue", "Train on.");
 }
 
@@ -123,6 +126,7 @@ static tstop_status write_stop(tstop_console *console, tstop_listing *listing, t
         write_coming_run(console);
     }
     /* Last, where a long list cannot push it out of sight. */
+    tstop_report_warnings(console);
     tstop_report_findings(console);
     if (stop->incident) tstop_report_incident(console, stop->incident);
     return TSTOP_OK;
@@ -165,6 +169,7 @@ tstop_status tstop_report_whereabouts(tstop_console *console, tstop_error *err) 
     if (console->view) TSTOP_TRY(write_stop(console, &listing, err));
     console->data = json_pack("{s:o, s:o}", "session", tstop_session_json(console->session), "tensors",
                               tstop_describe_listing(&listing));
+    if (!console->view) tstop_report_warnings(console);
     if (!console->view && console->data)
         write_ending(&console->page, json_object_get(console->data, "session"));
     return TSTOP_OK;

@@ -76,6 +76,17 @@ json_t *tstop_describe_evaluation(const Tstop__Evaluation *evaluation) {
     return json_pack("{sI so}", "step", (json_int_t)evaluation->step, "metrics", metrics);
 }
 
+static json_t *describe_measure(double value) {
+    return isnan(value) ? json_null() : tstop_json_number(value);
+}
+
+json_t *tstop_describe_warning(const Tstop__Warning *warning, uint32_t rank) {
+    return json_pack("{so sI sI so so so so}", "rule", tstop_json_text(warning->rule), "step",
+                     (json_int_t)warning->step, "rank", (json_int_t)rank, "subject",
+                     tstop_json_text_or_null(warning->subject), "value", describe_measure(warning->value),
+                     "limit", describe_measure(warning->limit), "summary", tstop_json_text(warning->summary));
+}
+
 json_t *tstop_describe_run(const Tstop__Run *run) {
     json_t *object = json_pack("{sI sI sb}", "number", (json_int_t)run->number, "step", (json_int_t)run->step,
                                "is_training", run->is_training);

@@ -9,6 +9,7 @@
 json_t *tstop_describe_summary(const tstop_summary *summary);
 json_t *tstop_describe_incident(const Tstop__Incident *incident);
 json_t *tstop_describe_evaluation(const Tstop__Evaluation *evaluation);
+json_t *tstop_describe_warning(const Tstop__Warning *warning, uint32_t rank);
 json_t *tstop_describe_run(const Tstop__Run *run);
 /* `deadline` is in seconds since 1970, or INFINITY. */
 json_t *tstop_describe_stop(const Tstop__Stop *stop, double deadline);

@@ -14,6 +14,8 @@ enum {
     MAX_INCIDENT_BYTES = 4 << 20,
     MAX_JOURNAL_ENTRY_BYTES = 256 << 10,
     MAX_EVALUATION_BYTES = 64 << 10,
+    MAX_WARNING_BYTES = 8 << 10,
+    MAX_SHOWN_WARNINGS = 64,
     MAX_EXIT_STATUS = 255
 };
 
@@ -151,6 +153,25 @@ static void apply_evaluation(const tstop_connection *connection, const Tstop__Ev
     tstop_session_save_locked(session, NULL, changes);
 }
 
+/* The session shows the latest of each rule. */
+static void apply_warning(const tstop_connection *connection, const Tstop__Warning *warning,
+                          tstop_changes *changes) {
+    json_t *described = tstop_describe_warning(warning, connection->rank);
+    if (!described) return;
+    tstop_session *session = connection->session;
+    const json_t *earlier = json_object_get(session->shown, "warnings");
+    json_t *shown = json_array();
+    for (size_t i = json_array_size(earlier) >= MAX_SHOWN_WARNINGS; i < json_array_size(earlier); i++) {
+        json_t *other = json_array_get(earlier, i);
+        if (!json_equal(json_object_get(other, "rule"), json_object_get(described, "rule")))
+            tstop_json_push(&shown, json_deep_copy(other));
+    }
+    tstop_json_push(&shown, json_deep_copy(described));
+    tstop_changes_add_event(changes, session->id, "warning", described);
+    tstop_session_show_locked(session, "warnings", shown);
+    tstop_session_save_locked(session, NULL, changes);
+}
+
 static void apply(const tstop_connection *connection, const Tstop__ProbeMessage *message,
                   tstop_changes *changes) {
     switch (message->body_case) {
@@ -163,6 +184,7 @@ static void apply(const tstop_connection *connection, const Tstop__ProbeMessage 
     case TSTOP__PROBE_MESSAGE__BODY_EVALUATION:
         apply_evaluation(connection, message->evaluation, changes);
         break;
+    case TSTOP__PROBE_MESSAGE__BODY_WARNING: apply_warning(connection, message->warning, changes); break;
     case TSTOP__PROBE_MESSAGE__BODY_SKIPPED:
         note_incident(connection->session, message->skipped, changes);
         break;
@@ -188,6 +210,9 @@ static tstop_status check_report(const tstop_connection *connection, const Tstop
     case TSTOP__PROBE_MESSAGE__BODY_EVALUATION:
         if (tstop__evaluation__get_packed_size(message->evaluation) <= MAX_EVALUATION_BYTES) return TSTOP_OK;
         return tstop_fail(err, TSTOP_LIMIT, "an evaluation may take %d KiB", MAX_EVALUATION_BYTES >> 10);
+    case TSTOP__PROBE_MESSAGE__BODY_WARNING:
+        if (tstop__warning__get_packed_size(message->warning) <= MAX_WARNING_BYTES) return TSTOP_OK;
+        return tstop_fail(err, TSTOP_LIMIT, "a warning may take %d KiB", MAX_WARNING_BYTES >> 10);
     case TSTOP__PROBE_MESSAGE__BODY_SKIPPED: return check_incident(message->skipped, err);
     default: return TSTOP_OK;
     }

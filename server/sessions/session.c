@@ -31,6 +31,7 @@ tstop_status tstop_session_new(tstop_registry *registry, const char *job_id, con
     session->shown = json_pack("{so ss sn s{} sf sn sn sn sn ss sn}", "name", tstop_json_text(name),
                                "framework", "engine", "host", "labels", "created", tstop_clock_wall(), "loss",
                                "message", "output", "incident", "mode", "train", "evaluation");
+    tstop_json_put(&session->shown, "warnings", json_array());
     tstop_status status = tstop_monitor_init(&session->lock, err);
     if (status == TSTOP_OK) status = tstop_session_grow_locked(session, 1, err);
     if (status == TSTOP_OK && !(session->job_id && session->shown)) status = tstop_fail_no_memory(err);

@@ -1,11 +1,13 @@
 #include "base/log.h"
 #include "debug/probe/instruments/lookout.h"
+#include "debug/probe/rules/series.h"
 #include "debug/trace/statistics.h"
 #include "engine/observe.h"
 
 void tstop_watches_announce(const tstop_instrument_list *list, tstop_link *link) {
-    const char *names[TSTOP_MAX_WATCHES * TSTOP_STATISTIC_COUNT];
-    size_t count = 0;
+    const char *names[TSTOP_VITAL_SERIES + TSTOP_MAX_WATCHES * TSTOP_STATISTIC_COUNT] = {
+        TSTOP_VITAL_SERIES_NAMES};
+    size_t count = TSTOP_VITAL_SERIES;
     tstop_arena arena = {0};
     for (size_t i = 0; i < list->count; i++) {
         if (list->items[i]->kind != TSTOP__INSTRUMENT__KIND__WATCH) continue;
@@ -25,7 +27,7 @@ void tstop_watch_prepare(tstop_instrument *watch, tstop_run *run) {
 }
 
 void tstop_watches_record(const tstop_instrument_list *list, const tstop_run *run, tstop_link *link) {
-    size_t first_series = 0;
+    size_t first_series = TSTOP_VITAL_SERIES;
     for (size_t i = 0; i < list->count; i++) {
         tstop_instrument *watch = list->items[i];
         if (watch->kind != TSTOP__INSTRUMENT__KIND__WATCH) continue;

@@ -22,6 +22,7 @@ static tstop_status start(tstop_link *link, const tstop_link_options *options, t
     link->hello.stop_id = options->first_stop;
     if (options->mode) link->hello.mode = (char *)options->mode; /* protobuf-c only reads it */
     link->rack = options->rack;
+    link->book = options->book;
     link->state = TSTOP_LINK_AWAY;
     return tstop_socket_open(&link->address, token, tstop_conversation_handlers(link), &link->socket, err);
 }
@@ -68,7 +69,9 @@ void tstop_link_close(tstop_link *link, Tstop__Goodbye *goodbye) {
     tstop_conversation_send_instruments(link);
     link->rack = NULL;
     link->is_closing = true;
-    for (size_t left = link->inbox_count; left > 0; left--) tstop_conversation_route(link, take_request(link));
+    for (size_t left = link->inbox_count; left > 0; left--)
+        tstop_conversation_route(link, take_request(link));
+    link->book = NULL;
     tstop_conversation_send(link, TSTOP_PROBE_MESSAGE(GOODBYE, goodbye, goodbye));
     link->hello.stop_id = 0;
     uint64_t failed_before = link->failed_dials;
@@ -165,7 +168,8 @@ void tstop_link_release(tstop_link *link, const tstop_request *resume) {
         tstop_conversation_send(link, TSTOP_PROBE_MESSAGE(RESUMED, resumed, &resumed));
     link->held = (tstop_stop_messages){0};
     link->hello.stop_id = 0;
-    for (size_t left = link->inbox_count; left > 0; left--) tstop_conversation_route(link, take_request(link));
+    for (size_t left = link->inbox_count; left > 0; left--)
+        tstop_conversation_route(link, take_request(link));
     unlock_and_wake(link);
 }
 

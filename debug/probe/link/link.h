@@ -7,6 +7,7 @@
 #define DEBUG_PROBE_LINK_LINK_H
 
 #include "debug/probe/instruments/rack.h"
+#include "debug/probe/rules/book.h"
 #include "protocol/wire.h"
 
 typedef struct tstop_link tstop_link;
@@ -16,6 +17,7 @@ typedef struct {
     const char *mode;    /* as in the Hello; it is never freed */
     uint64_t first_stop; /* the id of the stop that the job will start at, or 0 */
     tstop_rack *rack;    /* borrowed until the close */
+    tstop_book *book;    /* likewise */
 } tstop_link_options;
 
 /* Starts dialling. Fails only for bad options, or for want of memory or a thread. */

@@ -5,7 +5,7 @@
 #include "base/checked.h"
 #include "base/clock.h"
 
-/* About 200,000 steps. */
+/* About 100,000 steps. */
 enum { MAX_KEPT_BYTES = 4 << 20 };
 
 bool tstop_metrics_set_series(tstop_metrics *metrics, const char *const *names, size_t count) {

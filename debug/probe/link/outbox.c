@@ -49,6 +49,7 @@ tstop_status tstop_outbox_add(tstop_outbox *outbox, const Tstop__ProbeMessage *m
     item->steps = is_metrics ? message->metrics->n_steps : 0;
     item->is_kept = is_metrics || message->body_case == TSTOP__PROBE_MESSAGE__BODY_SKIPPED ||
                     message->body_case == TSTOP__PROBE_MESSAGE__BODY_JOURNAL ||
+                    message->body_case == TSTOP__PROBE_MESSAGE__BODY_WARNING ||
                     message->body_case == TSTOP__PROBE_MESSAGE__BODY_EVALUATION ||
                     message->body_case == TSTOP__PROBE_MESSAGE__BODY_GOODBYE;
     item->is_answer = message->command_id != 0;

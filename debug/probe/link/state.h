@@ -18,7 +18,7 @@ struct tstop_link {
 
     _Atomic tstop_wish wish;
     _Atomic bool has_waiting; /* the inbox may hold a request for the running job */
-    double waited; /* the job's thread's own: see tstop_link_shorten_close */
+    double waited;            /* the job's thread's own: see tstop_link_shorten_close */
 
     tstop_monitor monitor; /* guards all that follows, except recording in `metrics` */
     tstop_link_state state;
@@ -29,6 +29,7 @@ struct tstop_link {
     bool owes_hello, has_attached, has_warned_away, has_warned_refused, is_closing;
     Tstop__Hello hello;
     tstop_rack *rack; /* NULL once the job has ended, which the socket's thread may outlive */
+    tstop_book *book; /* likewise */
     tstop_outbox outbox;
     tstop_stop_messages held; /* its `stop` is NULL while the job runs */
     double deadline;
@@ -54,7 +55,9 @@ void tstop_conversation_route(tstop_link *link, tstop_request request);
 
 /* Answers the request and returns true, if it is about instruments. */
 bool tstop_conversation_serve_instruments(tstop_link *link, tstop_request request);
-/* Queues their list, unless the Hello tells all. */
+/* The same for rules. */
+bool tstop_conversation_serve_rules(tstop_link *link, tstop_request request);
+/* Queues the list of instruments, unless the Hello tells all. */
 void tstop_conversation_send_instruments(tstop_link *link);
 
 #endif

@@ -6,7 +6,7 @@
 
 typedef enum {
 #define TSTOP_RULE(id, name, threshold, window, meaning) TSTOP_RULE_##id,
-#include "debug/probe/rules/rules.def"
+#include "debug/trace/rules.def"
 #undef TSTOP_RULE
     TSTOP_BUILT_IN_RULES
 } tstop_rule_id;
