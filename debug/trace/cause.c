@@ -48,7 +48,7 @@ static tstop_status blame_size(tstop_trail *t, tstop_error *err) {
     tstop_cause *cause = t->cause;
     Tstop__Role role = t->source ? t->source->node->role : TSTOP__ROLE__ROLE_COMPUTED;
     bool has_trained = t->view->stop->run->step > 0;
-    cause->may_be_divergence = has_trained && role != TSTOP__ROLE__ROLE_FEED;
+    cause->may_be_divergence = has_trained && !t->is_outlier;
     if (role == TSTOP__ROLE__ROLE_FEED)
         cause->fix = tstop_arena_format(
             t->arena, t->is_outlier ? "Mend or skip that record, or clip %s" : "Scale %s down to about 1",
@@ -132,44 +132,50 @@ static tstop_status explain_domain(tstop_trail *t, const tstop_element *e, tstop
     return tstop_follow_operand(t, e, 0, TSTOP_WAS_OUT_OF_RANGE, err);
 }
 
-static tstop_status explain_forward(tstop_trail *t, const tstop_walk *walk, tstop_error *err) {
-    const tstop_element *e = &walk->origin;
+static tstop_status explain_fold(tstop_trail *t, const tstop_element *e, tstop_error *err) {
+    tstop_operand terms;
+    TSTOP_TRY(tstop_element_operand(t->view, e, 0, &terms, err));
+    if (terms.holds.count) {
+        t->cause->what = "overflowed";
+        return explain_overflow(t, e, err);
+    }
+    t->cause->kind = "mean_of_nothing";
+    if (tstop_op_is(e->tensor->node, "MaxPool AveragePool")) return TSTOP_OK;
+    t->cause->what = tstop_op_is(e->tensor->node, "ReduceMean")
+                         ? "took a mean over nothing, as its input is empty"
+                         : "had nothing to choose from, as its input is empty";
+    t->cause->fix = "Check the slice or the shape that left it empty";
+    return TSTOP_OK;
+}
+
+static tstop_status explain_batch_norm(tstop_trail *t, const tstop_element *e, tstop_error *err) {
+    enum { VARIANCE = 4 };
+    tstop_operand variance;
+    TSTOP_TRY(tstop_element_operand(t->view, e, VARIANCE, &variance, err));
+    if (variance.holds.highest.value >= 0) return explain_overflow(t, e, err);
+    conclude(t->cause, "running_statistics", "met a negative variance",
+             "Check where its moving variance was loaded from");
+    return tstop_follow_operand(t, e, VARIANCE, TSTOP_WAS_OUT_OF_RANGE, err);
+}
+
+static tstop_status explain_forward(tstop_trail *t, const tstop_element *e, const Tstop__Node *damage,
+                                    tstop_error *err) {
     const Tstop__Node *node = e->tensor->node;
     if (tstop_op_is(node, "Log Log1p")) return explain_log(t, e, err);
     if (tstop_op_is(node, "Div") && is_zero(e, 1)) return explain_division(t, e, 1, err);
     if (tstop_op_is(node, "Reciprocal Pow") && is_zero(e, 0)) return explain_division(t, e, 0, err);
     if (tstop_op_is(node, "Sqrt Pow Acos Asin") && isnan(e->value)) return explain_domain(t, e, err);
-    if (tstop_op_is(node, "ReduceMean ReduceMax ReduceMin MaxPool AveragePool")) {
-        tstop_operand terms;
-        TSTOP_TRY(tstop_element_operand(t->view, e, 0, &terms, err));
-        bool is_mean = tstop_op_is(node, "ReduceMean");
-        if (is_mean)
-            t->cause->what =
-                terms.holds.count ? "overflowed" : "took a mean over nothing, as its input is empty";
-        if (!terms.holds.count) {
-            conclude(t->cause, "mean_of_nothing", NULL,
-                     is_mean ? "Check the slice or the shape that left it empty" : NULL);
-            return TSTOP_OK;
-        }
-    }
-    if (tstop_op_is(node, "BatchNormalization")) {
-        enum { VARIANCE = 4 };
-        tstop_operand variance;
-        TSTOP_TRY(tstop_element_operand(t->view, e, VARIANCE, &variance, err));
-        if (variance.holds.highest.value < 0) {
-            conclude(t->cause, "running_statistics", "met a negative variance",
-                     "Check where its moving variance was loaded from");
-            return tstop_follow_operand(t, e, VARIANCE, TSTOP_WAS_OUT_OF_RANGE, err);
-        }
-    }
-    if (tstop_op_is(node, "Exp Expm1 Sinh Cosh")) {
+    if (tstop_op_is(node, "ReduceMean ReduceMax ReduceMin MaxPool AveragePool"))
+        return explain_fold(t, e, err);
+    if (tstop_op_is(node, "BatchNormalization")) return explain_batch_norm(t, e, err);
+    if (tstop_op_is(node, "Exp Expm1 Sinh Cosh"))
         conclude(t->cause, "exp_overflow", NULL,
                  "Clip its input, or use softmax, logsumexp or softplus, which do not overflow");
-    } else if (tstop_op_is(walk->path[0]->node, "ApplyMovingAverage")) {
-        const char *what = tstop_arena_format(
-            t->arena, "%s. The loss is finite, but the running statistics would not be", t->cause->what);
-        if (!what) return tstop_fail_no_memory(err);
-        conclude(t->cause, "running_statistics", what, NULL);
+    if (tstop_op_is(node, "PartialMoments BatchMoments")) {
+        t->cause->kind = "running_statistics";
+        if (tstop_op_is(damage, "ApplyMovingAverage"))
+            t->cause->what = "would spoil the running statistics though the loss is finite: a variance is "
+                             "more than its dtype holds";
     }
     return explain_overflow(t, e, err);
 }
@@ -192,8 +198,7 @@ static tstop_status explain_backward(tstop_trail *t, const tstop_element *e, tst
     if (node && !isfinite(forward.value)) {
         /* The loss did not see this value, but the gradient did. */
         ask_op(&forward, t->cause);
-        return explain_forward(t, &(tstop_walk){.path = &forward.tensor, .length = 1, .origin = forward},
-                               err);
+        return explain_forward(t, &forward, e->tensor->node, err);
     }
     if (node && tstop_op_is(node, "Sqrt Pow") && is_zero(&forward, 0)) {
         conclude(t->cause, "infinite_slope", "has an infinite slope at 0",
@@ -299,6 +304,6 @@ tstop_status tstop_find_cause(const tstop_view *view, const tstop_walk *walk, ts
     else if (node->phase == TSTOP__PHASE__PHASE_UPDATE)
         TSTOP_TRY(explain_update(&trail, origin, err));
     else
-        TSTOP_TRY(explain_forward(&trail, walk, err));
+        TSTOP_TRY(explain_forward(&trail, origin, walk->path[0]->node, err));
     return explain_unselected(&trail, walk, err);
 }

@@ -92,9 +92,11 @@ static tstop_status name_source(tstop_trail *t, const tstop_element *e, move *m,
     return say(t, m, err, "is %.6g%s", e->value, whereabouts(e->tensor));
 }
 
-static tstop_status find_largest(const tstop_view *view, const tstop_element *e, move *m, tstop_error *err) {
+/* Among the inputs [first, end). */
+static tstop_status find_largest(const tstop_view *view, const tstop_element *e, size_t first, size_t end,
+                                 move *m, tstop_error *err) {
     double largest = 0;
-    for (size_t i = 0; i < e->tensor->node->n_inputs; i++) {
+    for (size_t i = first; i < end; i++) {
         tstop_operand operand;
         TSTOP_TRY(tstop_element_operand(view, e, i, &operand, err));
         if (!operand.holds.finite || !tstop_dtype_is_float(operand.region.tensor->type.dtype)) continue;
@@ -110,17 +112,20 @@ static tstop_status find_largest(const tstop_view *view, const tstop_element *e,
 
 static tstop_status explain_large(tstop_trail *t, const tstop_element *e, move *m, tstop_error *err) {
     if (is_given(e->tensor)) return name_source(t, e, m, err);
-    /* Nothing before a small value is to blame for a large one, nor is the scale of what was normalised. */
+    /* Nothing before a small value is to blame for a large one. After a norm only gamma and beta can be. */
     if (fabs(e->value) <= 1) return TSTOP_OK;
-    if (fabs(e->value) < NOTABLE_SIZE &&
-        tstop_op_is(e->tensor->node, "LayerNormalization GroupNormalization BatchNormalization"))
-        return TSTOP_OK;
-    TSTOP_TRY(find_largest(t->view, e, m, err));
+    if (tstop_op_is(e->tensor->node, "LayerNormalization GroupNormalization BatchNormalization"))
+        return find_largest(t->view, e, 1, 3, m, err);
+    TSTOP_TRY(find_largest(t->view, e, 0, e->tensor->node->n_inputs, m, err));
     if (tstop_op_is(e->tensor->node, "Exp") && e->input_count)
         return say(t, m, err, "is %.6g, the exponential of %.6g", e->value, e->inputs[0]);
     if (m->tensor && m->flaw == TSTOP_WAS_ZERO && e->input_count)
         return say(t, m, err, "is %.6g, from a division by %.6g", e->value, e->inputs[e->input_count - 1]);
     return TSTOP_OK;
+}
+
+static const char *how_small(const tstop_element *e) {
+    return tstop_counts_as_zero(e->tensor, e->value) ? "underflowed" : "is tiny";
 }
 
 static tstop_status explain_softmax(tstop_trail *t, const tstop_element *e, const tstop_operand *row, move *m,
@@ -135,9 +140,10 @@ static tstop_status explain_softmax(tstop_trail *t, const tstop_element *e, cons
     }
     credit(t, TSTOP_BY_SOFTMAX);
     go_to(m, row, TSTOP_WAS_LARGE);
+    m->position =
+        fabs(logit.value) > fabs(row->holds.highest.value) ? logit.position : row->holds.highest.position;
     if (e->value == 1) return say(t, m, err, "rounded to 1 because its logit is far above the others");
-    return say(t, m, err, "underflowed because its logit is %.*g below the largest", gap < 1e6 ? 6 : 3,
-               round(gap));
+    return say(t, m, err, "%s because its logit is %.6g below the largest", how_small(e), round(gap));
 }
 
 /* For the functions that flatten out at 0, 1 or -1. It leaves `m` alone for any other. */
@@ -154,7 +160,7 @@ static tstop_status explain_saturation(tstop_trail *t, const tstop_element *e, m
     go_to(m, &input, TSTOP_WAS_LARGE);
     if (fabs(e->value) == 1)
         return say(t, m, err, "rounded to %g because its input is %.6g", e->value, input.holds.largest.value);
-    return say(t, m, err, "underflowed because its input is %.6g", input.holds.largest.value);
+    return say(t, m, err, "%s because its input is %.6g", how_small(e), input.holds.largest.value);
 }
 
 static tstop_status explain_cancellation(tstop_trail *t, const tstop_element *e, move *m, tstop_error *err) {
@@ -244,6 +250,6 @@ tstop_status tstop_follow_operand(tstop_trail *trail, const tstop_element *eleme
 
 tstop_status tstop_follow_largest(tstop_trail *trail, const tstop_element *element, tstop_error *err) {
     move first = {0};
-    TSTOP_TRY(find_largest(trail->view, element, &first, err));
+    TSTOP_TRY(find_largest(trail->view, element, 0, element->tensor->node->n_inputs, &first, err));
     return follow(trail, first, err);
 }

@@ -48,11 +48,14 @@ static bool apply(tstop_reach_rule *rule, tstop_reach *reach) {
            (reach->is_unread || tstop_slice_check(&reach->slice, reach->input, &unfit) == TSTOP_OK);
 }
 
-static tstop_region row_or_all(const tstop_element *element, const tstop_view_tensor *input) {
+static tstop_region row_or_all(const tstop_element *element, const attributes *known,
+                               const tstop_view_tensor *input) {
     const tstop_shape *from = &input->type.shape, *to = &element->tensor->type.shape;
     tstop_region region = {input, tstop_slice_all(from)};
-    if (input->node->per_sample && element->tensor->node->per_sample && from->rank > 0 && to->rank > 0 &&
-        from->dims[0] == to->dims[0])
+    const tstop_attr *axis = tstop_node_attr(&known->node, "axis");
+    bool mixes_rows = axis && (axis->integer == 0 || axis->integer == -to->rank);
+    if (!mixes_rows && input->node->per_sample && element->tensor->node->per_sample && from->rank > 0 &&
+        to->rank > 0 && from->dims[0] == to->dims[0])
         region.slice.axes[0] = (tstop_range){(int64_t)element->position / tstop_shape_stride(to, 0), 1, 1};
     return region;
 }
@@ -62,10 +65,10 @@ static tstop_status find_region(const tstop_view *view, const tstop_element *ele
                                 tstop_error *err) {
     const Tstop__Node *node = element->tensor->node;
     const tstop_reach_family *family = tstop_reach_family_of(node);
-    *out = row_or_all(element, input);
-    if (!family) return TSTOP_OK;
     attributes known;
     read_attributes(node, &known);
+    *out = row_or_all(element, &known, input);
+    if (!family) return TSTOP_OK;
     tstop_reach reach = begin(view, element, &known, input, which);
     tstop_reach_rule *rule = family->narrow;
     if (family->locate_selector && which == family->selector) {

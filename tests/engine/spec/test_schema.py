@@ -61,7 +61,11 @@ def test_the_program_prints_a_valid_schema_that_accepts_every_spec_of_ours(train
     printed = json.loads(trainstop("schema").stdout)
     jsonschema.Draft202012Validator.check_schema(printed)
     validator = jsonschema.Draft202012Validator(printed)
-    specs = [path.read_text() for folder in ("examples", "bench") for path in (ROOT / folder).glob("*.json")]
+    specs = [
+        path.read_text()
+        for folder in ("examples", "examples/faults", "bench")
+        for path in (ROOT / folder).glob("*.json")
+    ]
     assert len(specs) >= 3
     for text in [*specs, re.search(r"```json\n(.*?)```", MANUAL, re.S)[1]]:
         validator.validate(json.loads(text))
