@@ -401,6 +401,16 @@ CASES = {
         {"1e-50": "1e-8"},
         optimizer="adam(epsilon=1e-50)",
     ),
+    "divergence": Case(
+        "divergence",
+        "divergence",
+        ("forward", None, "loss"),
+        None,
+        None,
+        ["diverged", r"loss grew"],
+        "learning",
+        {'"learning_rate": 5': '"learning_rate": 0.05'},
+    ),
 }
 
 HEALTHY = {
