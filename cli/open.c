@@ -20,7 +20,7 @@ static const cli_option options[] = {
      .kind = CLI_TEXT,
      .offset = offsetof(open_flags, path),
      .required = true,
-     .help = "The folder that a job dumped to, one file of it, a checkpoint, or a model_dir"},
+     .help = "A bundle, the folder that a job dumped to, one file of it, a checkpoint, or a model_dir"},
     CLI_SERVER_OPTIONS,
 };
 
@@ -46,7 +46,7 @@ static int run(const void *parsed) {
 
 const cli_subcommand cli_open = {
     .name = "open",
-    .summary = "Serve a job's dumps or a checkpoint, and print the link.",
+    .summary = "Serve a bundle, a job's dumps or a checkpoint, and print the link.",
     .details =
         "If a server is already running on the data folder, the session is added to that one, which must be\n"
         "allowed to read PATH.",

@@ -8,7 +8,9 @@
 #include "debug/dump/values.h"
 #include "protocol/wire.h"
 
-enum { MAX_ANNEX_BYTES = 64 << 20, MAX_ANNEX_RECORDS = 1 << 16 };
+enum { MAX_ANNEX_RECORDS = 1 << 16 };
+
+const tstop_series_naming tstop_bundle_naming = {"bundle-", ".tsbundle", .digits = 6, .least = 1};
 
 static uint64_t seal_place(const tstop_dump_file *file) {
     return file->table + file->view->tensor_count * sizeof(tstop_dump_entry);
@@ -32,8 +34,9 @@ static tstop_status read_seal(const tstop_dump_file *file, tstop_bundle_seal *se
 static tstop_status walk_annex(const tstop_dump_file *file, const tstop_bundle_seal *seal,
                                tstop_annex_visitor *visit, void *state, tstop_error *err) {
     uint64_t next = seal_place(file) + sizeof *seal;
-    if (seal->start - next > MAX_ANNEX_BYTES)
-        return tstop_fail(err, TSTOP_LIMIT, "its history passes the limit of %d MiB", MAX_ANNEX_BYTES >> 20);
+    if (seal->start - next > TSTOP_MAX_ANNEX_BYTES)
+        return tstop_fail(err, TSTOP_LIMIT, "its history passes the limit of %d MiB",
+                          TSTOP_MAX_ANNEX_BYTES >> 20);
     for (size_t count = 0; next < seal->start; count++) {
         if (count > MAX_ANNEX_RECORDS)
             return tstop_fail(err, TSTOP_LIMIT, "its history passes the limit of %d records",

@@ -3,9 +3,11 @@
 #ifndef DEBUG_DUMP_BUNDLE_H
 #define DEBUG_DUMP_BUNDLE_H
 
+#include "base/series.h"
 #include "debug/dump/dump.h"
 
-#define TSTOP_BUNDLE_SUFFIX ".tsbundle"
+/* Of those that a job writes: bundle-000001.tsbundle. */
+extern const tstop_series_naming tstop_bundle_naming;
 
 /* The latest of each that a writer puts in. */
 enum { TSTOP_BUNDLE_STEPS = 2000, TSTOP_BUNDLE_JOURNAL_ENTRIES = 10000 };
@@ -17,8 +19,8 @@ typedef enum {
 } tstop_bundle_extent;
 
 /* For each of the view's tensors, whether its values belong in the bundle. NULL if memory runs out. */
-TSTOP_MUST_USE const bool *tstop_bundle_choose(const tstop_view *view, tstop_bundle_extent extent,
-                                               tstop_arena *arena);
+TSTOP_MUST_USE bool *tstop_bundle_choose(const tstop_view *view, tstop_bundle_extent extent,
+                                         tstop_arena *arena);
 
 /* Reads the whole file, and fails with TSTOP_CORRUPT unless it is a bundle, finished and undamaged. */
 TSTOP_MUST_USE tstop_status tstop_bundle_verify(const tstop_dump *bundle, tstop_error *err);

@@ -83,7 +83,7 @@ static void offer(choice *c, size_t position, bool with_weights, size_t *room) {
     *room -= bytes;
 }
 
-const bool *tstop_bundle_choose(const tstop_view *view, tstop_bundle_extent extent, tstop_arena *arena) {
+bool *tstop_bundle_choose(const tstop_view *view, tstop_bundle_extent extent, tstop_arena *arena) {
     choice c = {.view = view,
                 .is_wanted = tstop_arena_new(arena, bool, view->tensor_count),
                 .lineage = tstop_arena_new(arena, unsigned char, view->graph->message->n_nodes),

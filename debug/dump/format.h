@@ -26,6 +26,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 #define TSTOP_DUMP_MAGIC "\x89TSDUMP\n"
 #define TSTOP_BUNDLE_MAGIC "\x89TSBNDL\n"
 enum { TSTOP_DUMP_VERSION = 1, TSTOP_BUNDLE_VERSION = 1 };
+enum { TSTOP_MAX_ANNEX_BYTES = 64 << 20 };
 
 /* The values of both enums are pinned. */
 typedef enum { TSTOP_DUMP_UNFINISHED = 0, TSTOP_DUMP_COMPLETE = 1, TSTOP_DUMP_PARTIAL = 2 } tstop_dump_state;

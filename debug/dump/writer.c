@@ -32,11 +32,12 @@ typedef struct {
     char *chunk;
     tstop_quota_share *share; /* NULL for a bundle */
     int fd;
-    uint64_t size, table; /* of the file so far, and where its table starts */
-    uint64_t room;        /* the size that the disk allows */
-    uint64_t remaining;   /* bytes of values */
-    bool is_gone;         /* the view no longer gives values */
-    tstop_error disk;     /* the latest trouble with it, or TSTOP_OK */
+    uint64_t size, table;     /* of the file so far, and where its table starts */
+    uint64_t room;            /* the size that the disk allows */
+    uint64_t remaining;       /* bytes of values */
+    bool is_gone;             /* the view no longer gives values */
+    tstop_error view_failure; /* why not */
+    tstop_error disk;         /* the latest trouble with it, or TSTOP_OK */
 } writer;
 
 static uint64_t measure_room(int fd) {
@@ -129,10 +130,18 @@ static tstop_status write_summaries(writer *w, tstop_error *err) {
     return TSTOP_OK;
 }
 
-/* After the table. It leaves the seal blank. */
+static size_t record_size(const Tstop__ProbeMessage *message) {
+    return sizeof(tstop_dump_record) + tstop__probe_message__get_packed_size(message);
+}
+
+/* After the table. It leaves the seal blank, and leaves out the first messages if they are too many bytes. */
 static tstop_status write_annex(writer *w, tstop_error *err) {
     tstop_text_repeat(&w->scratch, '\0', sizeof w->seal);
-    for (size_t i = 0; i < w->bundle->annex_count; i++) TSTOP_TRY(write_record(w, w->bundle->annex[i], err));
+    size_t first = w->bundle->annex_count, bytes = sizeof(tstop_dump_record);
+    while (first > 0 && (bytes += record_size(&w->bundle->annex[first - 1])) <= TSTOP_MAX_ANNEX_BYTES)
+        first--;
+    for (size_t i = first; i < w->bundle->annex_count; i++)
+        TSTOP_TRY(write_record(w, w->bundle->annex[i], err));
     tstop_text_repeat(&w->scratch, '\0', sizeof(tstop_dump_record));
     TSTOP_TRY(flush_scratch(w, err));
     w->seal.start = w->size;
@@ -182,11 +191,9 @@ static tstop_values_fate copy_values(writer *w, tstop_dump_turn turn) {
     for (size_t done = 0, length; done < turn.bytes; done += length) {
         length = options->pace ? options->pace(options->state, w->remaining - done) : TSTOP_WIRE_MAX_CHUNK;
         length = tstop_size_min(length, turn.bytes - done);
-        tstop_error err;
-        if (tstop_view_read(w->view, tensor, &all, done / size, length / size, w->chunk, &err) != TSTOP_OK) {
-            w->is_gone = !w->bundle || !w->bundle->has_gaps;
-            return TSTOP_VALUES_GONE;
-        }
+        w->is_gone = tstop_view_read(w->view, tensor, &all, done / size, length / size, w->chunk,
+                                     &w->view_failure) != TSTOP_OK;
+        if (w->is_gone) return TSTOP_VALUES_GONE;
         if (w->bundle) checksum = crc32_z(checksum, (const Bytef *)w->chunk, length);
         if (write_at(w, w->size + done, w->chunk, length, &w->disk) != TSTOP_OK) {
             w->room = w->size;
@@ -217,6 +224,10 @@ static tstop_status write_values(writer *w, tstop_error *err) {
     if (ftruncate(w->fd, (off_t)w->size) != 0)
         return tstop_fail_errno(err, errno, "cannot write %s", w->path);
     TSTOP_TRY(write_at(w, offsetof(tstop_dump_header, state), &state, sizeof state, err));
+    if (w->bundle && w->is_gone) {
+        *err = w->view_failure;
+        return tstop_error_status(err);
+    }
     if (w->bundle) TSTOP_TRY(write_seal(w, err));
     if (w->disk.status != TSTOP_OK) *err = w->disk;
     return w->disk.status;
@@ -277,8 +288,7 @@ uint64_t tstop_bundle_size_bound(const tstop_view *view, const tstop_bundle_cont
                    tstop__stop__get_packed_size(view->stop) +
                    tstop__graph__get_packed_size(view->graph->message) +
                    view->tensor_count * BYTES_PER_TENSOR;
-    for (size_t i = 0; i < contents->annex_count; i++)
-        bytes += sizeof(tstop_dump_record) + tstop__probe_message__get_packed_size(&contents->annex[i]);
+    for (size_t i = 0; i < contents->annex_count; i++) bytes += record_size(&contents->annex[i]);
     for (size_t i = 0; i < view->tensor_count; i++)
         if ((!contents->is_wanted || contents->is_wanted[i]) &&
             !tstop_size_add(bytes, tstop_view_tensor_bytes(&view->tensors[i]), &bytes))

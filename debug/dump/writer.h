@@ -26,14 +26,14 @@ TSTOP_MUST_USE tstop_status tstop_dump_write(const tstop_view *view, const tstop
                                              tstop_error *err);
 
 typedef struct {
-    const char *name, *framework; /* of the job */
-    const bool *is_wanted;        /* for each tensor of the view, or NULL for all */
-    bool has_gaps;                /* the view is of a file, which may lack some values and have the others */
-    const Tstop__ProbeMessage *annex; /* Metrics and JournalEntry messages, oldest first */
+    const char *name, *framework;     /* of the job */
+    const bool *is_wanted;            /* for each tensor of the view, or NULL for all */
+    const Tstop__ProbeMessage *annex; /* JournalEntry and then Metrics messages, oldest first */
     size_t annex_count;
 } tstop_bundle_contents;
 
-/* Writes a bundle to an empty file. `path` is for messages. If the disk has room for only some of the values,
+/* Writes a bundle to an empty file. `path` is for messages. It fails if the view does not give
+ * a value that is wanted. If the disk has room for only some of the values,
  * it fails with TSTOP_IO and leaves a bundle that passes tstop_bundle_verify. */
 TSTOP_MUST_USE tstop_status tstop_bundle_write(const tstop_view *view, const tstop_bundle_contents *contents,
                                                int fd, const char *path, tstop_error *err);

@@ -20,7 +20,12 @@ static tstop_status describe_graph_once(tstop_probe *probe, const tstop_run *run
     tstop_status status = tstop_describe_graph(g, &probe->graph_arena, &probe->graph, err);
     probe->graph.id = id;
     TSTOP_TRY(status);
-    TSTOP_TRY(tstop_attach_sources(&probe->graph, probe->started, &probe->graph_arena, err));
+    if (probe->recorded) {
+        probe->graph.sources = probe->recorded->sources;
+        probe->graph.n_sources = probe->recorded->n_sources;
+    } else {
+        TSTOP_TRY(tstop_attach_sources(&probe->graph, probe->started, &probe->graph_arena, err));
+    }
     TSTOP_TRY(tstop_graph_index_init(&probe->graph_index, &probe->graph, err));
     probe->is_described = true;
     return TSTOP_OK;

@@ -51,6 +51,8 @@ typedef struct tstop_debugger {
     Tstop__Graph graph;
     tstop_graph_index graph_index;
     tstop_arena graph_arena;
+    const Tstop__Graph
+        *recorded; /* in a replay, the bundle's: its sources stand in for this machine's files */
 
     Tstop__Incident *incident; /* the latest that was traced, in `incident_arena` */
     tstop_arena incident_arena;

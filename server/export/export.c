@@ -1,6 +1,9 @@
 #include "server/export/export.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/checked.h"
 #include "base/file.h"
@@ -77,6 +80,12 @@ static void add_to_data(json_t **data, json_t *export) {
     tstop_json_put(data, is_first ? "export" : "text_export", export);
 }
 
+static void announce(tstop_console *console, const char *requested, size_t bytes,
+                     const tstop_export_place *place) {
+    add_to_data(&console->data, describe(requested, bytes, place));
+    tstop_page_line(&console->page, TSTOP_STYLE_DIM, "Exported %s, %zu bytes.", base_name(requested), bytes);
+}
+
 static tstop_status export_contents(tstop_console *console, const contents *file, const char *requested,
                                     tstop_error *err) {
     TSTOP_TRY(tstop_export_check(requested, err));
@@ -88,8 +97,7 @@ static tstop_status export_contents(tstop_console *console, const contents *file
     tstop_status status = tstop_exports_add(tstop_session_exports(console->session), name, bytes,
                                             write_contents, file, &place, err);
     TSTOP_TRY(tstop_context(err, status, "cannot export %s", name));
-    add_to_data(&console->data, describe(requested, bytes, &place));
-    tstop_page_line(&console->page, TSTOP_STYLE_DIM, "Exported %s, %zu bytes.", name, bytes);
+    announce(console, requested, bytes, &place);
     return TSTOP_OK;
 }
 
@@ -112,6 +120,36 @@ tstop_status tstop_export_selection(tstop_console *console, const tstop_selectio
 tstop_status tstop_export_tensor(tstop_console *console, const tstop_tensor *tensor, const char *requested,
                                  tstop_error *err) {
     return export_npy(console, &tensor->type, (contents){.data = tensor->data}, requested, err);
+}
+
+typedef struct {
+    const tstop_view *view;
+    const tstop_bundle_contents *contents;
+    size_t *bytes; /* that it came to */
+} bundle_file;
+
+static tstop_status write_bundle(const void *source, int fd, const char *path, tstop_error *err) {
+    const bundle_file *file = source;
+    /* The writer measures the disk's room itself, which must not count what the folder has set aside. */
+    if (ftruncate(fd, 0) != 0) return tstop_fail_errno(err, errno, "cannot write %s", path);
+    TSTOP_TRY(tstop_bundle_write(file->view, file->contents, fd, path, err));
+    struct stat info;
+    if (fstat(fd, &info) != 0) return tstop_fail_errno(err, errno, "cannot find the size of %s", path);
+    *file->bytes = (size_t)info.st_size;
+    return TSTOP_OK;
+}
+
+tstop_status tstop_export_bundle(tstop_console *console, const tstop_bundle_contents *bundle,
+                                 const char *requested, tstop_error *err) {
+    TSTOP_TRY(tstop_export_check(requested, err));
+    size_t bytes = 0;
+    tstop_export_place place;
+    tstop_status status = tstop_exports_add(tstop_session_exports(console->session), base_name(requested),
+                                            tstop_bundle_size_bound(console->view, bundle), write_bundle,
+                                            &(bundle_file){console->view, bundle, &bytes}, &place, err);
+    TSTOP_TRY(tstop_context(err, status, "cannot export %s", base_name(requested)));
+    announce(console, requested, bytes, &place);
+    return TSTOP_OK;
 }
 
 tstop_status tstop_export_text(tstop_console *console, const tstop_text *text, const char *requested,

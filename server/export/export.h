@@ -7,6 +7,7 @@
 #ifndef SERVER_EXPORT_EXPORT_H
 #define SERVER_EXPORT_EXPORT_H
 
+#include "debug/dump/writer.h"
 #include "debug/inspect/selection.h"
 #include "server/console/command.h"
 
@@ -24,6 +25,9 @@ TSTOP_MUST_USE tstop_status tstop_export_tensor(tstop_console *console, const ts
                                                 const char *requested, tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_export_text(tstop_console *console, const tstop_text *text,
                                               const char *requested, tstop_error *err);
+/* The console's stop, as a bundle. */
+TSTOP_MUST_USE tstop_status tstop_export_bundle(tstop_console *console, const tstop_bundle_contents *bundle,
+                                                const char *requested, tstop_error *err);
 /* The text that is on the console's page so far. */
 TSTOP_MUST_USE tstop_status tstop_export_page(tstop_console *console, const char *requested,
                                               tstop_error *err);

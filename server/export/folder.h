@@ -32,8 +32,8 @@ typedef struct {
     char path[PATH_MAX];
 } tstop_export_place;
 
-/* Adds a file of `bytes` bytes under `name`, which is one valid part of a path. Nobody sees it until it is
- * whole, and a failure leaves nothing. Fails with TSTOP_LIMIT if the quota cannot hold it. */
+/* Adds a file of at most `bytes` bytes under `name`, which is one valid part of a path. Nobody sees it until
+ * it is whole, and a failure leaves nothing. Fails with TSTOP_LIMIT if the quota cannot hold it. */
 TSTOP_MUST_USE tstop_status tstop_exports_add(tstop_exports *exports, const char *name, uint64_t bytes,
                                               tstop_export_writer *write, const void *source,
                                               tstop_export_place *out, tstop_error *err);

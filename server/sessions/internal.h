@@ -126,6 +126,11 @@ void tstop_session_lose_locked(tstop_session *session, const char *message);
 json_t *tstop_session_instruments_locked(const tstop_session *session);
 void tstop_session_restore_instruments(tstop_session *session, const json_t *list);
 
+/* --- reports.c */
+
+/* Whether a message of a job's history is within the limits of what the server stores. */
+TSTOP_MUST_USE tstop_status tstop_report_check(const Tstop__ProbeMessage *message, tstop_error *err);
+
 /* --- record.c */
 
 json_t *tstop_session_record_locked(const tstop_session *session);

@@ -7,9 +7,11 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "debug/dump/bundle.h"
 #include "debug/dump/checkpoint.h"
 #include "engine/checkpoint/folder.h"
 #include "server/rpc/json.h"
+#include "server/sessions/bundling.h"
 #include "server/sessions/describe.h"
 #include "server/sessions/internal.h"
 
@@ -36,10 +38,11 @@ static tstop_status show_dumps(tstop_session *session, tstop_error *err) {
     tstop_series shelf;
     tstop_status status = tstop_shelf_read(session->opened_path, &shelf, err);
     if (status == TSTOP_OK) {
-        status = tstop_fail(err, TSTOP_NOT_FOUND,
-                            "%s holds no files like stop-000001.tsdump, and no checkpoint. Name the folder "
-                            "that --dump was given, or a model_dir",
-                            session->opened_path);
+        status = tstop_fail(
+            err, TSTOP_NOT_FOUND,
+            "%s holds no files like stop-000001.tsdump, and no bundle or checkpoint. Name the folder "
+            "that --dump was given, or a model_dir",
+            session->opened_path);
         for (size_t i = 0; i < shelf.count; i++) {
             tstop_status shown = show_dump(session, shelf.files[i].path, err);
             if (status != TSTOP_OK) status = shown;
@@ -88,6 +91,20 @@ static tstop_status is_model_dir(const tstop_allowed *allowed, const char *path,
     return status;
 }
 
+/* A folder of bundles gives way to its latest, which may be a link. */
+static tstop_status follow_bundles(const tstop_allowed *allowed, char real[static PATH_MAX],
+                                   tstop_error *err) {
+    tstop_series list;
+    tstop_status status = TSTOP_OK;
+    if (tstop_series_read(&tstop_bundle_naming, real, &list, err) == TSTOP_OK && list.count > 0) {
+        const char *latest = list.files[list.count - 1].path;
+        status = tstop_allowed_check_place(allowed, latest, err);
+        if (status == TSTOP_OK) status = resolve(latest, real, err);
+    }
+    tstop_series_release(&list);
+    return status;
+}
+
 /* A checkpoint's values are verified here, once. A model_dir gives way to its latest checkpoint. */
 static tstop_status find_source(const tstop_allowed *allowed, const char *path, char real[static PATH_MAX],
                                 tstop_error *err) {
@@ -95,6 +112,7 @@ static tstop_status find_source(const tstop_allowed *allowed, const char *path, 
     TSTOP_TRY(resolve(path, real, err));
     bool has_checkpoints;
     TSTOP_TRY(is_model_dir(allowed, real, &has_checkpoints, err));
+    if (!has_checkpoints) TSTOP_TRY(follow_bundles(allowed, real, err));
     struct stat info;
     bool is_file = stat(real, &info) == 0 && S_ISREG(info.st_mode);
     if (!has_checkpoints && !(is_file && tstop_dump_is_checkpoint(real))) return TSTOP_OK;
@@ -121,7 +139,11 @@ tstop_status tstop_open_dumps(tstop_registry *registry, const char *path, tstop_
         status = tstop_fail(err, TSTOP_INVALID, "%s leads to a name that is not UTF-8. Rename that", path);
     json_decref(shown_path);
     if (status == TSTOP_OK) status = show_dumps(session, err);
+    tstop_dump *bundle = NULL;
+    if (status == TSTOP_OK) status = tstop_session_admit_bundle(session, &bundle, err);
     if (status == TSTOP_OK) status = enrol(session, err);
+    if (status == TSTOP_OK && bundle) status = tstop_session_take_history(session, bundle, err);
+    tstop_dump_free(bundle);
     if (status == TSTOP_OK)
         *out = session;
     else

@@ -192,15 +192,15 @@ static void apply(const tstop_connection *connection, const Tstop__ProbeMessage 
     }
 }
 
-static tstop_status check_report(const tstop_connection *connection, const Tstop__ProbeMessage *message,
-                                 tstop_error *err) {
+tstop_status tstop_report_check(const Tstop__ProbeMessage *message, tstop_error *err) {
     switch (message->body_case) {
     case TSTOP__PROBE_MESSAGE__BODY_METRICS:
         if (message->metrics->n_series > TSTOP_MAX_SERIES)
             return tstop_fail(err, TSTOP_LIMIT, "the metrics have %zu series, and the limit is %d",
                               message->metrics->n_series, TSTOP_MAX_SERIES);
-        if (tstop_store_is_behind(connection->registry->store))
-            return tstop_fail(err, TSTOP_UNAVAILABLE, "the server's disk is full or slow. Try again later");
+        for (size_t i = 0; i < message->metrics->n_times; i++)
+            if (!isfinite(message->metrics->times[i]))
+                return tstop_fail(err, TSTOP_CORRUPT, "the time of a step is %g", message->metrics->times[i]);
         return TSTOP_OK;
     case TSTOP__PROBE_MESSAGE__BODY_GOODBYE:
         if (message->goodbye->exit_status < 0 || message->goodbye->exit_status > MAX_EXIT_STATUS)
@@ -220,7 +220,10 @@ static tstop_status check_report(const tstop_connection *connection, const Tstop
 
 tstop_status tstop_connection_report(tstop_connection *connection, const Tstop__ProbeMessage *message,
                                      tstop_error *err) {
-    TSTOP_TRY(check_report(connection, message, err));
+    TSTOP_TRY(tstop_report_check(message, err));
+    if (message->body_case == TSTOP__PROBE_MESSAGE__BODY_METRICS &&
+        tstop_store_is_behind(connection->registry->store))
+        return tstop_fail(err, TSTOP_UNAVAILABLE, "the server's disk is full or slow. Try again later");
     tstop_registry *registry = connection->registry;
     tstop_session *session = connection->session;
     tstop_changes changes = {0};

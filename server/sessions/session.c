@@ -73,6 +73,15 @@ void tstop_session_release(tstop_session *session) {
     free(session);
 }
 
+tstop_status tstop_session_find_other(const tstop_session *session, const char *id, tstop_session **out,
+                                      tstop_error *err) {
+    return tstop_registry_find(session->registry, id, out, err);
+}
+
+const char *tstop_session_id(const tstop_session *session) {
+    return session->id;
+}
+
 const char *tstop_session_data_dir(const tstop_session *session) {
     return session->registry->data_dir;
 }

@@ -36,9 +36,13 @@ const char *tstop_session_state_name(tstop_session_state state);
 tstop_session *tstop_session_retain(tstop_session *session);
 void tstop_session_release(tstop_session *session); /* Accepts NULL. */
 
+const char *tstop_session_id(const tstop_session *session);
 struct tstop_exports *tstop_session_exports(const tstop_session *session); /* the server's, borrowed */
 const char *tstop_session_data_dir(const tstop_session *session);          /* the server's */
 tstop_session_state tstop_session_get_state(tstop_session *session);
+/* Another session of the same server, which the caller releases. The error offers the nearest id. */
+TSTOP_MUST_USE tstop_status tstop_session_find_other(const tstop_session *session, const char *id,
+                                                     tstop_session **out, tstop_error *err);
 /* Whether the probe announced the capability, such as "filter". */
 bool tstop_session_can(tstop_session *session, const char *capability);
 bool tstop_session_predicts(tstop_session *session);

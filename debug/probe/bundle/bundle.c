@@ -6,13 +6,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/checked.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "debug/dump/bundle.h"
 #include "debug/dump/writer.h"
 #include "debug/probe/describe.h"
-
-static const tstop_series_naming naming = {"bundle-", TSTOP_BUNDLE_SUFFIX, .digits = 6, .least = 1};
 
 static bool can_be_opened(const char *path) {
     tstop_dump *bundle;
@@ -48,6 +47,16 @@ static void thin_out(const tstop_series *earlier) {
         (void)unlink(earlier->files[i].path); /* one too many does no harm */
 }
 
+/* Returns how many. An entry with no number is the journal's own bookkeeping. */
+static size_t add_journal(const tstop_journal *journal, Tstop__ProbeMessage *annex) {
+    size_t count = 0;
+    for (size_t i = journal->entry_count - tstop_size_min(journal->entry_count, TSTOP_BUNDLE_JOURNAL_ENTRIES);
+         i < journal->entry_count; i++)
+        if (journal->entries[i]->number)
+            annex[count++] = TSTOP_PROBE_MESSAGE(JOURNAL, journal, journal->entries[i]);
+    return count;
+}
+
 static tstop_status gather(const tstop_probe *probe, tstop_run_capture *capture, bool with_weights,
                            tstop_bundle_contents *contents, tstop_error *err) {
     tstop_arena *arena = &capture->arena;
@@ -57,7 +66,12 @@ static tstop_status gather(const tstop_probe *probe, tstop_run_capture *capture,
         .framework = "engine",
         .is_wanted = tstop_bundle_choose(&capture->view,
                                          with_weights ? TSTOP_BUNDLE_WEIGHTS : TSTOP_BUNDLE_EVIDENCE, arena)};
-    if (!contents->name || !contents->is_wanted) return tstop_fail_no_memory(err);
+    Tstop__ProbeMessage *annex =
+        tstop_arena_new(arena, Tstop__ProbeMessage,
+                        tstop_size_min(probe->journal.entry_count, TSTOP_BUNDLE_JOURNAL_ENTRIES) + 1);
+    if (!contents->name || !contents->is_wanted || !annex) return tstop_fail_no_memory(err);
+    contents->annex = annex;
+    contents->annex_count = add_journal(&probe->journal, annex);
     return TSTOP_OK;
 }
 
@@ -65,9 +79,9 @@ static tstop_status add_to_folder(tstop_run_capture *capture, const tstop_bundle
                                   const char *folder, tstop_series *earlier, const char **written,
                                   tstop_error *err) {
     TSTOP_TRY(tstop_make_folders(folder, 0777, err));
-    TSTOP_TRY(tstop_series_read(&naming, folder, earlier, err));
-    uint64_t number = earlier->count > 0 ? earlier->files[earlier->count - 1].number + 1 : naming.least;
-    const char *path = tstop_series_path(&naming, &capture->arena, folder, number);
+    TSTOP_TRY(tstop_series_read(&tstop_bundle_naming, folder, earlier, err));
+    uint64_t number = earlier->count > 0 ? earlier->files[earlier->count - 1].number + 1 : 1;
+    const char *path = tstop_series_path(&tstop_bundle_naming, &capture->arena, folder, number);
     if (!path) return tstop_fail_no_memory(err);
     bool is_there = false;
     tstop_status status = write_file(capture, contents, path, &is_there, err);

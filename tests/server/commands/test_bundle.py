@@ -1,0 +1,142 @@
+"""Bundles: made by the command or by the job, opened with no job, and computed again."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import PATIENCE, PROGRAM, ROOT, clean_environment
+from console_driver import Console, names, start_job
+from session_helpers import reach, tiny_spec
+
+SAMPLES = ROOT / "tests/data/bundle"
+FAULTY = SAMPLES / "faulty.json"
+STEP_OF_SAMPLE = 3
+WEIGHTS = "output/weights/Variable:0"
+
+
+def open_bundle(server, path):
+    return Console(server, server.call("session.open", path=str(path))["id"], state="finished")
+
+
+def save(console, line, path):
+    data = console(line)["data"]
+    reply = console.server.request(
+        "GET", data["url"], headers={"Authorization": f"Bearer {console.server.token}"}
+    )
+    assert len(reply.body) == data["export"]["bytes"]
+    path.write_bytes(reply.body)
+    return path
+
+
+def replay(trainstop, path, status):
+    finished = trainstop("replay", path, "--json")
+    assert finished.returncode == status, finished.stderr
+    return json.loads(finished.stdout)
+
+
+@pytest.fixture
+def held(server):
+    """At an incident, after one change."""
+    console = start_job(server, str(FAULTY))
+    console("run")
+    console("skip")
+    console("continue")
+    return console
+
+
+def test_a_bundle_shows_on_another_server_what_the_job_showed(server, start_server, held, tmp_path):
+    job = server.call("session.get", id=held.session)
+    origin = job["incident"]["tensor"]
+    path = save(held, "bundle", tmp_path / "any name")
+    laptop = start_server()
+    opened = open_bundle(laptop, path)
+    for line in ["why", "lt", f"pt -a {origin}", "pt input/x", f"ps {FAULTY}", "journal"]:
+        assert opened(line)["data"] == held(line)["data"], line
+    assert [entry["action"] for entry in opened("journal")["data"]["entries"]] == ["skip"]
+    shown = laptop.call("session.get", id=opened.session)
+    assert (shown["name"], shown["incident"]) == (job["name"], job["incident"])
+
+    laptop.restart()
+    metrics = laptop.call("session.metrics", id=opened.session)
+    assert metrics["steps"][-1] == job["incident"]["step"] > 1
+    assert metrics["series"] == server.call("session.metrics", id=held.session)["series"]
+    again = open_bundle(laptop, save(opened, "bundle", tmp_path / "again"))
+    assert again("journal")["data"] == held("journal")["data"]
+
+
+def test_weights_are_in_a_bundle_only_on_request(server, trainstop, tmp_path):
+    console = start_job(server, tiny_spec("mean(softmax_cross_entropy(output, label))"))
+    updates = [name for name in names(console("run -t 2")) if "ApplyAdam" in name]
+    weights = np.array(console(f"pt {WEIGHTS}")["data"]["values"], np.float32).tobytes()
+    plain = save(console, "bundle", tmp_path / "plain")
+    assert weights not in plain.read_bytes()
+    assert weights in save(console, "bundle --weights", tmp_path / "full").read_bytes()
+    opened = open_bundle(server, plain)
+    assert updates
+    for name in [WEIGHTS, *updates]:
+        assert "bundle --weights" in opened.refusal(f"pt {name}", "unavailable")
+    stock = opened("bundle --weights")["data"]
+    assert not stock["weights"] and stock["missing"] > 0
+    refused = trainstop("replay", plain)
+    assert refused.returncode == 1 and "bundle --weights" in refused.stderr
+
+
+def test_the_fault_comes_again_from_a_bundle_of_a_job_that_has_ended(server, held, trainstop, tmp_path):
+    held("stop")
+    reach(server, held.session, "finished", "failed")
+    path = save(held, "bundle --weights", tmp_path / "incident")
+    outcome = replay(trainstop, path, 3)
+    assert outcome["not_finite"] and outcome["diff"]["differing"] == 0 and outcome["diff"]["compared"] > 30
+    assert "log of" in trainstop("replay", path).stdout
+
+
+MODELS = {
+    "convolution": {
+        "image": "x.reshape(-1, 4, 4, 1)",
+        "hidden": "max_pool(relu(batch_norm(conv(image, 2, 3))), 2)",
+        "output": "dense(dropout(flatten(hidden), 0.5), 3)",
+    },
+    "norms": {
+        "hidden": "gelu(layer_norm(dense(x, 8)))",
+        "output": "dense(hidden[:, 1::2] * 0.3333333333333, 3)",
+    },
+}
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_replayed_step_has_the_same_bits(server, trainstop, tmp_path, model):
+    spec = tiny_spec()
+    spec["input"]["x"] = {"shape": [16]}
+    spec["model"] = {**MODELS[model], "loss": spec["model"]["loss"]}
+    console = start_job(server, spec)
+    console("run -t 3")
+    outcome = replay(trainstop, save(console, "bundle --all", tmp_path / "step"), 0)
+    assert (outcome["step"], outcome["diff"]["differing"], outcome["diff"]["by_summary"]) == (2, 0, 0)
+    assert outcome["diff"]["compared"] > 30
+
+
+def test_a_replay_can_be_debugged_with_the_sources_of_the_bundle(server, tmp_path):
+    command = [PROGRAM, "replay", SAMPLES / "version-1.tsbundle", "--debug"]
+    folder = tmp_path / "laptop"
+    folder.mkdir()
+    (folder / "faulty.json").write_text("a local file of that name\n")
+    finished = subprocess.run(
+        command, cwd=folder, env=clean_environment(HOME=tmp_path), input="run\nps faulty.json\nwhy\nexit\n",
+        capture_output=True, text=True, timeout=PATIENCE,
+    )  # fmt: skip
+    assert "log of" in finished.stdout and '"minimize"' in finished.stdout, finished.stderr
+    assert "a local file" not in finished.stdout
+    assert [path.name for path in folder.iterdir()] == ["faulty.json"]
+
+
+def test_a_bundle_of_version_1_opens_and_replays(server, trainstop):
+    opened = open_bundle(server, SAMPLES / "version-1.tsbundle")
+    incident = server.call("session.get", id=opened.session)["incident"]
+    assert (incident["op"], incident["step"]) == ("Log", STEP_OF_SAMPLE)
+    assert "log of" in opened("why")["text"]
+    assert '"minimize"' in opened("ps faulty.json")["text"]
+    assert np.shape(opened(f"pt {WEIGHTS}")["data"]["values"]) == (4, 3)
+    assert [entry["action"] for entry in opened("journal")["data"]["entries"]] == ["skip"]
+    assert server.call("session.metrics", id=opened.session)["steps"][-1] == STEP_OF_SAMPLE
+    assert replay(trainstop, SAMPLES / "version-1.tsbundle", 3)["not_finite"]
