@@ -77,9 +77,11 @@ def test_weights_are_in_a_bundle_only_on_request(server, trainstop, tmp_path):
     for name in [WEIGHTS, *updates]:
         assert "bundle --weights" in opened.refusal(f"pt {name}", "unavailable")
     stock = opened("bundle --weights")["data"]
-    assert not stock["weights"] and stock["missing"] > 0
+    assert not stock["weights"]
+    assert stock["missing"] > 0
     refused = trainstop("replay", plain)
-    assert refused.returncode == 1 and "bundle --weights" in refused.stderr
+    assert refused.returncode == 1
+    assert "bundle --weights" in refused.stderr
 
 
 def test_the_fault_comes_again_from_a_bundle_of_a_job_that_has_ended(server, held, trainstop, tmp_path):
@@ -87,33 +89,20 @@ def test_the_fault_comes_again_from_a_bundle_of_a_job_that_has_ended(server, hel
     reach(server, held.session, "finished", "failed")
     path = save(held, "bundle --weights", tmp_path / "incident")
     outcome = replay(trainstop, path, 3)
-    assert outcome["not_finite"] and outcome["diff"]["differing"] == 0 and outcome["diff"]["compared"] > 30
+    assert outcome["not_finite"]
+    assert outcome["diff"]["differing"] == 0
+    assert outcome["diff"]["compared"] > 30
     assert "log of" in trainstop("replay", path).stdout
 
 
-MODELS = {
-    "convolution": {
-        "image": "x.reshape(-1, 4, 4, 1)",
-        "hidden": "max_pool(relu(batch_norm(conv(image, 2, 3))), 2)",
-        "output": "dense(dropout(flatten(hidden), 0.5), 3)",
-    },
-    "norms": {
-        "hidden": "gelu(layer_norm(dense(x, 8)))",
-        "output": "dense(hidden[:, 1::2] * 0.3333333333333, 3)",
-    },
-}
-
-
-@pytest.mark.parametrize("model", MODELS)
-def test_a_replayed_step_has_the_same_bits(server, trainstop, tmp_path, model):
-    spec = tiny_spec()
-    spec["input"]["x"] = {"shape": [16]}
-    spec["model"] = {**MODELS[model], "loss": spec["model"]["loss"]}
-    console = start_job(server, spec)
+def test_a_replayed_step_has_the_same_bits(server, trainstop, tmp_path):
+    console = start_job(server, str(SAMPLES / "layers.json"))
+    console("set learning_rate 0.02")
+    console("clip 0.01")
     console("run -t 3")
     outcome = replay(trainstop, save(console, "bundle --all", tmp_path / "step"), 0)
     assert (outcome["step"], outcome["diff"]["differing"], outcome["diff"]["by_summary"]) == (2, 0, 0)
-    assert outcome["diff"]["compared"] > 30
+    assert outcome["diff"]["compared"] > 200
 
 
 def test_a_replay_can_be_debugged_with_the_sources_of_the_bundle(server, tmp_path):
@@ -125,7 +114,8 @@ def test_a_replay_can_be_debugged_with_the_sources_of_the_bundle(server, tmp_pat
         command, cwd=folder, env=clean_environment(HOME=tmp_path), input="run\nps faulty.json\nwhy\nexit\n",
         capture_output=True, text=True, timeout=PATIENCE,
     )  # fmt: skip
-    assert "log of" in finished.stdout and '"minimize"' in finished.stdout, finished.stderr
+    assert "log of" in finished.stdout, finished.stderr
+    assert '"minimize"' in finished.stdout
     assert "a local file" not in finished.stdout
     assert [path.name for path in folder.iterdir()] == ["faulty.json"]
 

@@ -58,7 +58,8 @@ def test_a_graph_that_the_engine_could_not_have_made_is_not_run(trainstop, tmp_p
     FLAWS[words](bundle)
     (tmp_path / "bundle").write_bytes(bytes(bundle))
     finished = trainstop("replay", tmp_path / "bundle")
-    assert finished.returncode == 1 and words in finished.stderr, finished.stderr
+    assert words in finished.stderr
+    assert finished.returncode == 1
 
 
 def test_a_replay_names_the_first_tensor_that_comes_out_otherwise(trainstop, tmp_path):
@@ -121,7 +122,8 @@ def test_mutated_bundles_are_shown_or_refused(server, tmp_path):
                     "params": {"id": session, "line": line},
                 }
             )
-            assert reply.status == 200 and b"\x1b" not in reply.body
+            assert reply.status == 200
+            assert b"\x1b" not in reply.body
     assert outcomes == {"shown", "refused"}
 
 

@@ -40,7 +40,8 @@ def test_two_steps_are_compared_as_numpy_would(server):
     assert console(links(reply)[0])["data"]["values"] == console(f"pt {WEIGHTS} --stop 2")["data"]["values"]
 
     whole = console("diff")["data"]
-    assert whole["first"] == "input/x:0" and len(whole["tensors"]) == 20 < whole["differing"]
+    assert whole["first"] == "input/x:0"
+    assert len(whole["tensors"]) == 20 < whole["differing"]
     assert len(console("diff -a")["data"]["tensors"]) == whole["differing"]
     for line in ["diff 0", "diff 0 1", "diff --stop 2 --other_stop 3"]:
         assert console(line)["data"] == whole
@@ -73,7 +74,8 @@ def test_summaries_stand_in_for_missing_values_and_shapes_are_compared(server, t
     spec = tiny_spec("mean(abs(output))", max_steps=1)
     spec["params"]["batch_size"] = 2
     other = full(f"diff --session {dumped(server, trainstop, tmp_path / 'other', spec=spec).session}")["data"]
-    assert other["tensors"][0]["kind"] == "type" and min(other["unmatched"]) > 0
+    assert other["tensors"][0]["kind"] == "type"
+    assert min(other["unmatched"]) > 0
 
 
 def test_what_cannot_be_compared_is_explained(server):
