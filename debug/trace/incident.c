@@ -137,6 +137,8 @@ tstop_status tstop_trace(const tstop_view *view, const tstop_view_tensor *damage
     tstop_verdict verdict = {.origin = walk.origin.tensor,
                              .cause = &cause,
                              .has_diverged = has_diverged && cause.may_be_divergence};
+    if (verdict.has_diverged)
+        incident->n_records = 0; /* They only came along when the weights were ruined. */
     return tstop_say_traced(incident, &verdict, arena, err);
 }
 

@@ -109,7 +109,7 @@ static tstop_status sum_up(speaker *s, Tstop__Incident *incident, tstop_error *e
         TSTOP_SAY(out, lead, .element = tstop_phrase_element(lead).text, .remark = lead->remark);
         tstop_text_append(out, " ");
     }
-    if (incident->n_records == 1 && !*explanation->last_op) {
+    if (incident->n_records == 1) {
         TSTOP_SAY(out, from_record, .row = tstop_phrase_integer(incident->records[0]->row).text,
                   .record = tstop_phrase_record(incident->records[0], true).text);
         tstop_text_append(out, " ");

@@ -58,9 +58,7 @@ def test_it_names_the_op_the_line_the_record_and_the_fix(server, table_spec, tmp
     lines = reply["text"].splitlines()
     assert lines == explanation["text"].splitlines()
     assert lines[0] == "Held at step 2, weights intact."
-    assert [
-        line[:9].strip() for line in lines[1:] if line[:9].strip()
-    ] == "Cause Where Rows Chain Fix".split()
+    assert " ".join(line[:9] for line in lines[1:]).split() == ["Cause", "Where", "Rows", "Chain", "Fix"]
     assert "took the log of 0 at input/size:0[3, 0]" in lines[1]
     assert f"row 3: record 13 of {file}, line 15" in reply["text"]
     assert len(lines) <= 10
@@ -156,3 +154,22 @@ def test_a_file_name_cannot_add_a_line_or_steer_the_terminal(server, table_spec)
     ]
     assert "\x1b" not in text
     assert sum(line.startswith("  Fix") for line in text.splitlines()) == 1
+
+
+def test_divergence_is_told_as_a_trend(server, table_spec):
+    console = held_at_incident(server, table_spec(bad=(), learning_rate=1, epochs=100))
+    incident = console("why")["data"]
+    explanation, trend = incident["explanation"], incident["explanation"]["trends"][0]
+    assert explanation["kind"] == "divergence"
+    assert explanation["cause"].startswith("Training diverged: the loss grew from ")
+    assert explanation["cause"] in incident["summary"]
+    assert incident["records"] == []
+    assert "overflow" in explanation["last_op"]
+    assert f"go back to step {trend['first_step']} " in explanation["fix"]
+    console("stop")
+    metrics = server.call("session.metrics", id=console.session)
+    loss = dict(zip(metrics["steps"], metrics["series"]["loss"]))
+    assert trend["last_step"] == incident["step"] - 1
+    assert [trend["first"], trend["last"]] == pytest.approx(
+        [loss[trend["first_step"]], loss[trend["last_step"]]]
+    )
