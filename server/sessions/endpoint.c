@@ -73,6 +73,7 @@ static tstop_status handle(tstop_connection *connection, Tstop__ProbeMessage *me
         return tstop_connection_take_instruments(connection, message, err);
     case TSTOP__PROBE_MESSAGE__BODY_MATCHES:
     case TSTOP__PROBE_MESSAGE__BODY_RULES:
+    case TSTOP__PROBE_MESSAGE__BODY_APPLIED:
     case TSTOP__PROBE_MESSAGE__BODY_DONE:
     case TSTOP__PROBE_MESSAGE__BODY_FAILURE:
     case TSTOP__PROBE_MESSAGE__BODY_CHUNK:
