@@ -89,6 +89,7 @@ class RpcError(Exception):
     def __init__(self, error):
         super().__init__(error["message"])
         self.code, self.message, self.status = error["code"], error["message"], error["data"]["status"]
+        self.commands = error["data"].get("commands", [])
 
 
 def result_of(method, reply):

@@ -74,6 +74,7 @@ static tstop_status handle(tstop_connection *connection, Tstop__ProbeMessage *me
     case TSTOP__PROBE_MESSAGE__BODY_MATCHES:
     case TSTOP__PROBE_MESSAGE__BODY_RULES:
     case TSTOP__PROBE_MESSAGE__BODY_APPLIED:
+    case TSTOP__PROBE_MESSAGE__BODY_HYPERPARAMETERS:
     case TSTOP__PROBE_MESSAGE__BODY_DONE:
     case TSTOP__PROBE_MESSAGE__BODY_FAILURE:
     case TSTOP__PROBE_MESSAGE__BODY_CHUNK:
