@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "engine/checkpoint/safetensors.h"
@@ -91,21 +92,28 @@ static tstop_status delete_checkpoints(const char *folder, tstop_error *err) {
     return status;
 }
 
+/* One that is marked to be kept gets a name outside the series, which nothing deletes or replaces. */
+static tstop_status abandon(const tstop_series_file *file, const char *aside, tstop_arena *arena,
+                            tstop_error *err) {
+    const char *mark = tstop_arena_format(arena, "%s.keep", file->path);
+    if (!mark) return tstop_fail_no_memory(err);
+    bool is_kept = access(mark, F_OK) == 0;
+    const char *moved = is_kept ? tstop_arena_format(arena, "%s/kept-%.0f-%s", aside,
+                                                     1e3 * tstop_clock_wall(), strrchr(file->path, '/') + 1)
+                                : tstop_checkpoint_path(arena, aside, (int64_t)file->number);
+    if (!moved) return tstop_fail_no_memory(err);
+    if (rename(file->path, moved) != 0)
+        return tstop_fail_errno(err, errno, "cannot move %s to %s", file->path, aside);
+    return is_kept && unlink(mark) != 0 ? tstop_fail_errno(err, errno, "cannot delete %s", mark) : TSTOP_OK;
+}
+
 static tstop_status abandon_from(const char *folder, tstop_series *list, size_t first, tstop_error *err) {
     const char *aside = tstop_arena_format(&list->arena, "%s/abandoned", folder);
     if (!aside) return tstop_fail_no_memory(err);
     TSTOP_TRY(tstop_make_folders(aside, 0777, err));
     TSTOP_TRY(delete_checkpoints(aside, err));
-    for (size_t i = list->count; i > first; i--) {
-        const char *path = list->files[i - 1].path;
-        const char *moved = tstop_checkpoint_path(&list->arena, aside, (int64_t)list->files[i - 1].number);
-        const char *mark = tstop_arena_format(&list->arena, "%s.keep", path);
-        if (!moved || !mark) return tstop_fail_no_memory(err);
-        if (rename(path, moved) != 0)
-            return tstop_fail_errno(err, errno, "cannot move %s to %s", path, aside);
-        if (unlink(mark) != 0 && errno != ENOENT)
-            return tstop_fail_errno(err, errno, "cannot delete %s", mark);
-    }
+    for (size_t i = list->count; i > first; i--)
+        TSTOP_TRY(abandon(&list->files[i - 1], aside, &list->arena, err));
     return tstop_flush_folder(folder, err);
 }
 

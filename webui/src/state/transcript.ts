@@ -59,7 +59,9 @@ export class Transcript {
     const outcome = await answer.then(
       (rich) => ({ rich }),
       (error: unknown) =>
-        error instanceof Refusal && error.commands.length > 0 ? { rich: withLinks(error) } : { error: messageOf(error) },
+        error instanceof Refusal && error.commands.length > 0
+          ? { rich: withLinks(error) }
+          : { error: messageOf(error) },
     );
     this.put({ id, line, outcome });
   }

@@ -1,0 +1,17 @@
+import { expect } from "@playwright/test";
+import { test } from "./fixtures";
+
+test.use({ subcommand: "serve" });
+
+test("the chart sets the steps that a rewind gave up apart, live and after a reload", async ({ server, ui, page }) => {
+  await server.call("session.create", { spec: "examples/fashion_mlp.json", paused: true, threads: 1 });
+  await page.goto(server.link.href);
+  await expect(ui.state).toHaveText("paused");
+  for (const line of ["run -n -t 60", "set learning_rate 0.05", "run -n -t 60", "rewind 70"]) await ui.command(line);
+  await expect(ui.chart).toHaveAccessibleName("Loss over 51 steps, after 1 rewind");
+
+  for (const line of ["set learning_rate 0.001", "run -n -t 50"]) await ui.command(line);
+  await expect(ui.chart).toHaveAccessibleName("Loss over 100 steps, after 1 rewind");
+  await page.reload();
+  await expect(ui.chart).toHaveAccessibleName("Loss over 100 steps, after 1 rewind");
+});
