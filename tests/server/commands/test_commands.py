@@ -64,7 +64,7 @@ def test_skip_leaves_an_incident_with_the_weights_unchanged(job):
     assert "no held step" in console.refusal("skip", "state")
     held = console("continue")
     assert held["data"]["session"]["incident"]["summary"] in held["text"]
-    assert links(held)[-3:] == ["skip", "invoke_stepper", "stop"]
+    assert links(held)[-6:] == ["skip", "skip records", "scale_lr 0.1", "set", "invoke_stepper", "stop"]
     assert stop_of(console("skip")) == (2, False)
     assert console("pt output/weights/Variable")["data"]["values"] == weights
 
@@ -150,8 +150,8 @@ def test_a_mistake_gets_the_nearest_name_and_the_job_stays_put(job):
 
 def test_every_link_that_looks_is_a_command_that_works(job):
     console = job(FAULTY)
-    pending = {"help", "ri", *links(console("run"))} - {"skip", "invoke_stepper", "stop"}
-    seen = set()
+    seen = {"skip", "skip records", "scale_lr 0.1", "invoke_stepper", "stop"}  # these would move the job
+    pending = {"help", "ri", *links(console("run"))} - seen
     while pending:
         seen.add(line := pending.pop())
         pending |= set(links(console(line))) - seen

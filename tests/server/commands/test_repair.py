@@ -64,7 +64,7 @@ def stop_of(reply):
 
 @pytest.fixture
 def train(server, trainstop, tmp_path):
-    """train(spec, *lines) types the lines at a paused job, lets it finish, and returns its weights' digest."""
+    """train(spec, *lines) types the lines at a paused job, and returns the digest of its last weights."""
 
     def run(spec, *lines):
         path = tmp_path / "spec.json"
@@ -86,7 +86,8 @@ def train(server, trainstop, tmp_path):
                 output, log = job.communicate(timeout=PATIENCE)
             finally:
                 job.kill()
-        assert job.returncode == 0 and not any(mark in log for mark in SANITIZER_MARKS), log
+        assert job.returncode == 0, log
+        assert not any(mark in log for mark in SANITIZER_MARKS), log
         return json.loads(output.splitlines()[-1])["weights_sha256"]
 
     return run
@@ -137,12 +138,15 @@ def test_a_trial_foretells_the_change_and_leaves_the_stop_and_the_journal_alone(
     assert clipped["without"]["update_norm"] == pytest.approx(
         0.125 * clipped["without"]["gradient_norm"], rel=1e-3
     )
-    assert all("/update_" in name for name in clipped["differences"]) and clipped["different"] == 2
+    assert all("/update_" in name for name in clipped["differences"])
+    assert clipped["different"] == 2
 
     line = f"assign {WEIGHTS} `{WEIGHTS}:0` * 2"
     trial = console(f"try {line}", if_stop=stop)
-    assert links(trial) == [line] and trial["data"]["differences"][0] == f"{WEIGHTS}:0"
-    assert values(console, "loss/Mean") == loss and actions(console) == []
+    assert links(trial) == [line]
+    assert trial["data"]["differences"][0] == f"{WEIGHTS}:0"
+    assert values(console, "loss/Mean") == loss
+    assert actions(console) == []
 
     assert stop_of(console(line, if_stop=stop))["id"] == stop + 1
     assert values(console, "loss/Mean") == pytest.approx(trial["data"]["with"]["loss"]) != loss
@@ -155,7 +159,8 @@ def test_a_poisoned_record_is_left_out_of_every_later_epoch(poisoned):
     assert (trial["without"]["finite"], trial["with"]["finite"]) == (False, True)
     reply = poisoned("skip records")
     [record] = reply["data"]["change"]["records"]
-    assert record["file"].endswith("rows.csv") and record["record"] == POISONED
+    assert record["file"].endswith("rows.csv")
+    assert record["record"] == POISONED
     assert values(poisoned, "input/x").ravel().tolist() == [5.5, 7.5, 8.5]
     assert values(poisoned, "loss/Mean") == pytest.approx(trial["with"]["loss"])
     ended = poisoned("continue")["data"]["session"]
@@ -185,7 +190,8 @@ def test_the_refusal_to_commit_an_incident_lists_the_ways_out_as_commands(poison
     assert {"why", "skip", "skip records", "rewind 100", "scale_lr 0.1", "set", "stop"} <= set(offered)
     assert all(f"\n  {command}  " in caught.value.message for command in offered)
     still_bad = poisoned("scale_lr 0.1")
-    assert stop_of(still_bad) and set(offered) <= set(links(still_bad))
+    assert stop_of(still_bad)
+    assert set(offered) <= set(links(still_bad))
 
 
 def test_an_update_that_overflows_is_cured_by_clipping_and_can_then_commit(server):
@@ -202,10 +208,10 @@ def test_a_job_that_evaluates_before_each_step_comes_back_to_the_training_run(se
     console = start_job(server, spec_of(evaluate_every=1, max_steps=3))
     console("break step 1")
     console("continue")
-    while not console("ri")["data"]["is_training"]:
+    while not console("ri")["data"]["run"]["is_training"]:
         console("run")
     console("set learning_rate 0.5")
-    run = console("ri")["data"]
+    run = console("ri")["data"]["run"]
     assert (run["step"], run["is_training"]) == (1, True)
 
 
@@ -250,7 +256,8 @@ def test_a_change_that_makes_no_sense_is_refused_and_changes_nothing(server):
         ("checkpoint", "state", "model_dir"),
     ]:
         assert words in console.refusal(line, status), line
-    assert console("set", if_stop=stop)["data"] == before and actions(console) == []
+    assert console("set", if_stop=stop)["data"] == before
+    assert actions(console) == []
 
 
 def test_a_step_does_not_lose_its_injections_to_a_change(server):
