@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/nearest.h"
 #include "cli.h"
 
@@ -47,30 +48,9 @@ tstop_status cli_parse_character(const char *flag, const char *text, char *out, 
                : tstop_fail(err, TSTOP_INVALID, "%s takes one character, not \"%s\"", flag, text);
 }
 
-/* NaN if the text is no duration. A number alone is in seconds. */
-static double duration_seconds(const char *text) {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"ms", 1e-3}, {"s", 1}, {"min", 60}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-    double total = 0;
-    for (const char *at = text; *at;) {
-        char *end;
-        double number = strtod(at, &end);
-        if (end == at || !isfinite(number) || number < 0) return NAN;
-        if (*end == '\0') return at == text ? number : NAN;
-        size_t unit = 0;
-        while (strncasecmp(end, units[unit].name, strlen(units[unit].name)) != 0)
-            if (++unit == sizeof units / sizeof *units) return NAN;
-        total += number * units[unit].seconds;
-        at = end + strlen(units[unit].name);
-    }
-    return total;
-}
-
 static tstop_status parse_duration(const cli_option *option, const char *text, double *out,
                                    tstop_error *err) {
-    *out = strcasecmp(text, "never") == 0 ? INFINITY : duration_seconds(text);
+    *out = tstop_duration_seconds(text);
     if (*out > 0) return TSTOP_OK;
     return tstop_fail(err, TSTOP_INVALID,
                       "--%s takes a time above zero, such as 90s, 30m or 1h30m, or never; not \"%s\"",

@@ -99,6 +99,8 @@ static const cli_option options[] = {
      .help = "end the output with the result as one line of JSON"},
     {"on-nan", .value = "pause|skip|stop", .kind = CLI_CHOICE, CLI_JOB_FIELD(on_nan),
      .help = "for a bad step. Default: pause with a server or a terminal, else stop"},
+    {"policy", .value = "FILE", .kind = CLI_TEXT, CLI_JOB_FIELD(policy),
+     .help = "what to do, unattended, when a rule fires. Default: TRAINSTOP_POLICY"},
     {"snapshot-memory", .value = "SIZE", .kind = CLI_SIZE, CLI_JOB_FIELD(snapshot_memory), .min = 1,
      .help = "for the snapshots that make a rewind quick. Default: 1GiB"},
     CLI_RUNNING_OPTIONS,

@@ -110,7 +110,7 @@ static tstop_status handle_stop(attendant *a, double *pause, tstop_error *err) {
     if (a->has_prompted && is_new && cli_field_is(json_object_get(session, "stop"), "reason", "pause"))
         a->is_taken_over = true;
     bool wants_prompt = (a->job->starts_held && !a->has_prompted) ||
-                        (is_new && a->job->prompts_at_incidents && cli_session_is_at_incident(session));
+                        (is_new && a->job->prompts_at_incidents && cli_session_is_in_trouble(session));
     if (wants_prompt && isatty(STDIN_FILENO) && tcgetpgrp(STDIN_FILENO) > 0 && !is_in_foreground()) {
         tell_from_background(a);
         return TSTOP_OK;

@@ -1,5 +1,8 @@
 #include "client/session.h"
 
+#include <math.h>
+
+#include "base/clock.h"
 #include "client/client.h"
 
 static const json_t *stop_of(const json_t *session) {
@@ -17,6 +20,15 @@ bool cli_session_is_stepping(const json_t *session) {
 
 bool cli_session_is_at_incident(const json_t *session) {
     return json_is_true(json_object_get(stop_of(session), "incident"));
+}
+
+bool cli_session_is_in_trouble(const json_t *session) {
+    return cli_session_is_at_incident(session) || cli_field_is(stop_of(session), "reason", "rule");
+}
+
+double cli_session_seconds_left(const json_t *session) {
+    const json_t *deadline = json_object_get(stop_of(session), "deadline");
+    return json_is_number(deadline) ? fmax(json_number_value(deadline) - tstop_clock_wall(), 0) : INFINITY;
 }
 
 bool cli_session_is_moving(const json_t *session) {

@@ -108,6 +108,7 @@ static tstop_status work_in_session(launch *given, tstop_text *report, tstop_err
         .paused = job->flags->paused || job->flags->debug,
         .quiet = given->has_prompt,
         .replay = job->flags->replay,
+        .policy = job->flags->policy,
         .on_nan = on_nan_choices[job->flags->on_nan],
         .pause_timeout = job->flags->pause_timeout,
         .snapshot_memory = job->flags->snapshot_memory,
@@ -143,9 +144,10 @@ static int run_attended(launch attended) {
     const cli_job_flags *flags = attended.job.flags;
     const char *server = getenv("TRAINSTOP_URL");
     tstop_on_nan action = on_nan_choices[flags->on_nan];
+    bool has_policy = flags->policy || getenv("TRAINSTOP_POLICY"); /* which may pause */
     bool holds_incidents =
         attended.mode == TSTOP_TRAIN &&
-        (action == TSTOP_ON_NAN_PAUSE || (action == TSTOP_ON_NAN_DEFAULT && !flags->debug));
+        (has_policy || action == TSTOP_ON_NAN_PAUSE || (action == TSTOP_ON_NAN_DEFAULT && !flags->debug));
     bool needs_terminal =
         (flags->paused || holds_incidents) && !(server && *server) && !tstop_is_switched_off();
     if (!flags->debug && !(needs_terminal && cli_is_attended())) return -1;

@@ -13,7 +13,7 @@
 
 /* The first member of each one's options. A subcommand leaves zero what it has no flag for. */
 typedef struct {
-    const char *spec, *name, *model_dir, *base_folder, *checkpoint, *replay;
+    const char *spec, *name, *model_dir, *base_folder, *checkpoint, *replay, *policy;
     cli_list overrides, input;
     int64_t threads, steps, max_steps;
     bool json, paused, debug;

@@ -19,7 +19,7 @@ struct cli_editor {
     EditLine *line;
     cli_history history;
     locale_t locale, locale_before;
-    char prompt[32]; /* as it is on the screen */
+    char prompt[48]; /* as it is on the screen */
     bool is_reading, is_hidden;
     cli_input ending; /* why reading a key failed */
 };
@@ -35,7 +35,7 @@ static char *give_prompt(EditLine *line) {
 }
 
 static void update_prompt(cli_editor *editor) {
-    (void)snprintf(editor->prompt, sizeof editor->prompt, "%s", editor->host.prompt(editor->host.state));
+    editor->host.write_prompt(editor->host.state, editor->prompt, sizeof editor->prompt);
 }
 
 /* How many rows under the prompt's own the character at `place` is. */
@@ -80,7 +80,9 @@ static void redraw_if_needed(cli_editor *editor) {
         cli_editor_hide(editor);
         el_resize(editor->line);
     }
-    if (strcmp(editor->prompt, editor->host.prompt(editor->host.state)) != 0) cli_editor_hide(editor);
+    char prompt[sizeof editor->prompt];
+    editor->host.write_prompt(editor->host.state, prompt, sizeof prompt);
+    if (strcmp(editor->prompt, prompt) != 0) cli_editor_hide(editor);
     if (!editor->is_hidden) return;
     editor->is_hidden = false;
     update_prompt(editor);

@@ -17,7 +17,7 @@ typedef enum {
 
 typedef struct {
     void *state;
-    const char *(*prompt)(void *state);
+    void (*write_prompt)(void *state, char *out, size_t size);
     /* Sleeps until a key can be read or anything else has happened. */
     cli_input (*wait)(void *state);
     /* A new reference to what session.complete answers, or NULL. */

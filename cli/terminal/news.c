@@ -70,10 +70,8 @@ void cli_news_read(cli_terminal *terminal) {
     json_array_foreach(events, index, event) {
         news->cursor = cursor_of(event);
         if (!cli_field_is(event, "session", cli_terminal_session_id(terminal))) continue;
-        if (cli_field_is(event, "type", "command"))
-            show_command(terminal, json_object_get(event, "data"));
-        else
-            news->has_moved = true;
+        if (cli_field_is(event, "type", "command")) show_command(terminal, json_object_get(event, "data"));
+        news->has_moved = true; /* a command moves the deadline */
     }
     json_decref(answer);
 }

@@ -1,6 +1,7 @@
 /* The loop in which a person types. */
 #include <math.h>
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -10,10 +11,24 @@
 #include "terminal/signals.h"
 #include "terminal/standing.h"
 
-static const char *choose_prompt(void *state) {
+/* INFINITY while the prompt shows no countdown: a pause that was asked for gets one only near its end. */
+static double countdown(const cli_terminal *terminal) {
+    const double last_seconds = 300;
+    double left = cli_session_seconds_left(terminal->session);
+    return left < last_seconds || cli_session_is_in_trouble(terminal->session) ? left : INFINITY;
+}
+
+static void write_prompt(void *state, char *out, size_t size) {
     const cli_terminal *terminal = state;
-    if (cli_session_is_stepping(terminal->session)) return "trainstop stepper> ";
-    return cli_session_is_moving(terminal->session) ? "trainstop running> " : "trainstop> ";
+    const char *place = cli_session_is_stepping(terminal->session) ? " stepper"
+                        : cli_session_is_moving(terminal->session) ? " running"
+                                                                   : "";
+    double left = countdown(terminal);
+    if (isinf(left))
+        (void)snprintf(out, size, "trainstop%s> ", place);
+    else
+        (void)snprintf(out, size, "[%.0f%s] trainstop%s> ", ceil(left > 60 ? left / 60 : left),
+                       left > 60 ? "m" : "s", place);
 }
 
 static bool is_over(const cli_terminal *terminal) {
@@ -27,7 +42,8 @@ static cli_input wait_for_key(void *state) {
     if (is_over(terminal)) return CLI_INPUT_OVER;
     if (cli_signal_take(SIGINT)) return CLI_INPUT_INTERRUPTED;
     /* Keys come before moves: a line that was typed before a stop was shown is not meant for that stop. */
-    if (cli_terminal_wait(terminal, STDIN_FILENO, terminal->news.has_moved ? 0 : INFINITY))
+    double tick = isfinite(cli_session_seconds_left(terminal->session)) ? 1 : INFINITY;
+    if (cli_terminal_wait(terminal, STDIN_FILENO, terminal->news.has_moved ? 0 : tick))
         return CLI_INPUT_READY;
     if (cli_news_show_moves(terminal) || is_over(terminal)) return CLI_INPUT_NOT_YET;
     return CLI_INPUT_INTERRUPTED;
@@ -90,7 +106,7 @@ static void greet(cli_terminal *terminal) {
 }
 
 tstop_status cli_terminal_prompt(cli_terminal *terminal, tstop_error *err) {
-    cli_editor_host host = {terminal, choose_prompt, wait_for_key, ask_for_candidates};
+    cli_editor_host host = {terminal, write_prompt, wait_for_key, ask_for_candidates};
     FILE *output = isatty(fileno(terminal->screen.stream)) ? terminal->screen.stream : stderr;
     tstop_status_line_clear();
     TSTOP_TRY(cli_editor_open(host, output, &terminal->editor, err));

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/clock.h"
 #include "client/client.h"
 
 static void describe_stop(const json_t *session, json_int_t step, const cli_screen *screen, tstop_text *out) {
@@ -12,11 +11,16 @@ static void describe_stop(const json_t *session, json_int_t step, const cli_scre
                                                                           : "before";
     cli_screen_line(screen, out, "heading", "Paused at step %" JSON_INTEGER_FORMAT ", %s %s", step, place,
                     cli_field(stop, "description"));
-    if (!cli_session_is_at_incident(session)) return;
-    const json_t *deadline = json_object_get(stop, "deadline");
-    if (json_is_number(deadline))
-        cli_screen_line(screen, out, "dim", "Each command extends the pause, which ends in %.0f min.",
-                        ceil((json_number_value(deadline) - tstop_clock_wall()) / 60));
+    if (!cli_session_is_in_trouble(session)) return;
+    double left = cli_session_seconds_left(session);
+    if (isfinite(left))
+        cli_screen_line(
+            screen, out, "dim", "Each command extends the pause. Left alone for %.0f %s, the job %s.",
+            ceil(left > 60 ? left / 60 : left), left > 60 ? "min" : "s", cli_field(stop, "outlook"));
+    if (!cli_session_is_at_incident(session)) {
+        cli_screen_line(screen, out, "warning", "%s", cli_field(stop, "finding"));
+        return;
+    }
     cli_screen_line(screen, out, "error", "%s", cli_field(json_object_get(session, "incident"), "summary"));
     cli_screen_line(screen, out, "dim",
                     "why explains it, lt -f has_inf_or_nan lists the bad tensors, skip drops the step, and "

@@ -18,6 +18,8 @@ static const char *const mode_names[] = {"train", "evaluate", "predict"}; /* by 
 
 static void probe_free(tstop_probe *probe) {
     tstop_journal_release(&probe->journal);
+    tstop_policy_book_free(probe->policies);
+    tstop_document_release(&probe->policy_file.document);
     tstop_lookout_release(&probe->lookout);
     tstop_repair_release(&probe->repair);
     tstop_rules_free(probe->rules);
@@ -55,6 +57,7 @@ static void dial(tstop_probe *probe) {
         .first_stop = options->paused,
         .rack = probe->lookout.rack,
         .book = tstop_rules_book(probe->rules),
+        .policies = probe->policies,
     };
     tstop_error problem;
     if (link.url && *link.url && tstop_link_open(&link, &probe->link, &problem) != TSTOP_OK)
@@ -78,11 +81,15 @@ tstop_status tstop_probe_begin(tstop_probe *probe, tstop_runner *runner, tstop_e
     if (is_first) {
         TSTOP_TRY(check_options(options, err));
         if (!probe->rules) TSTOP_TRY(tstop_rules_new(&probe->rules, err));
+        TSTOP_TRY(tstop_probe_load_policies(probe, err));
         TSTOP_TRY(tstop_rack_new(options->filters, options->filter_count, &probe->lookout.rack, err));
     }
     tstop_probe_enter(probe, tstop_runner_graph(runner));
+    if (is_first) TSTOP_TRY(tstop_probe_set_rules_up(probe, err));
     if (is_first) dial(probe);
-    return tstop_journal_begin(&probe->journal, probe->link, runner, options->replay, err);
+    TSTOP_TRY(tstop_journal_begin(&probe->journal, probe->link, runner, options->replay, err));
+    tstop_probe_count_retries(probe);
+    return TSTOP_OK;
 }
 
 void tstop_probe_end(tstop_probe *probe, const tstop_runner *runner) {
@@ -183,6 +190,7 @@ tstop_probe *tstop_probe_new(const tstop_debug_options *given) {
     if (options->pause_timeout == 0) options->pause_timeout = default_pause_timeout;
     if (tstop_copy_option(&probe->arena, &options->name) && tstop_copy_option(&probe->arena, &options->url) &&
         tstop_copy_option(&probe->arena, &options->token) &&
+        tstop_copy_option(&probe->arena, &options->policy) &&
         tstop_copy_option(&probe->arena, &options->replay) && copy_filters(&probe->arena, options))
         return probe;
     probe_free(probe);
@@ -198,5 +206,9 @@ tstop_status tstop_debugger_new(const tstop_debug_options *options, tstop_debugg
     *out = NULL;
     if (tstop_is_switched_off()) return TSTOP_OK;
     *out = tstop_probe_new(options);
-    return *out ? TSTOP_OK : tstop_fail_no_memory(err);
+    if (!*out) return tstop_fail_no_memory(err);
+    if (tstop_probe_load_policies(*out, err) == TSTOP_OK) return TSTOP_OK;
+    probe_free(*out);
+    *out = NULL;
+    return tstop_error_status(err);
 }

@@ -1,65 +1,124 @@
 #include <inttypes.h>
 
 #include "base/log.h"
-#include "debug/probe/probe.h"
+#include "debug/probe/policy/firing.h"
+#include "debug/trace/explanation.h"
+
+enum { ALWAYS_TOLD = 8 }; /* of the bad steps that a policy meets */
 
 static tstop_on_nan choose_action(const tstop_probe *probe) {
+    if (probe->journal.is_replay && probe->journal.course.skips_bad_steps) return TSTOP_ON_NAN_SKIP;
     if (probe->options.on_nan != TSTOP_ON_NAN_DEFAULT) return probe->options.on_nan;
     tstop_link_state state = tstop_link_get_state(probe->link);
     bool may_be_attended = state == TSTOP_LINK_ATTACHED || state == TSTOP_LINK_AWAY;
     return may_be_attended ? TSTOP_ON_NAN_PAUSE : TSTOP_ON_NAN_STOP;
 }
 
-/* A job may skip for hours, so only the 1st, 2nd, 4th, 8th... bad step is traced and told. */
-static void skip_unattended(tstop_probe *probe, tstop_run *run, tstop_occasion occasion) {
-    uint64_t count = ++probe->skipped_steps;
-    if ((count & (count - 1)) == 0) {
-        tstop_run_capture capture;
-        tstop_error err;
-        bool is_traced = tstop_probe_look(probe, run, occasion, &capture, &err) == TSTOP_OK;
-        tstop_inform("%s Skipped it (%" PRIu64 " so far; the next report comes at %" PRIu64 ").",
-                     is_traced ? probe->incident->summary : "A step was not finite.", count, 2 * count);
-        if (is_traced) tstop_link_report(probe->link, TSTOP_PROBE_MESSAGE(SKIPPED, skipped, probe->incident));
-        tstop_run_capture_release(&capture);
-    }
-    tstop_journal_add_bad_step(&probe->journal, probe->link, tstop_run_step(run));
-    tstop_run_skip(run);
+static bool is_power_of_two(uint64_t count) {
+    return (count & (count - 1)) == 0;
 }
 
-/* Returns whether to skip the step and go on. */
-static bool hold_incident(tstop_probe *probe, tstop_run_capture *capture) {
-    if (!probe->options.quiet) tstop_inform("%s", probe->incident->summary);
-    if (tstop_probe_hold(probe, capture)) return probe->control.mode == TSTOP__RESUME__MODE__SKIP;
-    if (probe->options.on_nan != TSTOP_ON_NAN_SKIP) return false;
-    tstop_journal_add_bad_step(&probe->journal, probe->link, probe->incident->step);
+static bool trace(tstop_firing *firing) {
+    if (!tstop_firing_capture(firing)) return false;
+    firing->evidence = firing->probe->incident->summary;
+    return true;
+}
+
+static void explain(const tstop_probe *probe) {
+    tstop_text text = {0};
+    tstop_explanation_write(probe->incident, &text);
+    tstop_inform("%s", text.failed ? probe->incident->summary : tstop_text_string(&text));
+    tstop_text_release(&text);
+}
+
+/* For an incident that may pass without a stop. */
+static void explain_and_report(const tstop_probe *probe) {
+    explain(probe);
+    tstop_link_report(probe->link, TSTOP_PROBE_MESSAGE(SKIPPED, skipped, probe->incident));
+}
+
+/* A job may skip for hours, so only the 1st, 2nd, 4th, 8th... bad step is traced and told. */
+static void skip_unattended(tstop_firing *firing) {
+    tstop_probe *probe = firing->probe;
+    uint64_t count = ++probe->skipped_steps;
+    if (is_power_of_two(count)) {
+        if (!firing->has_looked && trace(firing)) explain_and_report(probe);
+        tstop_inform("Skipped it (%" PRIu64 " so far; the next report comes at %" PRIu64 ").", count,
+                     2 * count);
+    }
+    tstop_journal_add_bad_step(&probe->journal, probe->link, tstop_run_step(firing->run));
+    tstop_run_skip(firing->run);
+    firing->outcome = TSTOP_FIRING_MENDED;
+}
+
+static void hold(tstop_firing *firing) {
+    if (!firing->has_looked && trace(firing) && !firing->probe->options.quiet) explain(firing->probe);
+    tstop_firing_pause(firing, 0, "");
+}
+
+static void follow_policy(tstop_firing *firing) {
+    tstop_probe *probe = firing->probe;
+    tstop_policy policy;
+    if (!tstop_probe_find_policy(probe, TSTOP_NAN_RULE, &policy)) return;
+    uint64_t count = ++probe->policed_steps;
+    bool is_told = count <= ALWAYS_TOLD || is_power_of_two(count) || !tstop_probe_has_retry(probe, &policy);
+    if (!firing->has_looked && trace(firing) && is_told) explain_and_report(probe);
+    tstop_firing_follow(firing, &policy);
+}
+
+/* Whoever is at hand goes first, then the policy, and then the option on_nan. */
+static void respond(tstop_firing *firing) {
+    tstop_probe *probe = firing->probe;
+    if (firing->occasion.reason != TSTOP__STOP__REASON__INCIDENT ||
+        firing->occasion.company == TSTOP_ATTENDED)
+        hold(firing);
+    if (firing->outcome == TSTOP_FIRING_OPEN) follow_policy(firing);
+    if (firing->outcome != TSTOP_FIRING_OPEN) return;
+
+    tstop_on_nan action = choose_action(probe);
+    if (action == TSTOP_ON_NAN_SKIP) {
+        skip_unattended(firing);
+        return;
+    }
+    if (action == TSTOP_ON_NAN_PAUSE && !firing->was_held) {
+        if (!firing->has_looked && trace(firing) && !probe->options.quiet) explain(probe);
+        tstop_firing_pause(firing, 0, TSTOP_ENDS_OUTLOOK);
+    }
+    if (firing->outcome != TSTOP_FIRING_OPEN) return;
+    if (!firing->has_looked && trace(firing)) explain(probe);
+    tstop_firing_fall_back(firing);
+}
+
+/* Returns whether the job goes on. */
+static bool obey(tstop_firing *firing) {
+    tstop_probe *probe = firing->probe;
+    if (probe->control.mode == TSTOP__RESUME__MODE__END) {
+        (void)tstop_firing_save(firing);
+        return false;
+    }
+    if (probe->control.mode == TSTOP__RESUME__MODE__SKIP) {
+        probe->skipped_steps++;
+        tstop_run_skip(firing->run);
+    }
     return true;
 }
 
 tstop_status tstop_probe_guard(tstop_probe *probe, tstop_run *run, tstop_occasion occasion,
                                tstop_error *err) {
-    bool is_attended = occasion.reason != TSTOP__STOP__REASON__INCIDENT;
-    tstop_on_nan action = is_attended ? TSTOP_ON_NAN_PAUSE : choose_action(probe);
-    if (occasion.on_damage != TSTOP_ON_NAN_DEFAULT) action = occasion.on_damage;
-    if (action == TSTOP_ON_NAN_SKIP) {
-        skip_unattended(probe, run, occasion);
-        return TSTOP_OK;
+    tstop_firing firing = {probe, run, TSTOP_NAN_RULE, "A step was not finite.", .occasion = occasion};
+    if (probe->control.mode == TSTOP__RESUME__MODE__END) { /* from the stepper */
+        if (trace(&firing)) tstop_probe_part(probe, &firing.capture);
+        firing.outcome = TSTOP_FIRING_TAKEN_OVER;
+    } else {
+        respond(&firing);
     }
-    tstop_run_capture capture;
-    bool is_traced = tstop_probe_look(probe, run, occasion, &capture, err) == TSTOP_OK;
-    bool skips = is_traced && action == TSTOP_ON_NAN_PAUSE && hold_incident(probe, &capture);
-    if (is_traced && action == TSTOP_ON_NAN_STOP) tstop_probe_part(probe, &capture);
-    tstop_run_capture_release(&capture);
-    if (probe->control.mode == TSTOP__RESUME__MODE__STEP) return TSTOP_OK;
-    if (skips) {
-        probe->skipped_steps++;
-        tstop_run_skip(run);
-        return TSTOP_OK;
-    }
-    if (tstop_probe_is_outdated(probe)) return TSTOP_OK;
+    bool goes_on =
+        firing.outcome == TSTOP_FIRING_TAKEN_OVER ? obey(&firing) : firing.outcome == TSTOP_FIRING_MENDED;
+    tstop_run_capture_release(&firing.capture);
+    if (goes_on) return TSTOP_OK;
     probe->has_failed = true;
-    if (is_traced) return tstop_fail(err, TSTOP_INCIDENT, "%s", probe->incident->summary);
-    err->status = TSTOP_INCIDENT;
-    return tstop_context(err, TSTOP_INCIDENT,
-                         "Held at step %" PRId64 ". %s is not finite, and could not be traced",
-                         tstop_run_step(run), tstop_value_name(occasion.damage));
+    if (firing.is_captured) return tstop_fail(err, TSTOP_INCIDENT, "%s", probe->incident->summary);
+    return tstop_fail(err, TSTOP_INCIDENT,
+                      "Held at step %" PRId64 ". %s is not finite, and could not be traced: %s",
+                      tstop_run_step(run), tstop_value_name(occasion.damage), firing.obstacle.message);
 }

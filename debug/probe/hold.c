@@ -150,12 +150,12 @@ static void announce(const tstop_probe *probe, const Tstop__Stop *stop) {
         tstop_text_append(&line, ". Waiting for the server");
 
     double timeout = probe->options.pause_timeout;
-    bool ends = stop->incident && !stop->skips_incident;
     if (isinf(timeout))
         tstop_text_append(&line, ". The pause has no deadline.");
     else
-        tstop_text_format(&line, ". Left alone, the job %s in %.4g %s.", ends ? "ends" : "goes on",
-                          timeout < 120 ? timeout : timeout / 60, timeout < 120 ? "s" : "minutes");
+        tstop_text_format(&line, ". Left alone for %.4g %s, the job %s.",
+                          timeout < 120 ? timeout : timeout / 60, timeout < 120 ? "s" : "minutes",
+                          tstop_stop_outlook(stop));
     tstop_inform("%s", tstop_text_string(&line));
     tstop_text_release(&line);
 }
@@ -192,12 +192,20 @@ static bool attend(tstop_probe *probe, tstop_run_capture *capture, double deadli
     return is_resumed || job.was_changed;
 }
 
+static void foretell(const tstop_probe *probe, tstop_run_capture *capture) {
+    tstop_text text = {0};
+    tstop_probe_write_outlook(probe, &text);
+    char *outlook = tstop_arena_strdup(&capture->arena, tstop_text_string(&text));
+    if (outlook) capture->stop.outlook = outlook;
+    tstop_text_release(&text);
+}
+
 bool tstop_probe_hold(tstop_probe *probe, tstop_run_capture *capture) {
     double timeout = probe->options.pause_timeout;
     probe->control = (tstop_control){0};
     tstop_lookout_report(&probe->lookout, capture);
     capture->stop.extension = isinf(timeout) ? 0 : timeout;
-    capture->stop.skips_incident = probe->options.on_nan == TSTOP_ON_NAN_SKIP;
+    if (capture->stop.incident && !*capture->stop.outlook) foretell(probe, capture);
     if (!capture->stop.stepper && !probe->options.quiet) announce(probe, &capture->stop);
     bool is_resumed = attend(probe, capture, tstop_clock_now() + timeout);
     if (tstop_link_wish(probe->link) == TSTOP_WISH_END || tstop_probe_is_interrupted(probe)) {

@@ -44,6 +44,9 @@ static tstop_status before_run(void *state, tstop_run *run, tstop_error *err) {
     tstop_repair_begin_run(&probe->repair, run);
     tstop_repair_serve_waiting(probe);
     if (tstop_run_was_abandoned(run)) return TSTOP_OK;
+    TSTOP_TRY(tstop_probe_follow_up(probe, run, err));
+    TSTOP_TRY(check_not_ended(probe, run, err));
+    if (tstop_run_was_abandoned(run)) return TSTOP_OK;
     bool is_due = tstop_control_stops_before(&probe->control, tstop_run_is_training(run));
     if (probe->holds_first_run || is_due || tstop_link_wish(probe->link) == TSTOP_WISH_PAUSE) {
         tstop_occasion occasion = {.reason = is_due ? TSTOP__STOP__REASON__RUN : TSTOP__STOP__REASON__PAUSE};
@@ -66,9 +69,17 @@ static void record_loss(const tstop_probe *probe, const tstop_run *run) {
     if (loss) tstop_link_record(probe->link, tstop_run_step(run), tstop_tensor_get(loss, 0));
 }
 
-/* Every rule that fires comes here, before the commit of a finite step. */
-static void heed(tstop_probe *probe, const tstop_finding *finding) {
-    tstop_rules_warn(probe->rules, finding);
+/* Before the commit of a finite step. A policy's pause takes the place of any stop that was due. */
+static tstop_status heed_rules(tstop_probe *probe, tstop_run *run, bool *stops, tstop_error *err) {
+    bool was_held = false;
+    for (tstop_finding finding; tstop_rules_next(probe->rules, &finding);) {
+        tstop_rules_warn(probe->rules, &finding);
+        bool is_settled = tstop_run_was_abandoned(run) ||
+                          (was_held && probe->control.mode != TSTOP__RESUME__MODE__CONTINUE);
+        if (!is_settled) TSTOP_TRY(tstop_probe_heed(probe, run, &finding, &was_held, err));
+    }
+    if (was_held || tstop_run_was_abandoned(run)) *stops = false;
+    return was_held ? check_not_ended(probe, run, err) : TSTOP_OK;
 }
 
 /* A stop may send the run into the stepper, which may end in another stop, and so on. */
@@ -94,19 +105,19 @@ static tstop_status before_commit(void *state, tstop_run *run, tstop_error *err)
     const tstop_journal *journal = &probe->journal;
     bool is_steered = tstop_run_runner(run) == journal->runner;
     if (is_steered) TSTOP_TRY(tstop_course_inject(&journal->course, run, err));
-    if (journal->is_replay && journal->course.skips_bad_steps) occasion.on_damage = TSTOP_ON_NAN_SKIP;
     tstop_lookout_record(&probe->lookout, run, probe->link);
-    if (tstop_run_is_training(run) && !tstop_run_was_skipped(run)) {
+    bool is_judged = tstop_run_is_training(run) && !tstop_run_was_skipped(run);
+    if (is_judged) {
         TSTOP_TRY(tstop_run_find_damage(run, &occasion.damage, err));
         tstop_rules_check(probe->rules, run, !occasion.damage.node);
         record_loss(probe, run);
-        for (tstop_finding finding; !occasion.damage.node && tstop_rules_next(probe->rules, &finding);)
-            heed(probe, &finding);
     }
     bool is_watched = tstop_control_count_run(&probe->control, tstop_run_is_training(run));
     if (is_watched) occasion.reason = TSTOP__STOP__REASON__RUN;
     bool has_match = tstop_lookout_inspect(&probe->lookout, run, &occasion.reason);
-    TSTOP_TRY(judge(probe, run, occasion, is_watched || has_match, err));
+    bool stops = is_watched || has_match;
+    if (is_judged && !occasion.damage.node) TSTOP_TRY(heed_rules(probe, run, &stops, err));
+    TSTOP_TRY(judge(probe, run, occasion, stops, err));
     if (is_steered && !tstop_run_was_abandoned(run))
         tstop_journal_add_commit(&probe->journal, probe->link, run);
     return TSTOP_OK;

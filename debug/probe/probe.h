@@ -15,6 +15,7 @@
 #include "debug/probe/instruments/lookout.h"
 #include "debug/probe/journal/journal.h"
 #include "debug/probe/link/link.h"
+#include "debug/probe/policy/policy.h"
 #include "debug/probe/repair/state.h"
 #include "debug/probe/rewind/rewind.h"
 #include "debug/probe/rules/rules.h"
@@ -27,7 +28,7 @@ typedef struct tstop_debugger {
     tstop_control control;
     tstop_lookout lookout;
     tstop_rules *rules; /* NULL until the first call begins */
-    uint64_t stop_count, skipped_steps;
+    uint64_t stop_count, skipped_steps, policed_steps;
     bool holds_first_run;
     struct timespec started;
     tstop_watchlist watchlist; /* of the last Resume */
@@ -35,6 +36,10 @@ typedef struct tstop_debugger {
     tstop_journal journal;
     tstop_rewinder rewinder;
     tstop_repair repair;
+    tstop_policy_book *policies;
+    tstop_policy_file policy_file; /* that they began as */
+    tstop_postponed postponed;
+    tstop_suspects suspects;
     tstop_evaluation unsent; /* the latest, unless the server has it: then its count is 0 */
     uint64_t evaluations_sent;
     double next_evaluation_time;
@@ -80,8 +85,8 @@ TSTOP_MUST_USE bool tstop_copy_option(tstop_arena *arena, const char **text);
 typedef struct {
     Tstop__Stop__Reason reason;
     bool is_computed;
-    tstop_value damage;     /* what the guard found, or no value */
-    tstop_on_nan on_damage; /* unless it is the default, it overrules the options */
+    tstop_value damage;                                             /* what the guard found, or no value */
+    enum { TSTOP_UNASKED, TSTOP_ATTENDED, TSTOP_DESERTED } company; /* how a stop in this run was left */
 } tstop_occasion;
 
 /* Captures the run for the next stop. It replays a computed run to see every tensor, and makes do with the
@@ -101,8 +106,8 @@ void tstop_probe_part(tstop_probe *probe, tstop_run_capture *capture);
 
 /* --- guard.c */
 
-/* Deals with a bad step, which never commits: the run is skipped, or it fails with TSTOP_INCIDENT. A reason
- * other than INCIDENT means that the job was to stop here anyway. */
+/* Deals with a bad step, which never commits: the run is skipped or outdated, or it fails with
+ * TSTOP_INCIDENT. A reason other than INCIDENT means that the job was to stop here anyway. */
 TSTOP_MUST_USE tstop_status tstop_probe_guard(tstop_probe *probe, tstop_run *run, tstop_occasion occasion,
                                               tstop_error *err);
 

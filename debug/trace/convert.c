@@ -122,7 +122,7 @@ const char *tstop_stop_reason_name(Tstop__Stop__Reason reason) {
         [TSTOP__STOP__REASON__START] = "start",       [TSTOP__STOP__REASON__PAUSE] = "pause",
         [TSTOP__STOP__REASON__RUN] = "run",           [TSTOP__STOP__REASON__FILTER] = "filter",
         [TSTOP__STOP__REASON__INCIDENT] = "incident", [TSTOP__STOP__REASON__BREAKPOINT] = "breakpoint",
-        [TSTOP__STOP__REASON__STEPPER] = "stepper",
+        [TSTOP__STOP__REASON__STEPPER] = "stepper",   [TSTOP__STOP__REASON__RULE] = "rule",
     };
     return (size_t)reason < TSTOP_COUNT(names) && names[reason] ? names[reason] : "unknown";
 }

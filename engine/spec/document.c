@@ -107,7 +107,7 @@ static const char *syntax_remedy(const char *text, size_t last, enum json_error_
     if (code == json_error_premature_end_of_input)
         return "The file is cut off, or a bracket or quote is missing";
     if (text[last] == '/' || text[last] == '#') return "JSON has no comments. Use the key \"description\"";
-    if (text[last] == '`') return "Remove the Markdown fence around the spec";
+    if (text[last] == '`') return "Remove the Markdown fence around the JSON";
     if (ends_with(text, last, "NaN") || ends_with(text, last, "Infinity")) return "JSON's numbers are finite";
     if (text[last] == '\'') return "JSON's strings stand in double quotes";
     if ((unsigned char)text[last] >= 0x80) return "If this was pasted, type its quotes and spaces again";
@@ -123,7 +123,7 @@ static tstop_status parse(tstop_document *document, tstop_error *err) {
     size_t length = document->text.length;
     if (memchr(text, '\0', length))
         return tstop_fail_at(document, 0, err, TSTOP_INVALID,
-                             "the file is UTF-16, or not text at all. A spec is JSON, saved as UTF-8");
+                             "the file is UTF-16, or not text at all. It must be JSON, saved as UTF-8");
     if (strncmp(text, "\xEF\xBB\xBF", 3) == 0) document->start = 3;
     if (!text[document->start + strspn(text + document->start, SPACES)])
         return tstop_fail_at(document, 0, err, TSTOP_INVALID, "the file is empty");
@@ -139,15 +139,28 @@ static tstop_status parse(tstop_document *document, tstop_error *err) {
                          remedy ? ". " : "", remedy ? remedy : "");
 }
 
+static tstop_status build_tree(tstop_document *document, tstop_error *err) {
+    TSTOP_TRY(parse(document, err));
+    document->root.key = "the spec";
+    scanner s = {.document = document, .at = document->start, .line = 1};
+    return scan(&s, document->parsed, 0, &document->root, err);
+}
+
+tstop_status tstop_document_parse(tstop_document *document, const char *name, const char *text,
+                                  tstop_error *err) {
+    document->path = tstop_arena_strdup(&document->arena, name);
+    if (!document->path) return tstop_fail_no_memory(err);
+    tstop_text_append(&document->text, text);
+    TSTOP_TRY(tstop_text_status(&document->text, err));
+    return build_tree(document, err);
+}
+
 tstop_status tstop_document_read(tstop_document *document, const char *path, tstop_error *err) {
     document->path = tstop_arena_strdup(&document->arena, path);
     if (!document->path) return tstop_fail_no_memory(err);
     if (tstop_file_read(path, MAX_FILE_BYTES, &document->text, err) != TSTOP_OK)
         return tstop_file_suggest(path, err);
-    TSTOP_TRY(parse(document, err));
-    document->root.key = "the spec";
-    scanner s = {.document = document, .at = document->start, .line = 1};
-    return scan(&s, document->parsed, 0, &document->root, err);
+    return build_tree(document, err);
 }
 
 void tstop_document_release(tstop_document *document) {

@@ -35,6 +35,9 @@ typedef struct {
 
 /* Fills a zeroed document. The caller releases it, after a failure too. */
 TSTOP_MUST_USE tstop_status tstop_document_read(tstop_document *document, const char *path, tstop_error *err);
+/* The same from text, which errors call `name`. */
+TSTOP_MUST_USE tstop_status tstop_document_parse(tstop_document *document, const char *name, const char *text,
+                                                 tstop_error *err);
 void tstop_document_release(tstop_document *document);
 
 /* Puts `value` at `path`, whose keys are joined by dots, or removes that key if the value is null. It takes

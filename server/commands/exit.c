@@ -1,12 +1,7 @@
 #include <time.h>
 
+#include "debug/trace/policy/policy.h"
 #include "server/console/command.h"
-
-static const char *action_at_deadline(const Tstop__Stop *stop) {
-    if (!stop->incident) return "trains on";
-    return stop->skips_incident ? "skips the bad step and trains on"
-                                : "ends, without committing the bad step";
-}
 
 static void write_pause(tstop_page *page, const Tstop__Stop *stop, const json_t *deadline) {
     const double most_seconds_shown = 120;
@@ -19,7 +14,7 @@ static void write_pause(tstop_page *page, const Tstop__Stop *stop, const json_t 
     bool in_seconds = left < most_seconds_shown;
     tstop_page_line(page, TSTOP_STYLE_PLAIN, "The job stays paused for %.0f more %s. Left alone, it then %s.",
                     in_seconds ? (left > 0 ? left : 0) : left / 60, in_seconds ? "seconds" : "minutes",
-                    action_at_deadline(stop));
+                    tstop_stop_outlook(stop));
 }
 
 tstop_status tstop_cmd_exit(tstop_console *console, const tstop_exit_args *args, tstop_error *err) {

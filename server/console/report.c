@@ -128,6 +128,7 @@ static tstop_status write_stop(tstop_console *console, tstop_listing *listing, t
     /* Last, where a long list cannot push it out of sight. */
     tstop_report_warnings(console);
     tstop_report_findings(console);
+    if (*stop->finding) tstop_page_line(&console->page, TSTOP_STYLE_WARNING, "%s", stop->finding);
     if (stop->incident) tstop_report_incident(console, stop->incident);
     return TSTOP_OK;
 }

@@ -17,6 +17,7 @@ tstop_status tstop_method_session_create(tstop_server *server, tstop_rpc_call *c
         .restart_input = tstop_rpc_boolean(call, "restart_input"),
         .name = tstop_rpc_string(call, "name"),
         .on_nan = tstop_rpc_string(call, "on_nan"),
+        .policy = tstop_rpc_param(call, "policy"),
         .paused = tstop_rpc_boolean(call, "paused"),
         .pause_timeout = never_expires ? INFINITY : tstop_rpc_number(call, "pause_timeout"),
         .max_steps = tstop_rpc_integer(call, "max_steps"),

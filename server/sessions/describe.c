@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "debug/trace/policy/policy.h"
 #include "server/rpc/json.h"
 #include "server/sessions/explanation.h"
 #include "server/sessions/instruments.h"
@@ -111,6 +112,8 @@ json_t *tstop_describe_stop(const Tstop__Stop *stop, double deadline) {
     tstop_json_put(&object, "run", tstop_describe_run(stop->run));
     tstop_json_put(&object, "description", line.failed ? NULL : tstop_json_text(tstop_text_string(&line)));
     tstop_json_put(&object, "incident", json_boolean(stop->incident != NULL));
+    tstop_json_put(&object, "outlook", tstop_json_text(tstop_stop_outlook(stop)));
+    if (*stop->finding) tstop_json_put(&object, "finding", tstop_json_text(stop->finding));
     if (stop->n_breakpoints > 0)
         tstop_json_put(&object, "breakpoints",
                        tstop_describe_instruments(stop->breakpoints, stop->n_breakpoints));

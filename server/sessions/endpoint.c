@@ -71,6 +71,7 @@ static tstop_status handle(tstop_connection *connection, Tstop__ProbeMessage *me
     case TSTOP__PROBE_MESSAGE__BODY_STOP: return tstop_connection_hold(connection, message, err);
     case TSTOP__PROBE_MESSAGE__BODY_INSTRUMENTS:
         return tstop_connection_take_instruments(connection, message, err);
+    case TSTOP__PROBE_MESSAGE__BODY_POLICIES:
     case TSTOP__PROBE_MESSAGE__BODY_MATCHES:
     case TSTOP__PROBE_MESSAGE__BODY_RULES:
     case TSTOP__PROBE_MESSAGE__BODY_APPLIED:

@@ -10,6 +10,7 @@
 
 #include "base/checked.h"
 #include "base/file.h"
+#include "debug/trace/policy/file.h"
 #include "server/sessions/internal.h"
 #include "server/sessions/predictions.h"
 #include "server/sessions/spec_access.h"
@@ -19,7 +20,7 @@ enum {
     MAX_OVERRIDES = 256,
     MAX_ARGUMENT_BYTES = 64 << 10,
     MAX_ITEMS = 256,
-    FIXED_ARGUMENTS = 20,
+    FIXED_ARGUMENTS = 21,
     JOB_ID_LENGTH = 32
 };
 
@@ -37,6 +38,7 @@ typedef struct {
     tstop_mode mode;
     text_list input, keys;
     const char *spec_path, *name;
+    const char *policy;      /* as --policy takes it, or NULL */
     const char *base_folder; /* NULL for the spec's own */
     const char *overrides[MAX_OVERRIDES];
     size_t override_count;
@@ -77,13 +79,10 @@ static tstop_status take_mode(launch *job, tstop_error *err) {
         const char *name;
         bool is_misplaced;
     } params[] = {
-        {"max_steps", options->max_steps && !trains},
-        {"on_nan", options->on_nan && !trains},
-        {"restart_input", options->restart_input && !trains},
-        {"steps", options->steps && predicts},
-        {"checkpoint_path", options->checkpoint_path && trains},
-        {"input", options->input && trains},
-        {"predict_keys", options->predict_keys && !predicts},
+        {"max_steps", options->max_steps && !trains}, {"on_nan", options->on_nan && !trains},
+        {"policy", options->policy && !trains},       {"restart_input", options->restart_input && !trains},
+        {"steps", options->steps && predicts},        {"checkpoint_path", options->checkpoint_path && trains},
+        {"input", options->input && trains},          {"predict_keys", options->predict_keys && !predicts},
     };
     for (size_t i = 0; i < TSTOP_COUNT(params); i++)
         if (params[i].is_misplaced)
@@ -149,6 +148,28 @@ static tstop_status check_spec(launch *job, tstop_error *err) {
     return status;
 }
 
+static tstop_status check_policy(launch *job, tstop_error *err) {
+    const json_t *given = job->options->policy;
+    if (!given) return TSTOP_OK;
+    job->policy = json_string_value(given);
+    if (!job->policy) {
+        tstop_text text = {0};
+        tstop_json_write(&text, given);
+        job->policy = text.failed ? NULL : tstop_arena_strdup(&job->arena, text.bytes);
+        tstop_text_release(&text);
+        if (!job->policy) return tstop_fail_no_memory(err);
+    }
+    if (strlen(job->policy) > MAX_ARGUMENT_BYTES)
+        return tstop_fail(err, TSTOP_LIMIT, "policy may have %d bytes. Give the path of a file",
+                          MAX_ARGUMENT_BYTES);
+    if (!tstop_policy_is_inline(job->policy))
+        TSTOP_TRY(tstop_allowed_check(&job->registry->allowed, job->policy, err));
+    tstop_policy_file file = {0};
+    tstop_status status = tstop_policy_file_read(&file, job->policy, err);
+    tstop_document_release(&file.document);
+    return status;
+}
+
 /* Counts the hosted jobs that live, and those among them that are not paused. */
 static void count_jobs(tstop_registry *registry, int *alive, int *busy) {
     *alive = *busy = 0;
@@ -182,6 +203,7 @@ static const char *const *make_arguments(launch *job, int64_t threads) {
     list[count++] = job->spec_path;
     if (options->paused) list[count++] = "--paused";
     if (options->on_nan) list[count++] = tstop_arena_format(arena, "--on-nan=%s", options->on_nan);
+    if (job->policy) list[count++] = tstop_arena_format(arena, "--policy=%s", job->policy);
     if (options->max_steps)
         list[count++] = tstop_arena_format(arena, "--max-steps=%" PRId64, options->max_steps);
     if (options->steps) list[count++] = tstop_arena_format(arena, "--steps=%" PRId64, options->steps);
@@ -245,6 +267,7 @@ static tstop_status start(launch *job, tstop_error *err) {
 
 static tstop_status prepare(launch *job, tstop_error *err) {
     TSTOP_TRY(take_mode(job, err));
+    TSTOP_TRY(check_policy(job, err));
     char job_id[JOB_ID_LENGTH + 1];
     TSTOP_TRY(tstop_random_id(job_id, sizeof job_id, err));
     TSTOP_TRY(tstop_session_new(job->registry, job_id, "", &job->session, err));

@@ -8,9 +8,10 @@ enum { TSTOP_MAX_HOSTED_JOBS = 64 };
 
 /* All is borrowed for the call. NULL or 0 leaves a setting at its default. */
 typedef struct {
-    json_t *spec;     /* a path, or the spec itself */
-    json_t *set;      /* an object of overrides */
-    const char *mode; /* the subcommand */
+    json_t *spec;         /* a path, or the spec itself */
+    json_t *set;          /* an object of overrides */
+    const json_t *policy; /* a path, or the policies themselves */
+    const char *mode;     /* the subcommand */
     const char *name, *on_nan, *model_dir, *checkpoint_path;
     const json_t *input, *predict_keys; /* each a string, or an array of them */
     bool paused, restart_input;

@@ -84,7 +84,8 @@ void tstop_conversation_route(tstop_link *link, tstop_request request) {
     if (check_request(link, request.message, &err) != TSTOP_OK) {
         tstop_conversation_conclude(link, request, &err);
     } else if (tstop_conversation_serve_instruments(link, request) ||
-               tstop_conversation_serve_rules(link, request)) {
+               tstop_conversation_serve_rules(link, request) ||
+               tstop_conversation_serve_policies(link, request)) {
         return;
     } else if (grant_wish(link, request.message)) {
         tstop_conversation_conclude(link, request, NULL);

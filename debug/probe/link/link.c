@@ -23,6 +23,7 @@ static tstop_status start(tstop_link *link, const tstop_link_options *options, t
     if (options->mode) link->hello.mode = (char *)options->mode; /* protobuf-c only reads it */
     link->rack = options->rack;
     link->book = options->book;
+    link->policies = options->policies;
     link->state = TSTOP_LINK_AWAY;
     return tstop_socket_open(&link->address, token, tstop_conversation_handlers(link), &link->socket, err);
 }
@@ -72,6 +73,7 @@ void tstop_link_close(tstop_link *link, Tstop__Goodbye *goodbye) {
     for (size_t left = link->inbox_count; left > 0; left--)
         tstop_conversation_route(link, take_request(link));
     link->book = NULL;
+    link->policies = NULL;
     tstop_conversation_send(link, TSTOP_PROBE_MESSAGE(GOODBYE, goodbye, goodbye));
     link->hello.stop_id = 0;
     uint64_t failed_before = link->failed_dials;

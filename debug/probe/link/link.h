@@ -7,6 +7,7 @@
 #define DEBUG_PROBE_LINK_LINK_H
 
 #include "debug/probe/instruments/rack.h"
+#include "debug/probe/policy/book.h"
 #include "debug/probe/rules/book.h"
 #include "protocol/wire.h"
 
@@ -14,10 +15,11 @@ typedef struct tstop_link tstop_link;
 
 typedef struct {
     const char *url, *token, *name;
-    const char *mode;    /* as in the Hello; it is never freed */
-    uint64_t first_stop; /* the id of the stop that the job will start at, or 0 */
-    tstop_rack *rack;    /* borrowed until the close */
-    tstop_book *book;    /* likewise */
+    const char *mode;            /* as in the Hello; it is never freed */
+    uint64_t first_stop;         /* the id of the stop that the job will start at, or 0 */
+    tstop_rack *rack;            /* borrowed until the close */
+    tstop_book *book;            /* likewise */
+    tstop_policy_book *policies; /* likewise */
 } tstop_link_options;
 
 /* Starts dialling. Fails only for bad options, or for want of memory or a thread. */

@@ -28,8 +28,9 @@ struct tstop_link {
     uint64_t sent_graph; /* the id of the latest that this connection has carried, or 0 */
     bool owes_hello, has_attached, has_warned_away, has_warned_refused, is_closing;
     Tstop__Hello hello;
-    tstop_rack *rack; /* NULL once the job has ended, which the socket's thread may outlive */
-    tstop_book *book; /* likewise */
+    tstop_rack *rack;            /* NULL once the job has ended, which the socket's thread may outlive */
+    tstop_book *book;            /* likewise */
+    tstop_policy_book *policies; /* likewise */
     tstop_outbox outbox;
     tstop_stop_messages held; /* its `stop` is NULL while the job runs */
     double deadline;
@@ -55,7 +56,8 @@ void tstop_conversation_route(tstop_link *link, tstop_request request);
 
 /* Answers the request and returns true, if it is about instruments. */
 bool tstop_conversation_serve_instruments(tstop_link *link, tstop_request request);
-/* The same for rules. */
+/* The same for rules, and for policies. */
+bool tstop_conversation_serve_policies(tstop_link *link, tstop_request request);
 bool tstop_conversation_serve_rules(tstop_link *link, tstop_request request);
 /* Queues the list of instruments, unless the Hello tells all. */
 void tstop_conversation_send_instruments(tstop_link *link);

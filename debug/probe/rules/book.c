@@ -174,6 +174,14 @@ tstop_status tstop_book_change(tstop_book *book, const Tstop__Rule *change, tsto
     return status;
 }
 
+tstop_status tstop_book_check_name(tstop_book *book, const char *name, tstop_error *err) {
+    tstop_lock(&book->lock);
+    tstop_status status =
+        position_of(book, name) < book->list.count ? TSTOP_OK : fail_unknown(book, name, err);
+    tstop_unlock(&book->lock);
+    return status;
+}
+
 static char *spell_meaning(const char *meaning, tstop_rule_settings settings, tstop_arena *arena) {
     tstop_text text = {0};
     for (const char *mark; (mark = strchr(meaning, '{')); meaning = strchr(mark, '}') + 1) {

@@ -35,6 +35,8 @@ void tstop_book_free(tstop_book *book); /* Accepts NULL. */
  */
 void tstop_book_bind(tstop_book *book, const tstop_graph *g);
 TSTOP_MUST_USE tstop_status tstop_book_change(tstop_book *book, const Tstop__Rule *change, tstop_error *err);
+/* Fails unless there is such a rule. */
+TSTOP_MUST_USE tstop_status tstop_book_check_name(tstop_book *book, const char *name, tstop_error *err);
 /* The message lives in `arena`. */
 TSTOP_MUST_USE tstop_status tstop_book_describe(tstop_book *book, tstop_arena *arena, Tstop__Rules *out,
                                                 tstop_error *err);

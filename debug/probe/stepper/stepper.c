@@ -133,12 +133,6 @@ static bool step_through(tstop_probe *probe, tstop_run *run, Tstop__Incident *in
     return is_attended;
 }
 
-static tstop_on_nan action_on_damage(const tstop_probe *probe, bool is_attended) {
-    if (probe->control.mode == TSTOP__RESUME__MODE__END) return TSTOP_ON_NAN_STOP;
-    if (is_attended) return TSTOP_ON_NAN_PAUSE;
-    return probe->options.on_nan == TSTOP_ON_NAN_SKIP ? TSTOP_ON_NAN_SKIP : TSTOP_ON_NAN_STOP;
-}
-
 tstop_status tstop_probe_step(tstop_probe *probe, tstop_run *run, tstop_occasion *occasion,
                               tstop_error *err) {
     bool is_traced = occasion->damage.node && probe->incident && probe->incident->step == tstop_run_step(run);
@@ -156,7 +150,7 @@ tstop_status tstop_probe_step(tstop_probe *probe, tstop_run *run, tstop_occasion
 
     *occasion = (tstop_occasion){.reason = TSTOP__STOP__REASON__RUN,
                                  .is_computed = true,
-                                 .on_damage = action_on_damage(probe, is_attended)};
+                                 .company = is_attended ? TSTOP_ATTENDED : TSTOP_DESERTED};
     if (probe->control.mode == TSTOP__RESUME__MODE__SKIP) {
         tstop_run_skip(run);
         return TSTOP_OK;

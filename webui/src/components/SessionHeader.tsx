@@ -33,6 +33,9 @@ export function SessionHeader({ session }: { session: Session }) {
               <Countdown deadline={stop.deadline} />
             </Fact>
           )}
+          {stop?.outlook && stop.deadline !== null && (stop.incident || stop.finding) && (
+            <Fact name="then the job">{stop.outlook}</Fact>
+          )}
           {session.host && <Fact name="on">{session.host}</Fact>}
         </dl>
       </div>
@@ -71,6 +74,7 @@ function StopDescription({ stop }: { stop: Stop }) {
   return (
     <p class="stop-description">
       <span class="dim">{stop.computed ? "Computed" : "Before"}</span> <code>{stop.description}</code>
+      {stop.finding && <span class="stop-finding">{stop.finding}</span>}
     </p>
   );
 }

@@ -26,6 +26,9 @@ typedef struct {
     bool paused;             /* hold before the first run */
     bool quiet;              /* do not log each pause, because the program shows them itself */
     const char *replay;      /* the path of a journal whose changes the training is to repeat */
+    /* What the job does by itself when a rule fires: the path of a JSON file, or the JSON itself. NULL for
+     * TRAINSTOP_POLICY, and "" for none. A bad step that it leaves as it was is up to `on_nan`. */
+    const char *policy;
     tstop_on_nan on_nan;
     double pause_timeout;              /* in seconds: 0 for 30 minutes, INFINITY for never */
     uint64_t snapshot_memory;          /* the bytes that snapshots for rewinding may take; 0 for 1 GiB */
