@@ -86,7 +86,8 @@ def test_a_poisoned_record_is_named_and_then_left_out_of_every_epoch(trainstop, 
     finished = train(trainstop, poisoned(tmp_path), {"nan": {"do": ["skip"], "retries": 1, "then": "stop"}})
     assert result(finished)["step"] == 60  # ten epochs
     assert result(finished)["evaluation"]["accuracy"] == 1
-    assert f"record {POISONED}" in finished.stderr and "train.npz" in finished.stderr
+    assert f"record {POISONED}" in finished.stderr
+    assert "train.npz" in finished.stderr
     [left_out] = [entry["records"] for entry in journal(tmp_path) if entry.get("records")]
     assert [(Path(name["file"]).name, name["record"]) for name in left_out] == [("train.npz", POISONED)]
 
@@ -101,7 +102,8 @@ def test_a_finite_record_is_left_out_once_it_has_spoilt_two_batches(trainstop, t
 def test_skip_records_keeps_the_rest_of_the_batch(trainstop, tmp_path):
     finished = train(trainstop, poisoned(tmp_path), {"nan": ["skip records"]})
     assert result(finished)["step"] == 60
-    assert len(journal(tmp_path)) == 1 and journal(tmp_path)[0]["records"]
+    assert len(journal(tmp_path)) == 1
+    assert journal(tmp_path)[0]["records"]
 
 
 def test_skip_means_the_faulting_batch_even_after_a_rewind(trainstop, tmp_path):
@@ -162,7 +164,8 @@ def test_evidence_that_cannot_be_written_costs_a_warning_and_not_the_job(trainst
     (tmp_path / "model/bundles").touch()
     finished = train(trainstop, poisoned(tmp_path), {"nan": ["bundle", "skip"]})
     assert result(finished)["step"] == 60
-    assert "evidence" in finished.stderr and "is lost" in finished.stderr
+    assert "evidence" in finished.stderr
+    assert "is lost" in finished.stderr
 
 
 def test_a_stop_after_a_rewind_saves_the_earlier_weights(trainstop, tmp_path):
@@ -236,14 +239,16 @@ def test_a_rule_of_the_policy_file_can_stop_the_job(trainstop, tmp_path):
     policy = {"good_enough": {"when": "loss < 0.1", "do": "stop"}, "plateau": {"window": 1000}}
     finished = train(trainstop, flowers.lay_out(tmp_path), policy)
     step = last_line(finished)["step"]
-    assert finished.returncode == 3 and 0 < step < 60
+    assert finished.returncode == 3
+    assert 0 < step < 60
     assert f"The policy for good_enough stopped the job at step {step}" in finished.stderr
     assert saved_steps(tmp_path)[-1] == step
 
 
 def test_a_rule_can_pause_the_job_with_its_evidence(server, tmp_path):
     session = create(server, flowers.lay_out(tmp_path), {"low": {"when": "loss < 0.1", "do": "pause"}})
-    assert session["stop"]["reason"] == "rule" and "loss < 0.1" in session["stop"]["finding"]
+    assert session["stop"]["reason"] == "rule"
+    assert "loss < 0.1" in session["stop"]["finding"]
     command(server, session, "policy remove low")
     command(server, session, "run")
     assert server.call("session.get", id=session["id"])["step"] == session["step"] + 1
@@ -275,7 +280,8 @@ def test_a_bad_policy_is_refused_before_the_job_starts(trainstop, tmp_path, poli
     (tmp_path / "policy.json").write_text(json.dumps(policy))
     finished = trainstop("train", flowers.lay_out(tmp_path), "--policy", tmp_path / "policy.json")
     assert finished.returncode == 1
-    assert "policy.json:1:" in finished.stderr and words in finished.stderr
+    assert "policy.json:1:" in finished.stderr
+    assert words in finished.stderr
     assert not (tmp_path / "model").exists()
 
 
