@@ -12,6 +12,7 @@ typedef struct {
     double loss;
     double gradient_norm; /* over all trained variables, before clipping */
     double learning_rate;
+    double time; /* in seconds since 1970 */
 } tstop_pulse;
 
 /* Of one trained variable. Those of a large one are estimates from a fixed part of its elements. */

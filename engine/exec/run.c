@@ -49,7 +49,8 @@ const tstop_tensor *tstop_run_tensor(const tstop_run *run, tstop_value value) {
     if (is_injected) return planned->tensor;
     if (value.node->kind == TSTOP_NODE_PLACEHOLDER) return run->runner->feeds[value.node->id];
     if (!planned || planned->producer->is_ahead || run->stage == TSTOP_RUN_BEFORE_COMPUTE) return NULL;
-    return planned->is_fetched || run->kind == TSTOP_PLAN_OBSERVED ? planned->tensor : NULL;
+    bool is_kept = planned->is_fetched || value.node->kind == TSTOP_NODE_CONSTANT;
+    return is_kept || run->kind == TSTOP_PLAN_OBSERVED ? planned->tensor : NULL;
 }
 
 tstop_timing tstop_run_timing(const tstop_run *run, const tstop_node *node) {

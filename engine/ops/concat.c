@@ -92,9 +92,18 @@ tstop_value tstop_concat_at(tstop_graph *g, tstop_source source, const tstop_val
 }
 
 static tstop_status concat_grad_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
-    (void)err;
-    outputs[0] = call->inputs[call->node->input_count - 1].type;
-    return TSTOP_OK;
+    const tstop_type *whole = &call->inputs[0].type;
+    tstop_type so_far;
+    int axis;
+    TSTOP_TRY(read_axis(call, &axis, err));
+    const tstop_node parts = {.input_count = call->node->input_count - 1,
+                              .attrs = call->node->attrs,
+                              .attr_count = call->node->attr_count};
+    TSTOP_TRY(concat_shape(&(tstop_call){.node = &parts, .inputs = &call->inputs[1]}, &so_far, err));
+    TSTOP_TRY(tstop_require_same_dtype(whole->dtype, so_far.dtype, err));
+    outputs[0] = call->inputs[parts.input_count].type;
+    so_far.shape.dims[axis] = whole->shape.dims[axis]; /* The kernel checks that the part lies within. */
+    return tstop_require_same_shape(&whole->shape, &so_far.shape, err);
 }
 
 static tstop_status concat_grad_kernel(const tstop_call *call, tstop_tile tile, tstop_error *err) {

@@ -57,6 +57,37 @@ static size_t add_journal(const tstop_journal *journal, Tstop__ProbeMessage *ann
     return count;
 }
 
+/* NULL if memory runs out. */
+static Tstop__Metrics *describe_vitals(const tstop_vitals *vitals, tstop_arena *arena) {
+    enum { LOSS, GRADIENT_NORM, LEARNING_RATE, SERIES_COUNT };
+    static const char *const names[SERIES_COUNT] = {"loss", "gradient_norm", "learning_rate"};
+    size_t count = vitals->pulse_count;
+    Tstop__Metrics *metrics = tstop_arena_new(arena, Tstop__Metrics, 1);
+    Tstop__Series *series = tstop_arena_new(arena, Tstop__Series, SERIES_COUNT);
+    if (!metrics || !series) return NULL;
+    tstop__metrics__init(metrics);
+    metrics->n_steps = metrics->n_times = count;
+    metrics->steps = tstop_arena_new(arena, int64_t, count);
+    metrics->times = tstop_arena_new(arena, double, count);
+    metrics->series = tstop_arena_new(arena, Tstop__Series *, SERIES_COUNT);
+    if (!metrics->steps || !metrics->times || !metrics->series) return NULL;
+    for (size_t i = 0; i < SERIES_COUNT; i++) {
+        tstop__series__init(metrics->series[metrics->n_series++] = &series[i]);
+        series[i].name = (char *)names[i];
+        series[i].n_values = count;
+        if (!(series[i].values = tstop_arena_new(arena, double, count))) return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const tstop_pulse *pulse = &vitals->pulses[i];
+        metrics->steps[i] = pulse->step;
+        metrics->times[i] = pulse->time;
+        series[LOSS].values[i] = pulse->loss;
+        series[GRADIENT_NORM].values[i] = pulse->gradient_norm;
+        series[LEARNING_RATE].values[i] = pulse->learning_rate;
+    }
+    return metrics;
+}
+
 static tstop_status gather(const tstop_probe *probe, tstop_run_capture *capture, bool with_weights,
                            tstop_bundle_contents *contents, tstop_error *err) {
     tstop_arena *arena = &capture->arena;
@@ -69,9 +100,11 @@ static tstop_status gather(const tstop_probe *probe, tstop_run_capture *capture,
     Tstop__ProbeMessage *annex =
         tstop_arena_new(arena, Tstop__ProbeMessage,
                         tstop_size_min(probe->journal.entry_count, TSTOP_BUNDLE_JOURNAL_ENTRIES) + 1);
-    if (!contents->name || !contents->is_wanted || !annex) return tstop_fail_no_memory(err);
+    Tstop__Metrics *metrics = describe_vitals(tstop_rules_vitals(probe->rules), arena);
+    if (!contents->name || !contents->is_wanted || !annex || !metrics) return tstop_fail_no_memory(err);
     contents->annex = annex;
     contents->annex_count = add_journal(&probe->journal, annex);
+    if (metrics->n_steps > 0) annex[contents->annex_count++] = TSTOP_PROBE_MESSAGE(METRICS, metrics, metrics);
     return TSTOP_OK;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/crc32c.h"
 #include "base/log.h"
 #include "engine/exec/operation.h"
@@ -160,7 +161,9 @@ static void begin_checkup(tstop_record *record, const tstop_run *run, tstop_puls
 
 tstop_pulse tstop_record_take(tstop_record *record, const tstop_run *run, bool is_finite) {
     const tstop_tensor *loss = tstop_run_tensor(run, tstop_run_loss(run));
-    tstop_pulse pulse = {.step = tstop_run_step(run), .loss = loss ? tstop_tensor_get(loss, 0) : NAN};
+    tstop_pulse pulse = {.step = tstop_run_step(run),
+                         .loss = loss ? tstop_tensor_get(loss, 0) : NAN,
+                         .time = tstop_clock_wall()};
     double squares = 0;
     tstop_trained trained;
     for (size_t cursor = 0, i = 0; tstop_run_next_trained(run, &cursor, &trained); i++) {

@@ -39,8 +39,8 @@ bool tstop_run_is_training(const tstop_run *run);
 
 /* In before_run: computes `value` too, without counting it among the caller's fetches. */
 TSTOP_MUST_USE tstop_status tstop_run_also_fetch(tstop_run *run, tstop_value value, tstop_error *err);
-/* A feed, a variable, and after compute a fetch or the loss; after an observed compute, any tensor of the
- * run. Otherwise NULL. Borrowed until the run ends or is computed again. */
+/* A feed, a variable, and after compute a constant, a fetch or the loss; after an observed compute, any
+ * tensor of the run. Otherwise NULL. Borrowed until the run ends or is computed again. */
 const tstop_tensor *tstop_run_tensor(const tstop_run *run, tstop_value value);
 /* What the run's train op minimises, which every training run computes. No value in other runs. */
 tstop_value tstop_run_loss(const tstop_run *run);

@@ -19,7 +19,7 @@ static int set_up(void **state) {
     history *h = *state = calloc(1, sizeof *h);
     assert_non_null(h);
     for (int i = 0; i < STEPS; i++) {
-        h->pulses[i] = (tstop_pulse){i, i % 10 == 5 ? 1e-6 : 2, 1, 0.01};
+        h->pulses[i] = (tstop_pulse){i, i % 10 == 5 ? 1e-6 : 2, 1, 0.01, 0};
         h->samples[i][0] = (tstop_variable_sample){.weight_rms = 0.5, .gradient_rms = 0.1};
         h->samples[i][1] = (tstop_variable_sample){.weight_rms = 1e-5 * i * i, .gradient_rms = 0.1};
         h->checkups[i] = (tstop_checkup){i, h->samples[i]};

@@ -39,7 +39,15 @@ def test_a_later_version_is_refused_and_a_later_message_is_passed_over(server, t
     assert "Upgrade trainstop" in refusal(server, path).message
 
 
+def cut_floats_out_of_integers(bundle):
+    node = bundle.node("Div")
+    node.op = "ConcatGrad"
+    node.inputs[0].node = [each.name for each in bundle.graph.nodes].index("input/label")
+    node.inputs[1].node = [each.name for each in bundle.graph.nodes].index("input/x")
+
+
 FLAWS = {
+    "cannot mix": cut_floats_out_of_integers,
     "no op": lambda bundle: setattr(bundle.node("Log"), "op", "System"),
     "not those of a": lambda bundle: setattr(bundle.node("Log"), "role", 3),
     "takes 1 input": lambda bundle: bundle.node("Log").inputs.add(),
