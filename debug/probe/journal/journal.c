@@ -8,8 +8,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "debug/trace/convert.h"
-#include "engine/node.h"
-#include "engine/trainer.h"
 #include "engine/tuning.h"
 #include "protocol/journal.h"
 
@@ -173,8 +171,8 @@ void tstop_journal_add_bad_step(tstop_journal *journal, tstop_link *link, int64_
 }
 
 void tstop_journal_add_commit(tstop_journal *journal, tstop_link *link, const tstop_run *run) {
-    if (journal->course.value_count == 0 || tstop_run_was_abandoned(run) || tstop_run_was_skipped(run))
-        return;
+    /* A step that the guard skips may be bad only through its injections, so a replay needs those too. */
+    if (journal->course.value_count == 0 || tstop_course_skips(&journal->course, tstop_run_step(run))) return;
     Tstop__JournalEntry entry = TSTOP__JOURNAL_ENTRY__INIT;
     tstop_arena arena = {0};
     tstop_error err;
