@@ -1,6 +1,7 @@
 """Bundles: made by the command or by the job, opened with no job, and computed again."""
 
 import json
+import resource
 import subprocess
 
 import numpy as np
@@ -107,17 +108,69 @@ def test_a_replayed_step_has_the_same_bits(server, trainstop, tmp_path):
 
 def test_a_replay_can_be_debugged_with_the_sources_of_the_bundle(server, tmp_path):
     command = [PROGRAM, "replay", SAMPLES / "version-1.tsbundle", "--debug"]
+    typed = "run\nps faulty.json\nwhy\ntry clip 1\ninvoke_stepper\nstep\nexit\nexit\n"
     folder = tmp_path / "laptop"
     folder.mkdir()
     (folder / "faulty.json").write_text("a local file of that name\n")
     finished = subprocess.run(
-        command, cwd=folder, env=clean_environment(HOME=tmp_path), input="run\nps faulty.json\nwhy\nexit\n",
+        command, cwd=folder, env=clean_environment(HOME=tmp_path), input=typed,
         capture_output=True, text=True, timeout=PATIENCE,
     )  # fmt: skip
     assert "log of" in finished.stdout, finished.stderr
     assert '"minimize"' in finished.stdout
+    assert "trainstop: line" not in finished.stderr
     assert "a local file" not in finished.stdout
     assert [path.name for path in folder.iterdir()] == ["faulty.json"]
+
+
+def test_an_evaluation_is_replayed_with_its_own_random_numbers(server, trainstop, tmp_path):
+    spec = tiny_spec("mean(output * random_normal([3]))", max_steps=2)
+    spec["params"]["batch_size"] = 2
+    spec["input"]["eval_records"] = 6
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    for mode in [["train"], ["evaluate", "--dump", tmp_path / "dumps"]]:
+        assert trainstop(*mode, tmp_path / "spec.json", "--model-dir", tmp_path / "model").returncode == 0
+    path = save(open_bundle(server, tmp_path / "dumps"), "bundle --all", tmp_path / "last batch")
+    diff = replay(trainstop, path, 0)["diff"]
+    assert diff["differing"] == 0 < diff["compared"]
+
+
+def test_a_job_with_no_server_keeps_its_first_bundle_and_its_latest(server, trainstop, tmp_path):
+    policy, model_dir = tmp_path / "policy.json", tmp_path / "model"
+    policy.write_text(json.dumps({"nan": {"do": ["bundle", "skip"], "retries": 20}}))
+    finished = trainstop("train", FAULTY, "--policy", policy, "--model-dir", model_dir, "--max-steps", 15)
+    assert f"trainstop open {model_dir}/bundles/bundle-000001.tsbundle" in finished.stderr
+    kept = sorted(path.name for path in (model_dir / "bundles").iterdir())
+    assert kept == [f"bundle-{number:06}.tsbundle" for number in [1, *range(4, 13)]]
+
+    latest = open_bundle(server, model_dir / "bundles")
+    assert "log of" in latest("why")["text"]
+    assert "skip" in [entry["action"] for entry in latest("journal")["data"]["entries"]]
+    first = open_bundle(server, model_dir / "bundles" / kept[0])
+    metrics = server.call("session.metrics", id=first.session)
+    assert (metrics["steps"], metrics["series"]["loss"][-1]) == ([0, 1, 2, 3], "-Infinity")
+    assert latest(f"diff --session {first.session}")["data"]["first"] == "input/x:0"
+
+
+@pytest.mark.parametrize(("room", "lost"), [(1000, "all"), (40_000, "part")])
+def test_a_full_disk_costs_evidence_and_not_the_job(server, tmp_path, room, lost):
+    spec = json.loads(FAULTY.read_text())
+    spec["params"] = {"max_steps": 4, "batch_size": 1000}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    (tmp_path / "policy.json").write_text(json.dumps({"nan": {"do": ["bundle", "skip"]}}))
+    finished = subprocess.run(
+        [PROGRAM, "train", "spec.json", "--policy", "policy.json"], cwd=tmp_path, env=clean_environment(),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE,
+    )  # fmt: skip
+    assert f"{lost} of the evidence of step 3 is lost" in finished.stderr
+    assert finished.returncode == 0
+    left = list((tmp_path / "trainstop-bundles").iterdir())
+    assert len(left) == (lost == "part")
+    for path in left:
+        opened = open_bundle(server, path)
+        assert "log of" in opened("why")["text"]
+        assert "disk was full" in opened.refusal("pt input/x", "unavailable")
 
 
 def test_a_bundle_of_version_1_opens_and_replays(server, trainstop):
