@@ -7,6 +7,7 @@ import json
 import os
 import platform
 import random
+import resource
 import signal
 import statistics
 import subprocess
@@ -112,24 +113,33 @@ def interleave(contenders: Mapping[str, Callable[[], Result]], rounds: int) -> d
     return results
 
 
+def reaped_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def take_turns(
     starters: Mapping[str, Callable[[], subprocess.Popen[str]]],
+    cpu_seconds: dict[str, float] | None = None,
 ) -> dict[str, subprocess.Popen[str]]:
     """Starts the processes, and lets one run at a time, each for a moment, until all have ended.
 
     The machine's speed drifts within a second, so separate runs cannot tell a difference of 1%. A median of
-    steps is not moved by the few that a turn's end interrupts.
+    steps is not moved by the few that a turn's end interrupts. `cpu_seconds` receives what each used in all.
     """
     processes = {}
     try:
         for name, start in starters.items():
             processes[name] = start()
             processes[name].send_signal(signal.SIGSTOP)
-        while waiting := [process for process in processes.values() if process.poll() is None]:
-            for process in waiting:
+        while waiting := {name: each for name, each in processes.items() if each.returncode is None}:
+            for name, process in waiting.items():
+                before = reaped_cpu_seconds()
                 process.send_signal(signal.SIGCONT)
                 time.sleep(TURN_SECONDS)
-                process.send_signal(signal.SIGSTOP)
+                process.send_signal(signal.SIGSTOP)  # either one reaps a process that has ended
+                if cpu_seconds is not None:
+                    cpu_seconds[name] = reaped_cpu_seconds() - before
     finally:
         for process in processes.values():
             process.kill()  # does nothing to one that has ended

@@ -7,7 +7,7 @@
 #include "engine/vector/isa.h"
 
 /* Elements are read in lines, as the cache fetches them. */
-enum { LINE = 16, LINES = TSTOP_MEASURED_ELEMENTS / LINE };
+enum { LINE = 16, LINES = TSTOP_MEASURED_ELEMENTS / LINE, ROWS_AHEAD = 32 };
 
 /* The sample has one line from each of LINES equal parts. Its place there varies, or it might fall on the
  * same columns of every row. */
@@ -55,7 +55,7 @@ static double element(const tstop_tensor *tensor, size_t i) {
 double tstop_measure_squares(const tstop_tensor *tensor) {
     size_t count = tstop_tensor_count(tensor);
     if (count <= TSTOP_MEASURED_ELEMENTS) return count ? squares(tensor, 0, count, false) : 0;
-    return squares(tensor, 0, count, true) * (double)count / TSTOP_MEASURED_ELEMENTS;
+    return squares(tensor, 0, count, true) * (double)count / (double)TSTOP_MEASURED_ELEMENTS;
 }
 
 double tstop_measure_sparse_squares(const tstop_tensor *tensor) {
@@ -63,8 +63,12 @@ double tstop_measure_sparse_squares(const tstop_tensor *tensor) {
     if (count <= TSTOP_MEASURED_ELEMENTS) return tstop_measure_squares(tensor);
     /* Dropout leaves a zero here and there, so one element would not tell. */
     size_t width = count / (size_t)tensor->type.shape.dims[0], head = tstop_size_min(width, 4);
+    size_t element_size = tstop_dtype_size(tensor->type.dtype);
     double sum = 0;
     for (size_t row = 0; row < count; row += width) {
+        /* The CPU does not foresee so wide a stride. */
+        if (row + ROWS_AHEAD * width < count)
+            __builtin_prefetch((const char *)tensor->data + (row + ROWS_AHEAD * width) * element_size);
         bool is_used = false;
         for (size_t i = 0; i < head; i++) is_used |= element(tensor, row + i) != 0;
         if (is_used) sum += squares(tensor, row, width, false);

@@ -106,6 +106,15 @@ def test_a_refusal_is_logged_without_the_secret_and_not_tried_again(serve, recei
     assert SECRET not in server.stderr.read_text()
 
 
+def test_a_warning_is_posted_with_its_evidence(serve, receiver):
+    loss = "mean(x * variable((2,), 0)) + where(global_step() == 70, 500.0, 1.0)"
+    spec = {**FAULTY, "params": {"max_steps": 80, "learning_rate": 1e-4}, "model": {"loss": loss}}
+    serve().call("session.create", spec=spec)
+    notice = receiver.take()
+    assert (notice["type"], notice["step"]) == ("warning", 70)
+    assert notice["cause"].startswith("The loss jumped to 500")
+
+
 def test_what_a_crash_interrupted_is_sent_by_the_next_server(serve, receiver):
     receiver.statuses = [None]
     server = serve()

@@ -11,6 +11,9 @@ enum {
     DIVERGENCE_LOOKBACK = 200, /* windows */
 };
 
+/* As a share of the mean. A classifier that still guesses has next to none, until it starts to learn. */
+static const double least_deviation = 0.05;
+
 typedef struct {
     double mean, deviation;
 } moments;
@@ -67,7 +70,8 @@ double tstop_first_level(const tstop_trail *trail) {
 static tstop_verdict stands_out(double value, const double *sorted, size_t count, double sigmas,
                                 double noise) {
     moments plain = moments_of(sorted, count, unchanged);
-    double limit = plain.mean + fmax(sigmas * plain.deviation, fmax(noise, 0.1 * fabs(plain.mean)));
+    double limit =
+        plain.mean + fmax(sigmas * fmax(plain.deviation, least_deviation * fabs(plain.mean)), noise);
     if (value > limit && sorted[0] >= 0) {
         double far_above = 10 * sorted[count - 1];
         if (sorted[0] > 0) {

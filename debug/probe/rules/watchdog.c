@@ -7,8 +7,7 @@
 #include "base/thread.h"
 #include "debug/probe/rules/state.h"
 
-enum { LOOKS_PER_THRESHOLD = 8 };
-static const double shortest_sleep = 0.01, longest_sleep = 60;
+static const double looks_per_threshold = 8, shortest_sleep = 0.01, longest_sleep = 60;
 
 static void describe(tstop_finding *finding, double seconds, double threshold) {
     tstop_finding_describe(
@@ -47,7 +46,7 @@ static void *watch(void *state) {
             warn(rules, silence, stall.settings.threshold);
             has_warned = true;
         }
-        sleep = fmin(fmax(stall.settings.threshold / LOOKS_PER_THRESHOLD, shortest_sleep), longest_sleep);
+        sleep = fmin(fmax(stall.settings.threshold / looks_per_threshold, shortest_sleep), longest_sleep);
     }
     return NULL;
 }

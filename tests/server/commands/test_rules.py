@@ -9,6 +9,7 @@ from console_driver import start_job
 
 CROSS_ENTROPY = "mean(softmax_cross_entropy(output, label))"
 JUMP = "where(global_step() == 100, 50.0, 1.0)"
+SLOW = "np.sort(np.sin(np.arange(2000000.0)))[0] > 1"
 
 
 def spec_with(steps=300, optimizer="adam", rate=0.01, **model):
@@ -90,7 +91,8 @@ def test_a_job_with_no_server_logs_its_trouble_once_and_goes_on(train, rule):
     spec, steps, evidence = TROUBLES[rule]
     log = train(spec).stderr
     [(step, text)] = [(int(step), text) for name, step, text in warnings_in(log) if name == rule]
-    assert step in steps and evidence in text, log
+    assert step in steps, log
+    assert evidence in text
 
 
 def test_a_saturated_sigmoid_is_found_too(train):
@@ -208,7 +210,14 @@ def test_a_job_that_is_stuck_has_stalled_and_a_paused_one_has_not(server):
     console("rule set stall -t 0.02")
     server.call("events.wait", after=server.call("events.wait", timeout=0)["cursor"], timeout=0.2)
     assert warning_events(server) == []
-    console('rule add slow "np.sort(np.sin(np.arange(2000000.0)))[0] > 1"')
+    console(f'rule add slow "{SLOW}"')
     console("continue", wait=False)
     found = wait_until(lambda: warning_events(server))
-    assert found[0]["rule"] == "stall" and found[0]["value"] >= 0.02
+    assert found[0]["rule"] == "stall"
+    assert found[0]["value"] >= 0.02
+
+
+def test_a_job_with_no_server_logs_its_own_stall(train):
+    policy = {"stall": {"threshold": 0.02}, "slow": {"when": SLOW}}
+    log = train(spec_with(2), TRAINSTOP_POLICY=json.dumps(policy)).stderr
+    assert "The job made no progress for 0." in log

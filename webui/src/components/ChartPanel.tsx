@@ -7,7 +7,7 @@ import { useCurve } from "../state/use-curve";
 import { Chart } from "./Chart";
 import { Panel, Placeholder } from "./Panel";
 
-/** The loss, or a series that `watch` added. They differ in scale, so it shows one at a time. */
+/** The loss, or another of the job's series. They differ in scale, so it shows one at a time. */
 export function ChartPanel({ session }: { session: Session }) {
   const [series, setSeries] = useState(LOSS);
   const { curve: reported, names, dropped, error } = useCurve(session.id, series);
@@ -47,7 +47,7 @@ export function ChartPanel({ session }: { session: Session }) {
   }
 
   return (
-    <Panel title={series === LOSS ? "Loss" : "Watched"} note={reading} tools={tools}>
+    <Panel title={series === LOSS ? "Loss" : "Metric"} note={reading} tools={tools}>
       {curve.steps.length > 0 ? (
         <Chart
           name={series === LOSS ? "Loss" : series}

@@ -5,6 +5,7 @@ import { EndNotice } from "./EndNotice";
 import { IncidentBanner } from "./IncidentBanner";
 import { SessionHeader } from "./SessionHeader";
 import { TensorPanel } from "./TensorPanel";
+import { WarningNotice } from "./WarningNotice";
 import "./SessionView.css";
 
 export function SessionView({ session }: { session: Session }) {
@@ -13,6 +14,7 @@ export function SessionView({ session }: { session: Session }) {
       <SessionHeader session={session} />
       <IncidentBanner session={session} />
       <EndNotice session={session} />
+      <WarningNotice session={session} />
       <div class="panels">
         <Console session={session} />
         <ChartPanel session={session} />
