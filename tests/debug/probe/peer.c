@@ -140,7 +140,7 @@ static bool is_background(const Tstop__ProbeMessage *message) {
     Tstop__ProbeMessage__BodyCase body = message->body_case;
     return body == TSTOP__PROBE_MESSAGE__BODY_METRICS || body == TSTOP__PROBE_MESSAGE__BODY_GRAPH ||
            body == TSTOP__PROBE_MESSAGE__BODY_SUMMARIES || body == TSTOP__PROBE_MESSAGE__BODY_RESUMED ||
-           body == TSTOP__PROBE_MESSAGE__BODY_JOURNAL;
+           body == TSTOP__PROBE_MESSAGE__BODY_JOURNAL || body == TSTOP__PROBE_MESSAGE__BODY_WARNING;
 }
 
 const Tstop__ProbeMessage *peer_expect_case(test_peer *peer, Tstop__ProbeMessage__BodyCase wanted) {
