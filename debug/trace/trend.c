@@ -51,6 +51,10 @@ static rise find_rise(const point *points, size_t count, double floor) {
     if (usual == 0) return (rise){0};
     size_t first = count - 2;
     while (first > 0 && fabs(points[first].value) > 2 * usual) first--;
+    /* If it rose from the start, the usual size was itself taken on the way up. */
+    size_t climb = 0;
+    while (climb < first && fabs(points[climb + 1].value) > 1.2 * fabs(points[climb].value)) climb++;
+    if (climb == first) first = 0;
     const point *last = &points[count - 1];
     return (rise){.first = points[first], .last = *last, .growth = fabs(last->value) / usual};
 }

@@ -76,6 +76,13 @@ static void divergence_begins_at_the_last_usual_step(void **state) {
     assert_true(trend->first == 2 && trend->last == -1e8);
 }
 
+static void growth_from_the_start_begins_at_step_0(void **state) {
+    history *h = *state;
+    for (int i = 0; i < STEPS; i++) h->pulses[i].loss = pow(2, i);
+    assert_true(diverges(h, STEPS));
+    assert_int_equal(h->told.trends[0]->first_step, 0);
+}
+
 static void weights_ruined_by_the_first_step_are_divergence(void **state) {
     history *h = *state;
     h->samples[1][1].weight_rms = 1e20;
@@ -95,9 +102,9 @@ static void mild_growth_is_told_but_not_blamed(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        CASE(noise_and_growing_biases_are_no_trend),    CASE(one_bad_batch_is_not_divergence),
-        CASE(divergence_begins_at_the_last_usual_step), CASE(weights_ruined_by_the_first_step_are_divergence),
-        CASE(mild_growth_is_told_but_not_blamed),
+        CASE(noise_and_growing_biases_are_no_trend),           CASE(one_bad_batch_is_not_divergence),
+        CASE(divergence_begins_at_the_last_usual_step),        CASE(growth_from_the_start_begins_at_step_0),
+        CASE(weights_ruined_by_the_first_step_are_divergence), CASE(mild_growth_is_told_but_not_blamed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -173,3 +173,10 @@ def test_divergence_is_told_as_a_trend(server, table_spec):
     assert [trend["first"], trend["last"]] == pytest.approx(
         [loss[trend["first_step"]], loss[trend["last_step"]]]
     )
+
+
+def test_the_log_of_a_job_with_no_server_has_the_explanation(table_spec, trainstop):
+    done = trainstop("train", table_spec())
+    assert done.returncode == 3
+    assert '"scaled": "log(size)",' in done.stderr
+    assert "  Rows   3 (1 of 5)\n" in done.stderr
