@@ -122,7 +122,8 @@ tstop_status tstop_trainer_restore_stored(tstop_trainer *trainer, int64_t first,
     }
     bool is_restored = false;
     size_t begin = tstop_series_count_before(&list, (uint64_t)first);
-    for (size_t i = tstop_series_count_before(&list, (uint64_t)last + 1); i > begin && !is_restored; i--) {
+    for (size_t i = tstop_series_count_before(&list, (uint64_t)last + 1);
+         list.files && i > begin && !is_restored; i--) {
         is_restored = restore_from(trainer, list.files[i - 1].path, &problem) == TSTOP_OK;
         if (!is_restored) tstop_warn("%s. Going further back", problem.message);
     }

@@ -141,8 +141,8 @@ static void records_that_are_left_out_move_no_other_row(void **state) {
     tstop_hook hook = {.before_step = leave_out, .before_run = note_batch};
     tstop_train_result result;
     toy_notes();
-    assert_ok(toy_train(toy_estimator(&(toy){.batching = {[TSTOP_TRAIN] = {2, 2}}}), &result, .hooks = &hook,
-                        .hook_count = 1));
+    assert_ok(toy_train(toy_estimator(&(toy){.batching = {[TSTOP_TRAIN] = {.batch_size = 2, .epochs = 2}}}),
+                        &result, .hooks = &hook, .hook_count = 1));
     assert_string_equal(toy_notes(), "0:0 1:2 1:3 3:0 4:2 4:3");
     assert_int_equal(result.step, 6);
 }
