@@ -160,8 +160,7 @@ void tstop_journal_add_stop(tstop_journal *journal, tstop_link *link, const char
 void tstop_journal_add_retry(tstop_journal *journal, tstop_link *link, const char *rule, int64_t step) {
     Tstop__JournalEntry entry = TSTOP__JOURNAL_ENTRY__INIT;
     entry.why = text_or_empty(rule);
-    add_or_warn(journal, link, &(tstop_job_change){.action = "retry", .who = "the policy", .step = step},
-                entry);
+    add_or_warn(journal, link, &(tstop_job_change){.action = "retry", .who = "policy", .step = step}, entry);
 }
 
 void tstop_journal_add_bad_step(tstop_journal *journal, tstop_link *link, int64_t step) {

@@ -118,7 +118,7 @@ def random_line(rng, step):
     return rng.choice(lines + [f"rewind {rng.randint(1, step)}"] * 3 if step else lines)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 4))])
 def test_any_steering_replays_to_the_same_weights(steer, train, tmp_path, seed):
     rng, folder = random.Random(seed), tmp_path / "model"
     with steer("--model-dir", folder) as job:
@@ -227,6 +227,16 @@ def test_steps_that_the_guard_skipped_are_skipped_in_the_replay(train, spec, tmp
     journal = tmp_path / "model/journal.jsonl"
     assert [line["action"] for line in lines_of(journal)] == ["start", "skip_bad", "end"]
     assert train("--replay", journal) == skipped
+
+
+def test_what_a_policy_did_is_replayed_and_not_done_twice(train, spec, tmp_path):
+    spec.write_text(json.dumps(SPEC).replace("label))", "label)) + sqrt(mean(x) + 0.1)"))
+    policy = tmp_path / "policy.json"
+    policy.write_text(json.dumps({"nan": {"do": ["rewind 3", "skip", "scale_lr 0.9"], "retries": STEPS}}))
+    repaired = train("--policy", policy, "--model-dir", tmp_path / "model")
+    journal = tmp_path / "model/journal.jsonl"
+    assert {"retry", "rewind", "skip", "scale_lr"} <= {line["action"] for line in lines_of(journal)}
+    assert train("--replay", journal) == train("--replay", journal, "--policy", policy) == repaired
 
 
 def test_a_journal_that_cannot_be_written_costs_a_warning_and_catches_up(steer, train, tmp_path):
