@@ -51,19 +51,21 @@ static void skip_unattended(tstop_firing *firing) {
     firing->outcome = TSTOP_FIRING_MENDED;
 }
 
-static void hold(tstop_firing *firing) {
+static void hold(tstop_firing *firing, const char *outlook) {
     if (!firing->has_looked && trace(firing) && !firing->probe->options.quiet) explain(firing->probe);
-    tstop_firing_pause(firing, 0, "");
+    tstop_firing_pause(firing, 0, outlook);
 }
 
-static void follow_policy(tstop_firing *firing) {
+/* Returns whether there is one. */
+static bool follow_policy(tstop_firing *firing) {
     tstop_probe *probe = firing->probe;
     tstop_policy policy;
-    if (!tstop_probe_find_policy(probe, TSTOP_NAN_RULE, &policy)) return;
+    if (!tstop_probe_find_policy(probe, TSTOP_NAN_RULE, &policy)) return false;
     uint64_t count = ++probe->policed_steps;
     bool is_told = count <= ALWAYS_TOLD || is_power_of_two(count) || !tstop_probe_has_retry(probe, &policy);
     if (!firing->has_looked && trace(firing) && is_told) explain_and_report(probe);
     tstop_firing_follow(firing, &policy);
+    return true;
 }
 
 /* Whoever is at hand goes first, then the policy, and then the option on_nan. */
@@ -71,8 +73,8 @@ static void respond(tstop_firing *firing) {
     tstop_probe *probe = firing->probe;
     if (firing->occasion.reason != TSTOP__STOP__REASON__INCIDENT ||
         firing->occasion.company == TSTOP_ATTENDED)
-        hold(firing);
-    if (firing->outcome == TSTOP_FIRING_OPEN) follow_policy(firing);
+        hold(firing, "");
+    bool had_policy = firing->outcome == TSTOP_FIRING_OPEN && follow_policy(firing);
     if (firing->outcome != TSTOP_FIRING_OPEN) return;
 
     tstop_on_nan action = choose_action(probe);
@@ -81,8 +83,9 @@ static void respond(tstop_firing *firing) {
         return;
     }
     if (action == TSTOP_ON_NAN_PAUSE && !firing->was_held) {
-        if (!firing->has_looked && trace(firing) && !probe->options.quiet) explain(probe);
-        tstop_firing_pause(firing, 0, TSTOP_ENDS_OUTLOOK);
+        hold(firing, TSTOP_ENDS_OUTLOOK);
+        /* It may have been given one during the pause. */
+        if (firing->outcome == TSTOP_FIRING_OPEN && !had_policy) (void)follow_policy(firing);
     }
     if (firing->outcome != TSTOP_FIRING_OPEN) return;
     if (!firing->has_looked && trace(firing)) explain(probe);

@@ -126,6 +126,13 @@ def test_a_plain_job_at_a_terminal_prompts_at_each_incident_until_the_deadline(t
     assert "reached its deadline" in console.screen.text()
 
 
+def test_the_prompt_counts_down_a_pause_that_a_policy_made_and_says_what_follows(terminal, spec):
+    console = terminal("train", spec(FAILING_SPEC), "--policy", '{"nan": "pause 59s, skip"}')
+    console.expect("the job follows its policy: skip.", "s] " + PROMPT)
+    console.type("stop\r")
+    assert console.exit_status() == 3
+
+
 def test_a_plain_job_needs_no_prompt_when_it_is_healthy_or_told_to_stop(terminal, spec):
     for content, flags, status in [(tiny_spec(steps=3), [], 0), (FAILING_SPEC, ["--on-nan", "stop"], 3)]:
         console = terminal("train", spec(content), *flags)

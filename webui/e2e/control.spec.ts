@@ -80,6 +80,16 @@ test.describe("with a healthy job", () => {
   test.use({ subcommand: "serve" });
   const job = { spec: "examples/fashion_mlp.json", paused: true, threads: 1, pause_timeout: 600 };
 
+  test("a rule's pause shows its evidence, and what follows the countdown", async ({ server, page }) => {
+    const policy = { high: { when: "loss > 1", do: ["pause 5m", "scale_lr 0.5"] } };
+    await server.call("session.create", { ...job, paused: false, policy });
+    await page.goto(server.link.href);
+    const header = page.locator(".session-header");
+    await expect(header).toContainText(/pause ends in (5:00|4:\d\d)/);
+    await expect(header).toContainText("then the job follows its policy: scale_lr 0.5");
+    await expect(header).toContainText("loss > 1");
+  });
+
   test("the chart grows, and pause can be typed while run waits", async ({ server, ui, page }) => {
     await server.call("session.create", job);
     await page.goto(server.link.href);

@@ -52,7 +52,7 @@ static void advise(const tstop_firing *firing, const char *checkpoint) {
                                 "start it paused, to rewind or skip by hand."
                               : "";
     tstop_inform("To resume from %s, run the same command again.%s",
-                 checkpoint && step > 0 ? "there" : "the latest checkpoint", caution);
+                 checkpoint && step > 0 ? "that checkpoint" : "the latest checkpoint", caution);
 }
 
 void tstop_firing_fall_back(tstop_firing *firing) {

@@ -49,6 +49,19 @@ static void variables_and_feeds_can_be_read_before_the_first_run(void **state) {
     job_let_go(job, 1, END);
 }
 
+static void a_policy_serves_plain_runs_and_leaves_out_what_needs_an_estimator(void **state) {
+    test_job *job = *state;
+    job->options.url = "";
+    job->options.policy = "{\"nan\": \"rewind 2, skip, at most 2 times, then stop\"}";
+    job->first_bad = 4;
+    job->bad_count = 3;
+    job_start(job);
+    assert_int_equal(job_finish(job), TSTOP_INCIDENT);
+    assert_int_equal(tstop_runner_step(job->runner), 6);
+    assert_int_equal(job_count_in_log(job, "leaves an action out"), 2);
+    assert_weights_after(job, 4);
+}
+
 static void watching_and_stepping_change_no_bit(void **state) {
     test_job *job = *state;
     const Tstop__Stop *stop = job_advance(job, job_start_paused(job), WATCH, 1);
@@ -181,7 +194,7 @@ static void at_its_deadline_a_pause_goes_on_and_an_incident_ends_the_job(void **
     job_start(job);
     assert_int_equal(job_finish(job), TSTOP_INCIDENT);
     assert_int_equal(job_count_in_log(job, "There is no server to resume it"), 2);
-    assert_int_equal(job_count_in_log(job, "the job ends in 0.01 s"), 1);
+    assert_int_equal(job_count_in_log(job, "Left alone for 0.01 s, the job ends"), 1);
     assert_weights_after(job, 3);
 }
 
@@ -235,6 +248,7 @@ static void a_senseless_timeout_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(variables_and_feeds_can_be_read_before_the_first_run),
+        TEST(a_policy_serves_plain_runs_and_leaves_out_what_needs_an_estimator),
         TEST(watching_and_stepping_change_no_bit),
         TEST(a_filter_stop_on_a_bad_step_never_commits),
         TEST(the_guard_holds_a_job_that_was_left_to_run),

@@ -228,6 +228,14 @@ def test_policies_are_set_listed_and_removed_from_the_console(server, tmp_path):
             command(server, session, line)
 
 
+@pytest.mark.long
+def test_a_policy_that_is_set_at_an_incident_acts_at_its_deadline(server, tmp_path):
+    session = create(server, poisoned(tmp_path), {}, pause_timeout=2)
+    assert session["stop"]["incident"]
+    command(server, session, "policy set nan skip")
+    assert ended(server, session)["exit_status"] == 0
+
+
 def test_a_person_who_runs_into_a_bad_step_gets_it_before_the_policy(server, tmp_path):
     session = create(server, poisoned(tmp_path), {"nan": "skip"}, paused=True)
     command(server, session, "run -f has_inf_or_nan")
