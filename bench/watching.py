@@ -1,7 +1,7 @@
 """Times a step of each benchmark model while it is watched, against one with the debugger off.
 
-A median step leaves out what is done only now and then, such as snapshots and the rules' samples. The CPU time
-of the whole job takes that in.
+A median step leaves out what is done only now and then, such as snapshots and the rules' samples. The CPU
+time of the whole job takes that in.
 """
 
 from __future__ import annotations
