@@ -212,6 +212,7 @@ tstop_status tstop_converter_init(tstop_converter *converter, const tstop_conver
     tstop_type *fed = &converter->fed;
     *fed = (tstop_type){as->dtype ? as->dtype : default_dtype(converter, stored),
                         {record.rank + 1, {TSTOP_ANY}}};
+    if (!as->dtype && as->float_type && tstop_dtype_is_float(fed->dtype)) fed->dtype = as->float_type;
     memcpy(fed->shape.dims + 1, record.dims, (size_t)record.rank * sizeof *record.dims);
     if (converter->classes) fed->shape.dims[fed->shape.rank++] = (int64_t)converter->classes;
     TSTOP_TRY(tstop_context(err, tstop_dtype_check_for_graph(fed->dtype, err), "its dtype"));

@@ -1,5 +1,6 @@
 /* One feature of the input: where it is stored, and how it becomes a tensor. */
 #include <math.h>
+#include <string.h>
 
 #include "engine/spec/parts.h"
 
@@ -55,8 +56,12 @@ static tstop_status read_words(tstop_document *document, const tstop_json *json,
 static tstop_status read_filling(tstop_document *document, const tstop_json *json, tstop_conversion *as,
                                  tstop_error *err) {
     const tstop_json *absent = tstop_json_member(json, "default"), *pad = tstop_json_member(json, "pad");
-    if (absent && json_is_string(absent->value))
-        as->default_word = json_string_value(absent->value);
+    static const double not_a_number = NAN; /* JSON has none */
+    const char *word = absent ? json_string_value(absent->value) : NULL;
+    if (word && strcmp(word, "NaN") == 0 && !tstop_json_member(json, "vocabulary"))
+        as->defaults = (tstop_numbers){&not_a_number, 1};
+    else if (word)
+        as->default_word = word;
     else
         TSTOP_TRY(tstop_json_numbers(document, absent, &as->defaults, err));
     as->pad = pad && !json_is_false(pad->value);
@@ -83,6 +88,7 @@ static tstop_status read_scaling(tstop_spec *spec, const tstop_json *json, tstop
         return tstop_fail_at(document, zero->offset, err, TSTOP_RANGE,
                              "%s must not be 0. Use 1 to leave the scale as it is", zero->key);
     const tstop_json *scaling = divisor ? divisor : mean ? mean : std;
+    as->float_type = spec->float_type;
     if (!as->dtype && (scaling || as->one_hot)) as->dtype = spec->float_type;
     if (!scaling || (tstop_dtype_is_float(as->dtype) && !as->one_hot)) return TSTOP_OK;
     return tstop_fail_at(document, scaling->offset, err, TSTOP_INVALID,

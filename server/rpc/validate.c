@@ -105,6 +105,8 @@ static tstop_status fail_misfit(const json_t *param, const json_t *value, tstop_
     tstop_error_set(err, TSTOP_INVALID, "\"%s\" must be %s, not %.*s%s", name_of(param),
                     tstop_text_string(&wanted), LONGEST_QUOTE, tstop_text_string(&given),
                     given.length > LONGEST_QUOTE ? "..." : "");
+    const char *purpose = tstop_json_get_text(param, "description");
+    if (purpose) tstop_error_append(err, ". %s", purpose);
     tstop_text_release(&wanted);
     tstop_text_release(&given);
     return TSTOP_INVALID;

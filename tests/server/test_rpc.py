@@ -147,3 +147,8 @@ def test_discover_gives_an_openrpc_document_of_every_method(server, trainstop):
     schema = {**listing["result"]["schema"], "components": document["components"]}
     with pytest.raises(jsonschema.ValidationError, match="is a required property"):
         jsonschema.validate({"sessions": [{}]}, schema)
+
+
+def test_rows_in_place_of_an_input_are_refused_with_the_fix(server):
+    with pytest.raises(RpcError, match=r"not \[\[1,2\]\]\. .*save rows to a file and pass its path"):
+        server.call("session.create", spec="examples/fashion_mlp.json", mode="predict", input=[[1, 2]])

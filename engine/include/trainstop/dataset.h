@@ -61,6 +61,7 @@ typedef struct {
     const char *default_word; /* stands in for an absent word */
     tstop_dtype raw;          /* reads stored bytes as little-endian numbers of this dtype */
     bool is_scalar;           /* asks for the shape (), which `shape` cannot tell from none */
+    tstop_dtype float_type;   /* what floats are fed as if `dtype` is left out */
 } tstop_conversion;
 
 typedef struct {

@@ -139,3 +139,19 @@ def test_a_bad_cifar_label_is_reported_with_its_record_and_offset(predict, tmp_p
     stderr = predict(tmp_path / "test_batch.bin", {"label": {}}).stderr
     assert "test_batch.bin: record 2 at byte 6146" in stderr
     assert "its label is 77, and there are 10 classes" in stderr
+
+
+def test_floats_are_fed_in_the_models_type_and_an_absent_one_can_be_nan(trainstop, tmp_path):
+    (tmp_path / "rows.csv").write_text("a,b\n0.1,1\n0.2,\n")
+    save_file({"w/Variable": np.zeros((), np.float32)}, tmp_path / "w.safetensors")
+    spec = {
+        "version": 1,
+        "warm_start_from": "w.safetensors",
+        "input": {"predict": "rows.csv", "features": {"a": {}, "b": {"default": "NaN"}}},
+        "model": {"w": "variable(())"},
+        "predictions": {"y": "a + b + w"},
+    }
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    done = trainstop("predict", tmp_path / "spec.json", "--output-dir", tmp_path)
+    assert done.returncode == 0, done.stderr
+    np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), np.float32([1.1, np.nan]), strict=True)
