@@ -169,7 +169,7 @@ tstop_status tstop_policy_file_read(tstop_policy_file *file, const char *source,
         return tstop_fail_at(document, root->offset, err, TSTOP_INVALID,
                              "policies are an object, by rule, such as {\"nan\": {\"do\": [\"skip\"]}}");
     const json_t *version = json_object_get(root->value, "version");
-    if (version && json_number_value(version) != FORMAT_VERSION)
+    if (version && json_number_value(version) != (double)FORMAT_VERSION)
         return tstop_fail_at(document, root->offset, err, TSTOP_VERSION,
                              "this release reads only version %d of a policy file. Update trainstop",
                              FORMAT_VERSION);
