@@ -8,7 +8,7 @@ enum { CLI_PROGRESS_SPANS = 64 };
 
 typedef struct {
     bool is_only_a_bar; /* leaves out the lines */
-    double time; /* of the last report; 0 before the first */
+    double time;        /* of the last report; 0 before the first */
     int64_t step;
     /* Between the latest reports, for the rate. */
     struct {

@@ -16,9 +16,11 @@ TSTOP_MUST_USE tstop_status tstop_runner_hyperparameter(const tstop_runner *runn
 TSTOP_MUST_USE tstop_status tstop_runner_set_hyperparameter(tstop_runner *runner, const char *name,
                                                             double number, tstop_error *err);
 /* The same for a value that will be taken back: it does not go into copies of the state. */
-TSTOP_MUST_USE tstop_status tstop_runner_try_hyperparameter(tstop_runner *runner, const char *name, double number, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_runner_try_hyperparameter(tstop_runner *runner, const char *name,
+                                                            double number, tstop_error *err);
 /* `*out` is NULL for the runner's own clip_norm. */
-TSTOP_MUST_USE tstop_status tstop_runner_find_hyperparameter(const tstop_runner *runner, const char *name, const struct tstop_node **out, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_runner_find_hyperparameter(const tstop_runner *runner, const char *name,
+                                                             const struct tstop_node **out, tstop_error *err);
 
 /* The variable or slot of that name, which may end in ":0". */
 TSTOP_MUST_USE tstop_status tstop_runner_find_variable(const tstop_runner *runner, const char *name,

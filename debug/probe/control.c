@@ -21,10 +21,11 @@ static tstop_status check_stop(Tstop__Resume__Mode mode, const Tstop__Stop *stop
                           stop->run->number, stop->computed ? "does not train" : "has not been computed");
     }
     if (!stop->incident || !tstop_resume_commits(mode)) return TSTOP_OK;
-    return tstop_fail(err, TSTOP_STATE,
-                      "step %" PRId64 " is an incident, so it cannot commit. Type skip to drop the step and "
-                      "keep the weights, repair it with set, clip, assign or rewind, or type stop to end the job",
-                      stop->run->step);
+    return tstop_fail(
+        err, TSTOP_STATE,
+        "step %" PRId64 " is an incident, so it cannot commit. Type skip to drop the step and "
+        "keep the weights, repair it with set, clip, assign or rewind, or type stop to end the job",
+        stop->run->step);
 }
 
 tstop_status tstop_control_resume(tstop_control *control, const Tstop__Resume *resume,

@@ -13,7 +13,8 @@ tstop_value tstop_upload_target(const tstop_graph *g, const Tstop__Write *write)
     const Tstop__Input *named = write->tensor;
     const tstop_node *node =
         named && named->node < tstop_graph_node_count(g) ? tstop_graph_node(g, named->node) : NULL;
-    return node && named->output < node->output_count ? (tstop_value){node, (int)named->output} : (tstop_value){0};
+    return node && named->output < node->output_count ? (tstop_value){node, (int)named->output}
+                                                      : (tstop_value){0};
 }
 
 static tstop_status begin(tstop_upload *upload, uint64_t id, tstop_value target, const tstop_type *type,

@@ -29,8 +29,8 @@ static const tstop_node *find(const tstop_runner *runner, const char *name,
     return NULL;
 }
 
-tstop_status tstop_runner_find_hyperparameter(const tstop_runner *runner, const char *name, const tstop_node **out,
-                                        tstop_error *err) {
+tstop_status tstop_runner_find_hyperparameter(const tstop_runner *runner, const char *name,
+                                              const tstop_node **out, tstop_error *err) {
     tstop_nearest nearest = {.typed = name};
     *out = find(runner, name, is_hyperparameter, &nearest);
     if (*out || strcmp(name, TSTOP_CLIP_NORM) == 0) return TSTOP_OK;
@@ -61,11 +61,13 @@ static tstop_status set(tstop_runner *runner, const char *name, double number, b
     return TSTOP_OK;
 }
 
-tstop_status tstop_runner_set_hyperparameter(tstop_runner *runner, const char *name, double number, tstop_error *err) {
+tstop_status tstop_runner_set_hyperparameter(tstop_runner *runner, const char *name, double number,
+                                             tstop_error *err) {
     return set(runner, name, number, true, err);
 }
 
-tstop_status tstop_runner_try_hyperparameter(tstop_runner *runner, const char *name, double number, tstop_error *err) {
+tstop_status tstop_runner_try_hyperparameter(tstop_runner *runner, const char *name, double number,
+                                             tstop_error *err) {
     return set(runner, name, number, false, err);
 }
 

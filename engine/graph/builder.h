@@ -100,8 +100,8 @@ void tstop_variable_home_end(tstop_graph *g);
 /* An optimiser's variable, named OWNER/NAME, which starts at zero. */
 tstop_value tstop_slot_at(tstop_graph *g, tstop_source source, const char *owner, const char *name,
                           const tstop_type *type);
-/* Begins a scope that is the root, and returns the name of the one that it left, or `fallback` if that was the
- * root too. So a node can be given the scope's own name. */
+/* Begins a scope that is the root, and returns the name of the one that it left, or `fallback` if that was
+ * the root too. So a node can be given the scope's own name. */
 const char *tstop_scope_step_outside(tstop_graph *g, const char *fallback);
 
 #endif

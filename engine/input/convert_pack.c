@@ -190,11 +190,13 @@ static tstop_status pack_column(const tstop_converter *converter, const tstop_co
     if (is_absent(&value) || (value.count == 0 && !as->pad))
         return put_stand_in(converter, out, first, column->length, scratch, err);
     bool is_short = value.count < column->length;
-    if (is_short && !as->pad && as->shape.rank > 0 && value.count * (size_t)as->shape.dims[0] == column->length)
-        return tstop_fail(err, TSTOP_INVALID,
-                          "it holds %zu values, and its shape has room for %zu. A shape is that of one record: if "
-                          "its %zu is the batch size, leave that out. Otherwise correct it, or set pad",
-                          value.count, column->length, (size_t)as->shape.dims[0]);
+    if (is_short && !as->pad && as->shape.rank > 0 &&
+        value.count * (size_t)as->shape.dims[0] == column->length)
+        return tstop_fail(
+            err, TSTOP_INVALID,
+            "it holds %zu values, and its shape has room for %zu. A shape is that of one record: if "
+            "its %zu is the batch size, leave that out. Otherwise correct it, or set pad",
+            value.count, column->length, (size_t)as->shape.dims[0]);
     if (is_short ? !as->pad : value.count > column->length && !as->truncate)
         return tstop_fail(err, TSTOP_INVALID,
                           "it holds %zu values, and its shape has room for %zu. Correct the shape, or set %s",

@@ -59,10 +59,11 @@ static tstop_status number_record(const tstop_file_set *set, const tstop_batch *
         if (batch->origins[row].file == origin->file)
             start = batch->origins[row].number - batch->origins[row].record;
     if (start >= 0 && !__builtin_add_overflow(start, origin->record, &origin->number)) return TSTOP_OK;
-    return tstop_fail(err, TSTOP_STATE,
-                      "%s is read as a stream, and the job's batch has no row of it, so its records cannot be "
-                      "numbered now. Give the record's number among those of all the files",
-                      path);
+    return tstop_fail(
+        err, TSTOP_STATE,
+        "%s is read as a stream, and the job's batch has no row of it, so its records cannot be "
+        "numbered now. Give the record's number among those of all the files",
+        path);
 }
 
 static tstop_status place_number(const tstop_file_set *set, const tstop_batch *batch, int64_t number,
@@ -78,14 +79,17 @@ static tstop_status place_number(const tstop_file_set *set, const tstop_batch *b
     return TSTOP_OK;
 }
 
-tstop_status tstop_dataset_find_record(const tstop_dataset *dataset, const tstop_batch *batch, const char *file,
-                                       int64_t record, tstop_origin *out, tstop_error *err) {
+tstop_status tstop_dataset_find_record(const tstop_dataset *dataset, const tstop_batch *batch,
+                                       const char *file, int64_t record, tstop_origin *out,
+                                       tstop_error *err) {
     const tstop_file_set *set = tstop_dataset_origin_files(dataset);
     if (record < 0 && !*file)
-        return tstop_fail(err, TSTOP_RANGE, "there is no record %" PRId64 ": they are numbered from 0", record);
+        return tstop_fail(err, TSTOP_RANGE, "there is no record %" PRId64 ": they are numbered from 0",
+                          record);
     if (!*file) return place_number(set, batch, record, out, err);
     TSTOP_TRY(find_file(set, file, record, out, err));
     if (out->record < 0)
-        return tstop_fail(err, TSTOP_INVALID, "%.200s holds many records. Name one, as in %.200s:17", file, file);
+        return tstop_fail(err, TSTOP_INVALID, "%.200s holds many records. Name one, as in %.200s:17", file,
+                          file);
     return number_record(set, batch, out, err);
 }

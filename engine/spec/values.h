@@ -24,7 +24,7 @@ TSTOP_MUST_USE tstop_status tstop_json_whole(const tstop_document *document, con
                                              int64_t minimum, int64_t *out, tstop_error *err);
 
 TSTOP_MUST_USE tstop_status tstop_json_real(const tstop_document *document, const tstop_json *json,
-                                              double minimum, double *out, tstop_error *err);
+                                            double minimum, double *out, tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_json_flag(const tstop_document *document, const tstop_json *json, bool *out,
                                             tstop_error *err);
 /* Each takes one value, or a list of them. The items lie in the document's arena. */

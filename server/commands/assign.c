@@ -8,10 +8,12 @@ tstop_status tstop_cmd_assign(tstop_console *console, const tstop_assign_args *a
     if (node->role == TSTOP__ROLE__ROLE_HYPERPARAMETER)
         return tstop_fail(err, TSTOP_INVALID, "%s is a hyperparameter. Change it with set", node->name);
     if (node->role != TSTOP__ROLE__ROLE_VARIABLE && node->role != TSTOP__ROLE__ROLE_SLOT)
-        return tstop_fail(err, TSTOP_INVALID,
-                          "%s is no variable. To replace it for one run, type invoke_stepper, then inject_value",
-                          tensor->name);
-    const tstop_upload_place place = {tensor->name, tensor->node_position, 0, tensor->type, .is_assignment = true};
+        return tstop_fail(
+            err, TSTOP_INVALID,
+            "%s is no variable. To replace it for one run, type invoke_stepper, then inject_value",
+            tensor->name);
+    const tstop_upload_place place = {tensor->name, tensor->node_position, 0, tensor->type,
+                                      .is_assignment = true};
     Tstop__Change change = TSTOP__CHANGE__INIT;
     change.kind = TSTOP__CHANGE__KIND__ASSIGN;
     change.name = node->name;

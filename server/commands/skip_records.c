@@ -19,7 +19,8 @@ static tstop_status make_room(tstop_arena *arena, size_t count, Tstop__Change *c
 }
 
 /* NUMBER, FILE:RECORD, or the path of a picture, whose record the job finds. */
-static tstop_status read_name(tstop_arena *arena, const char *word, Tstop__RecordName *out, tstop_error *err) {
+static tstop_status read_name(tstop_arena *arena, const char *word, Tstop__RecordName *out,
+                              tstop_error *err) {
     const char *colon = strrchr(word, ':'), *digits = colon ? colon + 1 : word;
     bool has_number = is_count(digits);
     errno = 0;
@@ -31,12 +32,14 @@ static tstop_status read_name(tstop_arena *arena, const char *word, Tstop__Recor
     return out->file ? TSTOP_OK : tstop_fail_no_memory(err);
 }
 
-static tstop_status take_typed(tstop_console *console, const tstop_skip_records_args *args, Tstop__Change *change, tstop_error *err) {
+static tstop_status take_typed(tstop_console *console, const tstop_skip_records_args *args,
+                               Tstop__Change *change, tstop_error *err) {
     tstop_words more = {0};
     if (args->more) TSTOP_TRY(tstop_words_split(args->more, &console->arena, &more, err));
     TSTOP_TRY(make_room(&console->arena, 1 + more.count, change, err));
     for (size_t i = 0; i <= more.count; i++)
-        TSTOP_TRY(read_name(&console->arena, i ? more.items[i - 1].text : args->first, change->records[i], err));
+        TSTOP_TRY(
+            read_name(&console->arena, i ? more.items[i - 1].text : args->first, change->records[i], err));
     return TSTOP_OK;
 }
 
@@ -44,13 +47,16 @@ static tstop_status take_blamed(tstop_console *console, Tstop__Change *change, t
     const Tstop__Incident *incident = console->view ? console->view->stop->incident : NULL;
     if (!incident || incident->n_records == 0)
         return tstop_fail(err, TSTOP_STATE, "%s. Name the records, as in skip records train.csv:17",
-                          incident ? "this incident does not lie with particular records" : "the job is not held at an incident");
+                          incident ? "this incident does not lie with particular records"
+                                   : "the job is not held at an incident");
     TSTOP_TRY(make_room(&console->arena, incident->n_records, change, err));
-    for (size_t i = 0; i < incident->n_records; i++) change->records[i]->record = incident->records[i]->number;
+    for (size_t i = 0; i < incident->n_records; i++)
+        change->records[i]->record = incident->records[i]->number;
     return TSTOP_OK;
 }
 
-tstop_status tstop_cmd_skip_records(tstop_console *console, const tstop_skip_records_args *args, tstop_error *err) {
+tstop_status tstop_cmd_skip_records(tstop_console *console, const tstop_skip_records_args *args,
+                                    tstop_error *err) {
     Tstop__Change change = TSTOP__CHANGE__INIT;
     change.kind = TSTOP__CHANGE__KIND__SKIP_RECORDS;
     TSTOP_TRY(args->first ? take_typed(console, args, &change, err) : take_blamed(console, &change, err));

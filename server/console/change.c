@@ -19,9 +19,10 @@ static tstop_status ask(tstop_console *console, Tstop__Change *change, Tstop__Pr
     tstop_status status =
         tstop_session_ask(console->session, request, TSTOP__PROBE_MESSAGE__BODY_APPLIED, answer, err);
     if (status == TSTOP_TIMEOUT && !apply.is_trial)
-        tstop_error_set(err, status,
-                        "the job is busy, and has not answered yet. It still has the request, so do not repeat "
-                        "it. Type journal later, to see what came of it");
+        tstop_error_set(
+            err, status,
+            "the job is busy, and has not answered yet. It still has the request, so do not repeat "
+            "it. Type journal later, to see what came of it");
     return status;
 }
 
@@ -57,6 +58,7 @@ tstop_status tstop_console_change_number(tstop_console *console, Tstop__Change__
     char *end = NULL;
     change.number = strtod(number, &end);
     if (end == number || *end || !isfinite(change.number))
-        return tstop_fail(err, TSTOP_INVALID, "\"%.100s\" is not a finite number. Write one as 0.5 or 1e-4", number);
+        return tstop_fail(err, TSTOP_INVALID, "\"%.100s\" is not a finite number. Write one as 0.5 or 1e-4",
+                          number);
     return tstop_console_change(console, &change, err);
 }

@@ -19,8 +19,8 @@ TSTOP_MUST_USE tstop_status tstop_console_change_number(tstop_console *console, 
 json_t *tstop_describe_change(const Tstop__Applied *applied);
 /* A hyperparameter that a float32 can hold gets only the digits of one. */
 json_t *tstop_describe_hyperparameter(double value);
-/* Writes what `console->change` was, and sets the data. With `has_moved` the console is at where the job got to
- * after it, and that is told too. */
+/* Writes what `console->change` was, and sets the data. With `has_moved` the console is at where the job got
+ * to after it, and that is told too. */
 TSTOP_MUST_USE tstop_status tstop_report_change(tstop_console *console, bool has_moved, tstop_error *err);
 
 /* --- trial_report.c */

@@ -1,4 +1,5 @@
-/* A reply may be written at a later stop, so it is made from the change's JSON and not from the job's message. */
+/* A reply may be written at a later stop, so it is made from the change's JSON and not from the job's
+ * message. */
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -11,15 +12,17 @@
 enum { LISTED_RECORDS = 10 };
 
 json_t *tstop_describe_hyperparameter(double value) {
-    return fabs(value) <= FLT_MAX && (float)value == value ? tstop_json_float((float)value) : tstop_json_number(value);
+    return fabs(value) <= FLT_MAX && (float)value == value ? tstop_json_float((float)value)
+                                                           : tstop_json_number(value);
 }
 
 static json_t *describe_records(const Tstop__Change *change) {
     json_t *records = json_array();
     for (size_t i = 0; i < change->n_records; i++) {
         const Tstop__RecordName *named = change->records[i];
-        tstop_json_push(&records, json_pack("{s:o, s:I, s:I}", "file", tstop_json_text_or_null(named->file), "record",
-                                            (json_int_t)named->record, "number", (json_int_t)named->number));
+        tstop_json_push(&records,
+                        json_pack("{s:o, s:I, s:I}", "file", tstop_json_text_or_null(named->file), "record",
+                                  (json_int_t)named->record, "number", (json_int_t)named->number));
     }
     return records;
 }
@@ -33,16 +36,18 @@ static json_t *describe_scores(const Tstop__Change *change) {
 
 static json_t *describe_details(const Tstop__Change *change) {
     switch (change->kind) {
-    case TSTOP__CHANGE__KIND__ASSIGN: return json_pack("{s:s, s:s}", "action", "assign", "name", change->name);
+    case TSTOP__CHANGE__KIND__ASSIGN:
+        return json_pack("{s:s, s:s}", "action", "assign", "name", change->name);
     case TSTOP__CHANGE__KIND__SKIP:
     case TSTOP__CHANGE__KIND__SKIP_STEPS:
-        return json_pack("{s:s, s:I, s:I}", "action", "skip_steps", "first_step", (json_int_t)change->first_step,
-                         "last_step", (json_int_t)change->last_step);
+        return json_pack("{s:s, s:I, s:I}", "action", "skip_steps", "first_step",
+                         (json_int_t)change->first_step, "last_step", (json_int_t)change->last_step);
     case TSTOP__CHANGE__KIND__SKIP_RECORDS:
         return json_pack("{s:s, s:o}", "action", "skip_records", "records", describe_records(change));
     case TSTOP__CHANGE__KIND__REWIND:
         return json_pack("{s:s, s:I}", "action", "rewind", "first_step", (json_int_t)change->first_step);
-    case TSTOP__CHANGE__KIND__CHECKPOINT: return json_pack("{s:s, s:s}", "action", "checkpoint", "checkpoint", change->name);
+    case TSTOP__CHANGE__KIND__CHECKPOINT:
+        return json_pack("{s:s, s:s}", "action", "checkpoint", "checkpoint", change->name);
     case TSTOP__CHANGE__KIND__EVALUATE:
         return json_pack("{s:s, s:o}", "action", "evaluate", "metrics", describe_scores(change));
     default:
@@ -71,10 +76,12 @@ static void write_steps(tstop_page *page, const json_t *change) {
     if (first == last)
         tstop_page_line(page, TSTOP_STYLE_PLAIN, "Step %" PRId64 " is skipped.", first);
     else
-        tstop_page_line(page, TSTOP_STYLE_PLAIN, "Steps %" PRId64 " to %" PRId64 " are skipped.", first, last);
+        tstop_page_line(page, TSTOP_STYLE_PLAIN, "Steps %" PRId64 " to %" PRId64 " are skipped.", first,
+                        last);
     if (first < integer_of(change, "step"))
         tstop_page_line(page, TSTOP_STYLE_WARNING,
-                        "The job is at step %" PRId64 ", so for earlier steps that counts only after a rewind.",
+                        "The job is at step %" PRId64
+                        ", so for earlier steps that counts only after a rewind.",
                         integer_of(change, "step"));
 }
 
@@ -87,11 +94,13 @@ static void write_records(tstop_page *page, const json_t *records) {
         tstop_page_line(page, TSTOP_STYLE_PLAIN, "  record %" PRId64 " of %s", integer_of(named, "record"),
                         file ? file : "the input");
     }
-    if (count > LISTED_RECORDS) tstop_page_line(page, TSTOP_STYLE_DIM, "  and %zu more", count - LISTED_RECORDS);
+    if (count > LISTED_RECORDS)
+        tstop_page_line(page, TSTOP_STYLE_DIM, "  and %zu more", count - LISTED_RECORDS);
 }
 
 static void write_metrics(tstop_page *page, json_t *change) {
-    tstop_page_line(page, TSTOP_STYLE_PLAIN, "With the weights before step %" PRId64 ":", integer_of(change, "step"));
+    tstop_page_line(page, TSTOP_STYLE_PLAIN, "With the weights before step %" PRId64 ":",
+                    integer_of(change, "step"));
     const char *name;
     json_t *value;
     json_object_foreach(json_object_get(change, "metrics"), name, value) {
@@ -131,8 +140,8 @@ static void write_new_stop(tstop_console *console) {
         return;
     }
     if (stop->computed && stop->run->is_training)
-        tstop_page_line(&console->page, TSTOP_STYLE_PLAIN, "Step %" PRId64 " has been computed, and is finite.",
-                        stop->run->step);
+        tstop_page_line(&console->page, TSTOP_STYLE_PLAIN,
+                        "Step %" PRId64 " has been computed, and is finite.", stop->run->step);
     if (stop->computed) tstop_report_offer(&console->page, "lt", "List its tensors.");
     tstop_report_offer(&console->page, "run", "Do the next run, and list its tensors.");
     tstop_report_offer(&console->page, "continue", "Train on.");

@@ -21,10 +21,10 @@ typedef struct {
     const char *output_path; /* what followed a >, or NULL */
     tstop_arena arena;       /* lives until the reply is made */
     tstop_page page;
-    json_t *data;       /* NULL answers "out of memory", so a json_pack needs no check */
-    bool awaits_stop;   /* the job was told to move, so the reply is a report of where it gets to */
-    uint64_t left_stop; /* the id of the stop that it left, or 0 */
-    json_t *change;     /* the API's Change, if the command made one */
+    json_t *data;           /* NULL answers "out of memory", so a json_pack needs no check */
+    bool awaits_stop;       /* the job was told to move, so the reply is a report of where it gets to */
+    uint64_t left_stop;     /* the id of the stop that it left, or 0 */
+    json_t *change;         /* the API's Change, if the command made one */
     const char *tried_line; /* what followed `try`, or NULL */
 } tstop_console;
 

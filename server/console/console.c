@@ -53,7 +53,8 @@ static void report_to_caller(void *state, tstop_session *session, tstop_capture 
     if (kept->output_path[0]) console.output_path = kept->output_path;
     tstop_error err;
     console.change = kept->change;
-    tstop_status status = console.change ? tstop_report_change(&console, true, &err) : tstop_report_whereabouts(&console, &err);
+    tstop_status status =
+        console.change ? tstop_report_change(&console, true, &err) : tstop_report_whereabouts(&console, &err);
     answer(&kept->to, &console, status, &err);
     release(&console);
     tstop_session_release(session);

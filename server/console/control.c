@@ -11,8 +11,7 @@ static void await_stop(tstop_console *console, const char *meanwhile) {
 
 tstop_status tstop_console_send_resume(tstop_console *console, Tstop__Resume *resume, tstop_error *err) {
     const Tstop__Stop *stop = console->view->stop;
-    if (stop->incident && tstop_resume_commits(resume->mode))
-        return tstop_refuse_commit(console, err);
+    if (stop->incident && tstop_resume_commits(resume->mode)) return tstop_refuse_commit(console, err);
     resume->stop_id = stop->id;
     resume->client = (char *)console->client;
     TSTOP_TRY(tstop_session_resume(console->session, resume, err));

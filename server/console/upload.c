@@ -33,7 +33,8 @@ static tstop_status send_parts(tstop_console *console, const upload *job, const 
     request.write = &write;
 
     tstop_strided walk = tstop_strided_broadcast(&value->type.shape, &job->place.type.shape);
-    size_t size = tstop_dtype_size(job->place.type.dtype), total = tstop_shape_count(&job->place.type.shape), sent = 0;
+    size_t size = tstop_dtype_size(job->place.type.dtype), total = tstop_shape_count(&job->place.type.shape),
+           sent = 0;
     do {
         size_t count = tstop_size_min(total - sent, PART_BYTES / size);
         if (count > 0) tstop_strided_copy(&walk, value, sent, count, write.data.data);
@@ -49,12 +50,14 @@ static tstop_status send_value(tstop_console *console, tstop_evaluation *evaluat
                                tstop_error *err) {
     const upload *job = state;
     tstop_tensor value;
-    TSTOP_TRY(tstop_replacement_make(&evaluation->eval, &evaluation->value, job->place.name, &job->place.type, &value));
-    return tstop_context(err, send_parts(console, job, &value, err), "nothing was %s %s", job->place.is_assignment ? "assigned to" : "injected into",
-                         job->place.name);
+    TSTOP_TRY(tstop_replacement_make(&evaluation->eval, &evaluation->value, job->place.name, &job->place.type,
+                                     &value));
+    return tstop_context(err, send_parts(console, job, &value, err), "nothing was %s %s",
+                         job->place.is_assignment ? "assigned to" : "injected into", job->place.name);
 }
 
-tstop_status tstop_console_upload(tstop_console *console, const tstop_upload_place *place, const char *expression, uint64_t *value_id, tstop_error *err) {
+tstop_status tstop_console_upload(tstop_console *console, const tstop_upload_place *place,
+                                  const char *expression, uint64_t *value_id, tstop_error *err) {
     static _Atomic uint64_t last_id; /* tells apart two people who send one at once */
     const upload job = {.id = ++last_id, .place = *place};
     *value_id = job.id;

@@ -13,6 +13,7 @@ typedef struct {
 
 /* The value is broadcast and cast to the place's type. The job then knows it as `*value_id`. */
 TSTOP_MUST_USE tstop_status tstop_console_upload(tstop_console *console, const tstop_upload_place *place,
-                                                 const char *expression, uint64_t *value_id, tstop_error *err);
+                                                 const char *expression, uint64_t *value_id,
+                                                 tstop_error *err);
 
 #endif

@@ -13,12 +13,15 @@ size_t tstop_list_ways_out(const tstop_console *console, tstop_way_out ways[TSTO
     } all[TSTOP_MOST_WAYS_OUT] = {
         {true, {"why", "The cause, the rows and their records, and what was growing."}},
         {true, {"skip", "Drop this step's updates, and stop before the next run."}},
-        {repairs && stop->incident->n_records > 0, {"skip records", "Leave out the records at fault from now on, and compute the step again."}},
+        {repairs && stop->incident->n_records > 0,
+         {"skip records", "Leave out the records at fault from now on, and compute the step again."}},
         {rewinds, {"rewind 100", "Go back 100 steps, or to step 0."}},
         {repairs, {"scale_lr 0.1", "Train at a tenth of the rate, and compute the step again."}},
-        {repairs && stop->incident->phase == TSTOP__PHASE__PHASE_UPDATE, {"try clip 1", "See whether clipping the gradients keeps the step finite."}},
+        {repairs && stop->incident->phase == TSTOP__PHASE__PHASE_UPDATE,
+         {"try clip 1", "See whether clipping the gradients keeps the step finite."}},
         {repairs, {"set", "List the hyperparameters, to change one. assign changes a variable."}},
-        {!stop->stepper && tstop_session_can(console->session, "step"), {"invoke_stepper", "Go through the step node by node, and replace values with inject_value."}},
+        {!stop->stepper && tstop_session_can(console->session, "step"),
+         {"invoke_stepper", "Go through the step node by node, and replace values with inject_value."}},
         {stop->stepper != NULL, {"help inject_value", "How to replace a value in this step."}},
         {true, {"stop", "End the job, with the weights as they are."}},
     };

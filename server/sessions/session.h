@@ -71,8 +71,8 @@ void tstop_capture_release(tstop_capture *capture); /* Accepts NULL. */
  * that stop. */
 TSTOP_MUST_USE tstop_status tstop_session_resume(tstop_session *session, const Tstop__Resume *resume,
                                                  tstop_error *err);
-/* For a request other than a Resume that may end a stop. The first blocks, for a few seconds at most, while the
- * stop is still being copied. The second notes that the job has left it. */
+/* For a request other than a Resume that may end a stop. The first blocks, for a few seconds at most, while
+ * the stop is still being copied. The second notes that the job has left it. */
 void tstop_session_keep_stop(tstop_session *session);
 void tstop_session_leave_stop(tstop_session *session, uint64_t stop_id);
 /* Blocks until the probe answers, which it must do with `expected` or a Failure. The caller frees `*answer`

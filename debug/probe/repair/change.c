@@ -81,7 +81,8 @@ tstop_status tstop_probe_change(tstop_probe *probe, tstop_run *run, Tstop__Chang
                           "Type run or skip first, or withdraw that in the stepper",
                           tstop_run_step(run));
     TSTOP_TRY(attempt(probe, run, change, err));
-    TSTOP_TRY(tstop_journal_add_change(&probe->journal, probe->link, tstop_run_runner(run), change, value, err));
+    TSTOP_TRY(
+        tstop_journal_add_change(&probe->journal, probe->link, tstop_run_runner(run), change, value, err));
     TSTOP_TRY(apply(probe, run, change, value, err));
     if (bearing == TSTOP_BEARING_SKIP) tstop_run_skip(run);
     if (bearing == TSTOP_BEARING_REDO) tstop_run_abandon(run);

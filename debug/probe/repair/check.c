@@ -9,8 +9,8 @@
 
 #include "base/checked.h"
 #include "debug/probe/describe.h"
-#include "engine/input/record_names.h"
 #include "engine/exec/operation.h"
+#include "engine/input/record_names.h"
 #include "engine/node.h"
 #include "engine/trainer.h"
 #include "engine/tuning.h"
@@ -22,9 +22,15 @@ static const struct {
     const char *name;
     range range;
 } ranges[] = {
-    {"beta1", FRACTION},         {"beta2", FRACTION},           {"alpha", FRACTION},
-    {"momentum", NOT_NEGATIVE},  {"epsilon", NOT_NEGATIVE},     {"weight_decay", NOT_NEGATIVE},
-    {"decay_steps", POSITIVE},   {"warmup_steps", NOT_NEGATIVE}, {"decay_factor", NOT_NEGATIVE},
+    {"beta1", FRACTION},
+    {"beta2", FRACTION},
+    {"alpha", FRACTION},
+    {"momentum", NOT_NEGATIVE},
+    {"epsilon", NOT_NEGATIVE},
+    {"weight_decay", NOT_NEGATIVE},
+    {"decay_steps", POSITIVE},
+    {"warmup_steps", NOT_NEGATIVE},
+    {"decay_factor", NOT_NEGATIVE},
 };
 
 static bool is_read_by_optimizer(const tstop_graph *g, const tstop_node *hyperparameter) {
@@ -70,8 +76,9 @@ static tstop_status check_scaling(const tstop_runner *runner, Tstop__Change *cha
                                   tstop_error *err) {
     const tstop_node *rate = tstop_graph_learning_rate(tstop_runner_graph(runner));
     if (!rate)
-        return tstop_fail(err, TSTOP_UNSUPPORTED,
-                          "the model has no learning rate that can change. Make it with tstop_hyperparameter");
+        return tstop_fail(
+            err, TSTOP_UNSUPPORTED,
+            "the model has no learning rate that can change. Make it with tstop_hyperparameter");
     TSTOP_TRY(check_range("the factor", POSITIVE, change->number, err));
     double now;
     TSTOP_TRY(tstop_runner_hyperparameter(runner, rate->name, &now, err));
@@ -88,10 +95,11 @@ static tstop_status check_assignment(const tstop_runner *runner, Tstop__Change *
         return tstop_fail(err, TSTOP_INVALID, "%s needs a value that is %s %s", name,
                           tstop_dtype_name(type->dtype), tstop_shape_format(&type->shape).text);
     if (!isfinite(tstop_tensor_max_abs(value)))
-        return tstop_fail(err, TSTOP_RANGE,
-                          "the value for %s holds NaN or Inf, which would reach the checkpoints. Replace those "
-                          "with np.where and np.isfinite",
-                          name);
+        return tstop_fail(
+            err, TSTOP_RANGE,
+            "the value for %s holds NaN or Inf, which would reach the checkpoints. Replace those "
+            "with np.where and np.isfinite",
+            name);
     char *kept = tstop_describe_text(arena, name);
     if (kept) change->name = kept;
     return kept ? TSTOP_OK : tstop_fail_no_memory(err);
@@ -102,7 +110,8 @@ static tstop_status check_steps(const Tstop__Change *change, tstop_error *err) {
         return tstop_fail(err, TSTOP_RANGE, "the steps %" PRId64 "-%" PRId64 " run backwards. Swap the two",
                           change->first_step, change->last_step);
     if (change->first_step >= 0) return TSTOP_OK;
-    return tstop_fail(err, TSTOP_RANGE, "there is no step %" PRId64 ": they count from 0", change->first_step);
+    return tstop_fail(err, TSTOP_RANGE, "there is no step %" PRId64 ": they count from 0",
+                      change->first_step);
 }
 
 static tstop_status check_records(const tstop_run *run, const tstop_dataset *input, Tstop__Change *change,
@@ -132,12 +141,15 @@ tstop_status tstop_change_check(const tstop_run *run, Tstop__Change *change, con
                                 tstop_arena *arena, tstop_error *err) {
     const tstop_runner *runner = tstop_run_runner(run);
     switch (change->kind) {
-    case TSTOP__CHANGE__KIND__SET: return check_setting(runner, change->name, change->number, change, arena, err);
+    case TSTOP__CHANGE__KIND__SET:
+        return check_setting(runner, change->name, change->number, change, arena, err);
     case TSTOP__CHANGE__KIND__SCALE_RATE: return check_scaling(runner, change, arena, err);
     case TSTOP__CHANGE__KIND__CLIP:
         return check_setting(runner, TSTOP_CLIP_NORM, change->number, change, arena, err);
     case TSTOP__CHANGE__KIND__ASSIGN: return check_assignment(runner, change, value, arena, err);
-    case TSTOP__CHANGE__KIND__SKIP: change->first_step = change->last_step = tstop_run_step(run); return TSTOP_OK;
+    case TSTOP__CHANGE__KIND__SKIP:
+        change->first_step = change->last_step = tstop_run_step(run);
+        return TSTOP_OK;
     case TSTOP__CHANGE__KIND__SKIP_STEPS: return check_steps(change, err);
     case TSTOP__CHANGE__KIND__SKIP_RECORDS:
         TSTOP_TRY(need_trainer(runner, "leave out records", err));
@@ -145,7 +157,8 @@ tstop_status tstop_change_check(const tstop_run *run, Tstop__Change *change, con
     case TSTOP__CHANGE__KIND__REWIND: return need_trainer(runner, "rewind", err);
     case TSTOP__CHANGE__KIND__CHECKPOINT: return need_trainer(runner, "save a checkpoint", err);
     case TSTOP__CHANGE__KIND__EVALUATE: return need_trainer(runner, "evaluate on demand", err);
-    default: return tstop_fail(err, TSTOP_UNSUPPORTED, "this job's probe does not know that change. Update it");
+    default:
+        return tstop_fail(err, TSTOP_UNSUPPORTED, "this job's probe does not know that change. Update it");
     }
 }
 
@@ -167,11 +180,14 @@ tstop_bearing tstop_change_bearing(const tstop_run *run, const Tstop__Change *ch
     switch (change->kind) {
     case TSTOP__CHANGE__KIND__SKIP:
     case TSTOP__CHANGE__KIND__SKIP_STEPS:
-        return tstop_run_is_training(run) && change->first_step <= tstop_run_step(run) && tstop_run_step(run) <= change->last_step ? TSTOP_BEARING_SKIP
-                                                                                      : TSTOP_BEARING_NONE;
+        return tstop_run_is_training(run) && change->first_step <= tstop_run_step(run) &&
+                       tstop_run_step(run) <= change->last_step
+                   ? TSTOP_BEARING_SKIP
+                   : TSTOP_BEARING_NONE;
     case TSTOP__CHANGE__KIND__SKIP_RECORDS:
- /* They come into force between steps, and an evaluation lies after that moment. */
- return !tstop_run_is_training(run) || touches_batch(run, change) ? TSTOP_BEARING_REDO : TSTOP_BEARING_NONE;
+        /* They come into force between steps, and an evaluation lies after that moment. */
+        return !tstop_run_is_training(run) || touches_batch(run, change) ? TSTOP_BEARING_REDO
+                                                                         : TSTOP_BEARING_NONE;
     case TSTOP__CHANGE__KIND__CHECKPOINT:
     case TSTOP__CHANGE__KIND__EVALUATE: return TSTOP_BEARING_NONE;
     default: return TSTOP_BEARING_REDO;

@@ -16,7 +16,8 @@ void tstop_repair_begin_run(tstop_repair *repair, tstop_run *run) {
 void tstop_repair_begin_compute(tstop_probe *probe) {
     tstop_run *run = probe->repair.run;
     probe->repair.is_outdated = false;
-    if (tstop_run_is_training(run) && tstop_course_skips(&probe->journal.course, tstop_run_step(run))) tstop_run_skip(run);
+    if (tstop_run_is_training(run) && tstop_course_skips(&probe->journal.course, tstop_run_step(run)))
+        tstop_run_skip(run);
 }
 
 void tstop_repair_release(tstop_repair *repair) {
@@ -52,7 +53,8 @@ static tstop_status serve_list(const tstop_probe *probe, tstop_request request, 
     if (!all.values) return tstop_fail_no_memory(err);
     for (size_t id = 0; id < tstop_graph_node_count(g); id++) {
         const tstop_node *node = tstop_graph_node(g, id);
-        if (node->kind == TSTOP_NODE_HYPERPARAMETER) TSTOP_TRY(list_one(runner, node->name, arena, &all, err));
+        if (node->kind == TSTOP_NODE_HYPERPARAMETER)
+            TSTOP_TRY(list_one(runner, node->name, arena, &all, err));
     }
     const tstop_node *declared;
     TSTOP_TRY(tstop_runner_find_hyperparameter(runner, TSTOP_CLIP_NORM, &declared, err));
@@ -79,8 +81,10 @@ static tstop_status check_moment(const Tstop__Apply *apply, const Tstop__Stop *s
 /* So that the job stops again where it was, or as near as it can. */
 static tstop_control way_back(const tstop_run *run, const Tstop__Change *change, const Tstop__Stop *stop) {
     if (!tstop_run_was_abandoned(run)) return (tstop_control){.mode = TSTOP__RESUME__MODE__SKIP};
-    if (change->kind == TSTOP__CHANGE__KIND__REWIND) return (tstop_control){.mode = TSTOP__RESUME__MODE__UNWATCHED};
-    return (tstop_control){.mode = stop->computed ? TSTOP__RESUME__MODE__WATCH : TSTOP__RESUME__MODE__UNWATCHED,
+    if (change->kind == TSTOP__CHANGE__KIND__REWIND)
+        return (tstop_control){.mode = TSTOP__RESUME__MODE__UNWATCHED};
+    return (tstop_control){.mode =
+                               stop->computed ? TSTOP__RESUME__MODE__WATCH : TSTOP__RESUME__MODE__UNWATCHED,
                            .runs = stop->computed ? 1 : 0,
                            .counts_only_training = stop->run->is_training};
 }
@@ -102,7 +106,8 @@ static tstop_status carry_out(tstop_probe *probe, const Tstop__Apply *apply, Tst
 
 /* A run that is yet to be computed can be marked as skipped, and still be held. */
 static bool ends_stop(const tstop_probe *probe, const Tstop__Stop *stop) {
-    return stop && probe->repair.is_outdated && (stop->computed || tstop_run_was_abandoned(probe->repair.run));
+    return stop && probe->repair.is_outdated &&
+           (stop->computed || tstop_run_was_abandoned(probe->repair.run));
 }
 
 static tstop_status serve_apply(tstop_probe *probe, const Tstop__Stop *stop, tstop_request request,
@@ -125,7 +130,8 @@ static tstop_status serve_apply(tstop_probe *probe, const Tstop__Stop *stop, tst
         probe->control = way_back(probe->repair.run, &change, stop);
         applied.left_stop = stop->id;
     }
-    if (status == TSTOP_OK) tstop_link_answer(probe->link, request, TSTOP_PROBE_MESSAGE(APPLIED, applied, &applied));
+    if (status == TSTOP_OK)
+        tstop_link_answer(probe->link, request, TSTOP_PROBE_MESSAGE(APPLIED, applied, &applied));
     return status;
 }
 

@@ -1,5 +1,6 @@
-/* The probe's side of repair. change.c makes a change, check.c judges it first, trial.c computes the held step
- * with one and takes it back, and requests.c serves the server's requests for all that. For the job's thread. */
+/* The probe's side of repair. change.c makes a change, check.c judges it first, trial.c computes the held
+ * step with one and takes it back, and requests.c serves the server's requests for all that. For the job's
+ * thread. */
 #ifndef DEBUG_PROBE_REPAIR_STATE_H
 #define DEBUG_PROBE_REPAIR_STATE_H
 

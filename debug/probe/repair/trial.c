@@ -1,5 +1,5 @@
-/* Computing reads the state and writes only scratch memory, so a trial swaps its change in, computes, and swaps
- * it out. Tensors are compared by checksum, which takes no second copy of the run. */
+/* Computing reads the state and writes only scratch memory, so a trial swaps its change in, computes, and
+ * swaps it out. Tensors are compared by checksum, which takes no second copy of the run. */
 #include <math.h>
 #include <string.h>
 
@@ -43,7 +43,8 @@ static tstop_status note_tensors(trial *t, tstop_error *err) {
     t->checksums = tstop_arena_new(t->arena, uint32_t, room);
     if (!t->values || !t->checksums) return tstop_fail_no_memory(err);
     for (size_t i = 0; i < count; i++) {
-        for (tstop_value value = {nodes[i], 0}; (size_t)value.output < nodes[i]->output_count; value.output++) {
+        for (tstop_value value = {nodes[i], 0}; (size_t)value.output < nodes[i]->output_count;
+             value.output++) {
             const tstop_tensor *tensor = tstop_run_tensor(t->run, value);
             if (!tensor) continue;
             t->values[t->value_count] = value;
@@ -106,7 +107,8 @@ static tstop_status cut_rows(const trial *t, const tstop_batch *batch, size_t ke
     size_t row_bytes = tstop_tensor_bytes(whole) / batch->rows;
     for (size_t row = 0, at = 0; row_bytes > 0 && row < batch->rows; row++)
         if (!tstop_change_leaves_out(t->change, &batch->origins[row]))
-            memcpy((char *)cut->data + at++ * row_bytes, (const char *)whole->data + row * row_bytes, row_bytes);
+            memcpy((char *)cut->data + at++ * row_bytes, (const char *)whole->data + row * row_bytes,
+                   row_bytes);
     return TSTOP_OK;
 }
 
@@ -114,12 +116,15 @@ static tstop_status leave_out_rows(trial *t, tstop_error *err) {
     const tstop_dataset *input;
     const tstop_batch *batch = tstop_run_batch(t->run, &input);
     size_t kept = 0;
-    for (size_t row = 0; row < batch->rows; row++) kept += !tstop_change_leaves_out(t->change, &batch->origins[row]);
+    for (size_t row = 0; row < batch->rows; row++)
+        kept += !tstop_change_leaves_out(t->change, &batch->origins[row]);
     if (kept == 0)
-        return tstop_fail(err, TSTOP_INVALID, "that leaves no row of this batch, so there is nothing to compute");
+        return tstop_fail(err, TSTOP_INVALID,
+                          "that leaves no row of this batch, so there is nothing to compute");
     if (tstop_run_has_injections(t->run))
-        return tstop_fail(err, TSTOP_STATE,
-                          "what was injected has the shape of the whole batch. Withdraw it in the stepper first");
+        return tstop_fail(
+            err, TSTOP_STATE,
+            "what was injected has the shape of the whole batch. Withdraw it in the stepper first");
     const tstop_run_args *args = tstop_run_arguments(t->run);
     t->feeds = tstop_arena_new(t->arena, feed_swap, args->feed_count);
     if (!t->feeds) return tstop_fail_no_memory(err);
@@ -154,7 +159,8 @@ static tstop_status swap_in(trial *t, const tstop_tensor *value, tstop_error *er
         return tstop_runner_try_hyperparameter(tstop_run_runner(t->run), change->name, change->after, err);
     if (change->kind == TSTOP__CHANGE__KIND__ASSIGN) return assign(t, value, err);
     if (change->kind == TSTOP__CHANGE__KIND__SKIP_RECORDS) return leave_out_rows(t, err);
-    return tstop_fail(err, TSTOP_INVALID, "that change does not alter how a step is computed, so it cannot be tried");
+    return tstop_fail(err, TSTOP_INVALID,
+                      "that change does not alter how a step is computed, so it cannot be tried");
 }
 
 /* Undoes as much as swap_in did. */
@@ -167,12 +173,14 @@ static tstop_status swap_out(trial *t, tstop_error *err) {
     }
     if (sets_hyperparameter(t->change))
         return tstop_runner_try_hyperparameter(runner, t->change->name, t->change->before, err);
-    tstop_status status = t->saved.data ? tstop_runner_assign(runner, t->change->name, &t->saved, err) : TSTOP_OK;
+    tstop_status status =
+        t->saved.data ? tstop_runner_assign(runner, t->change->name, &t->saved, err) : TSTOP_OK;
     tstop_tensor_release(&t->saved);
     return status;
 }
 
-static tstop_status compute_changed(trial *t, const tstop_tensor *value, Tstop__Trial *result, tstop_error *err) {
+static tstop_status compute_changed(trial *t, const tstop_tensor *value, Tstop__Trial *result,
+                                    tstop_error *err) {
     TSTOP_TRY(swap_in(t, value, err));
     TSTOP_TRY(tstop_context(err, tstop_run_recompute(t->run, err), "the step fails with that change"));
     TSTOP_TRY(measure(t, &result->with, err));
