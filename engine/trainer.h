@@ -80,6 +80,9 @@ TSTOP_MUST_USE tstop_status tstop_trainer_restore(tstop_trainer *trainer, const 
  * TSTOP_NOT_FOUND, and has changed nothing. */
 TSTOP_MUST_USE tstop_status tstop_trainer_restore_stored(tstop_trainer *trainer, int64_t first, int64_t last,
                                                          tstop_error *err);
+/* Fails if restoring up to step `last` would need the warm start, and that is gone or has changed. */
+TSTOP_MUST_USE tstop_status tstop_trainer_check_stored(const tstop_trainer *trainer, int64_t last,
+                                                       tstop_error *err);
 /* Between steps: takes one step, with no checkpoint, evaluation or summary. Only `hook` sees it, which may be
  * zeroed, and the `after_run` of hooks that have an `after_rewind`. */
 TSTOP_MUST_USE tstop_status tstop_trainer_replay_step(tstop_trainer *trainer, tstop_hook hook,

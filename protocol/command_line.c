@@ -271,6 +271,7 @@ tstop_status tstop_command_line_parse(const char *line, tstop_screen screen, tst
     tstop_status status = parse_parameters(&parser);
     if (status != TSTOP_OK) append_usage(command, err);
     out->output_path = parser.output_path;
+    out->given = parser.given;
     if (command->reads_stop)
         memcpy(&out->stop, parser.fields + command->parameters[command->parameter_count - 1].offset,
                sizeof out->stop);

@@ -10,6 +10,7 @@
 typedef struct {
     const tstop_command *command; /* one of tstop_commands */
     tstop_command_args args;      /* the command's member is filled, with the defaults too */
+    uint32_t given;               /* a bit for each of its parameters that was typed */
     int64_t stop;                 /* what --stop gave, or 0 */
     const char *output_path;      /* what followed a >, or NULL */
 } tstop_command_line;

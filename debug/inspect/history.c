@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/checked.h"
@@ -15,6 +16,39 @@ tstop_status tstop_history_init(tstop_history *history, const char *tensor, tsto
         if (!(history->series[statistic] = tstop_statistic_series(tensor, statistic, arena)))
             return tstop_fail_no_memory(err);
     return TSTOP_OK;
+}
+
+void tstop_history_release(tstop_history *history) {
+    free(history->cuts);
+}
+
+static void cut_at(tstop_history *history, int64_t step) {
+    while (history->cut_count > 0 && history->cuts[history->cut_count - 1].step >= step) history->cut_count--;
+    tstop_error err;
+    if (tstop_reserve(history->cuts, history->cut_capacity, history->cut_count + 1, &err) == TSTOP_OK)
+        history->cuts[history->cut_count++] = (tstop_history_cut){history->surveyed, step};
+    else
+        history->failed = true;
+}
+
+void tstop_history_survey(tstop_history *history, const Tstop__Metrics *batch) {
+    for (size_t row = 0; row < batch->n_steps; row++, history->surveyed++) {
+        if (history->surveyed > 0 && batch->steps[row] <= history->surveyed_step)
+            cut_at(history, batch->steps[row]);
+        history->surveyed_step = batch->steps[row];
+    }
+}
+
+tstop_status tstop_history_end_survey(tstop_history *history, int64_t step, tstop_error *err) {
+    cut_at(history, step);
+    return history->failed ? tstop_fail_no_memory(err) : TSTOP_OK;
+}
+
+/* Rows that have arrived since the first pass lie beyond every cut, and are left for the next time. */
+static bool is_kept(tstop_history *history, uint64_t position, int64_t step) {
+    while (history->next_cut < history->cut_count && history->cuts[history->next_cut].position <= position)
+        history->next_cut++;
+    return history->next_cut < history->cut_count && step < history->cuts[history->next_cut].step;
 }
 
 static tstop_history_bucket merge(tstop_history_bucket a, const tstop_history_bucket *b) {
@@ -47,12 +81,15 @@ static const double *find_series(const Tstop__Metrics *batch, const char *name) 
 }
 
 void tstop_history_add(tstop_history *history, const Tstop__Metrics *batch) {
+    uint64_t first = history->position;
+    history->position += batch->n_steps;
     const double *columns[TSTOP_STATISTIC_COUNT];
     for (size_t i = 0; i < TSTOP_STATISTIC_COUNT; i++)
         if (!(columns[i] = find_series(batch, history->series[i]))) return;
     for (size_t position = 0; position < batch->n_steps; position++) {
         /* A count is NaN only at a step that did not make the tensor. */
         if (isnan(columns[TSTOP_STATISTIC_NON_FINITE][position])) continue;
+        if (!is_kept(history, first + position, batch->steps[position])) continue;
         tstop_history_row row = {.step = batch->steps[position]};
         for (size_t i = 0; i < TSTOP_STATISTIC_COUNT; i++) row.values[i] = columns[i][position];
         add_row(history, &row);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/crc32c.h"
 #include "base/log.h"
 #include "engine/checkpoint/folder.h"
 #include "engine/estimator/training.h"
@@ -21,6 +22,16 @@ struct tstop_trainer_copy {
 static size_t saved_bytes(const tstop_state *state, size_t id) {
     bool is_saved = tstop_node_is_saved(tstop_graph_node(state->graph, id));
     return is_saved ? tstop_tensor_bytes(&state->by_node[id].tensor) : 0;
+}
+
+uint32_t tstop_saved_checksum(const tstop_runner *runner) {
+    const tstop_state *state = tstop_runner_state(runner);
+    uint32_t checksum = 0;
+    for (size_t id = 0; id < state->node_count; id++) {
+        size_t bytes = saved_bytes(state, id);
+        if (bytes > 0) checksum = tstop_crc32c(checksum, state->by_node[id].tensor.data, bytes);
+    }
+    return checksum;
 }
 
 size_t tstop_trainer_copy_bytes(const tstop_trainer *trainer) {
@@ -80,14 +91,21 @@ tstop_status tstop_trainer_restore(tstop_trainer *trainer, const tstop_trainer_c
     return arrive(trainer, err);
 }
 
+static tstop_status make_step_0(const tstop_trainer *trainer, tstop_runner *runner, tstop_error *err) {
+    const tstop_warm_start *warm_start = trainer->estimator->options.warm_start_from;
+    if (!warm_start) return TSTOP_OK;
+    TSTOP_TRY(tstop_warm_start_apply(warm_start, runner, NULL, err));
+    TSTOP_TRY(tstop_runner_draw_rest(runner, err));
+    if (!trainer->was_warm_started || tstop_saved_checksum(runner) == trainer->first_checksum)
+        return TSTOP_OK;
+    return tstop_fail(err, TSTOP_STATE, "the warm start has other weights than when the job began");
+}
+
 /* A NULL path stands for step 0, as the seed and the warm start give it. */
 static tstop_status load(const tstop_trainer *trainer, const char *path, tstop_runner *runner,
                          tstop_cursor *cursor, tstop_error *err) {
     *cursor = (tstop_cursor){0};
-    if (!path) {
-        const tstop_warm_start *warm_start = trainer->estimator->options.warm_start_from;
-        return warm_start ? tstop_warm_start_apply(warm_start, runner, NULL, err) : TSTOP_OK;
-    }
+    if (!path) return make_step_0(trainer, runner, err);
     tstop_checkpoint *checkpoint;
     TSTOP_TRY(tstop_checkpoint_open(path, &checkpoint, err));
     const char *text = tstop_checkpoint_describe(checkpoint)->cursor;
@@ -106,6 +124,25 @@ static tstop_status restore_from(tstop_trainer *trainer, const char *path, tstop
     if (status == TSTOP_OK) status = tstop_runner_draw_rest(staged, err);
     if (status == TSTOP_OK) status = tstop_dataset_seek(trainer->model.input, &cursor, err);
     if (status == TSTOP_OK) status = tstop_runner_copy_state(trainer->model.runner, staged, err);
+    tstop_runner_free(staged);
+    return status;
+}
+
+static bool has_checkpoint_by(const tstop_trainer *trainer, int64_t step) {
+    tstop_series list = {0};
+    tstop_error ignored;
+    bool has = trainer->saver.dir &&
+               tstop_checkpoint_list_read(tstop_trainer_model_dir(trainer), &list, &ignored) == TSTOP_OK &&
+               tstop_series_count_before(&list, (uint64_t)step + 1) > 0;
+    tstop_series_release(&list);
+    return has;
+}
+
+tstop_status tstop_trainer_check_stored(const tstop_trainer *trainer, int64_t last, tstop_error *err) {
+    if (!trainer->estimator->options.warm_start_from || has_checkpoint_by(trainer, last)) return TSTOP_OK;
+    tstop_runner *staged;
+    TSTOP_TRY(tstop_runner_new_undrawn(trainer->model.graph, 1, &staged, err));
+    tstop_status status = make_step_0(trainer, staged, err);
     tstop_runner_free(staged);
     return status;
 }

@@ -37,8 +37,12 @@ static tstop_status restore(tstop_trainer *t, tstop_error *err) {
         return tstop_context(err, tstop_cursor_parse(restored->cursor, &t->cursor, err), "%s",
                              restored->path);
     const tstop_warm_start *warm_start = estimator->options.warm_start_from;
-    return warm_start && !restored ? tstop_warm_start_apply(warm_start, t->model.runner, NULL, err)
-                                   : TSTOP_OK;
+    if (!warm_start || restored) return TSTOP_OK;
+    TSTOP_TRY(tstop_warm_start_apply(warm_start, t->model.runner, NULL, err));
+    TSTOP_TRY(tstop_runner_draw_rest(t->model.runner, err));
+    t->was_warm_started = true;
+    t->first_checksum = tstop_saved_checksum(t->model.runner);
+    return TSTOP_OK;
 }
 
 /* A program that is run again after it has used up its input must end as it did the first time, so only

@@ -36,6 +36,7 @@ tstop_status tstop_runner_find_hyperparameter(const tstop_runner *runner, const 
     if (*out || strcmp(name, TSTOP_CLIP_NORM) == 0) return TSTOP_OK;
     tstop_nearest_offer(&nearest, TSTOP_CLIP_NORM);
     tstop_error_set(err, TSTOP_NOT_FOUND, "the model has no hyperparameter \"%.200s\"", name);
+    if (!nearest.best) tstop_error_append(err, ". Type set to list them");
     return tstop_nearest_suggest(&nearest, err);
 }
 

@@ -8,6 +8,20 @@ static void add_batch(void *history, const Tstop__Metrics *batch, uint64_t total
     tstop_history_add(history, batch);
 }
 
+static void survey_batch(void *history, const Tstop__Metrics *batch, uint64_t total_steps) {
+    (void)total_steps;
+    tstop_history_survey(history, batch);
+}
+
+static tstop_status gather(const tstop_console *console, tstop_history *history, tstop_error *err) {
+    const Tstop__Stop *stop = console->view ? console->view->stop : NULL;
+    bool is_held = stop && stop->run->step >= 0 && stop->run->step < INT64_MAX;
+    int64_t coming = is_held ? stop->run->step + (stop->computed && stop->run->is_training) : INT64_MAX;
+    TSTOP_TRY(tstop_session_walk_metrics(console->session, survey_batch, history, err));
+    TSTOP_TRY(tstop_history_end_survey(history, coming, err));
+    return tstop_session_walk_metrics(console->session, add_batch, history, err);
+}
+
 static json_t *describe_latest(const tstop_history *history) {
     json_t *list = json_array();
     const tstop_history_row *row;
@@ -24,7 +38,9 @@ static json_t *describe_latest(const tstop_history *history) {
 static tstop_status show(tstop_console *console, const char *tensor, tstop_error *err) {
     tstop_history history;
     TSTOP_TRY(tstop_history_init(&history, tensor, &console->arena, err));
-    TSTOP_TRY(tstop_session_walk_metrics(console->session, add_batch, &history, err));
+    tstop_status status = gather(console, &history, err);
+    tstop_history_release(&history);
+    TSTOP_TRY(status);
     tstop_page_link(&console->page, TSTOP_STYLE_NAME, tensor, "pt", tensor);
     tstop_page_end_line(&console->page);
     if (history.count > 0)

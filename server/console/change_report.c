@@ -109,7 +109,7 @@ static void write_metrics(tstop_page *page, json_t *change) {
     }
 }
 
-static void write_change(tstop_page *page, json_t *change) {
+static void write_change(tstop_page *page, json_t *change, bool has_arrived) {
     const char *action = tstop_json_get_text(change, "action"), *name = tstop_json_get_text(change, "name");
     int64_t step = integer_of(change, "step");
     if (strcmp(action, "set") == 0)
@@ -122,8 +122,8 @@ static void write_change(tstop_page *page, json_t *change) {
     else if (strcmp(action, "skip_records") == 0)
         write_records(page, json_object_get(change, "records"));
     else if (strcmp(action, "rewind") == 0)
-        tstop_page_line(page, TSTOP_STYLE_PLAIN, "Rewound from step %" PRId64 " to step %" PRId64 ".", step,
-                        integer_of(change, "first_step"));
+        tstop_page_line(page, TSTOP_STYLE_PLAIN, "%s from step %" PRId64 " to step %" PRId64 ".",
+                        has_arrived ? "Rewound" : "Began to rewind", step, integer_of(change, "first_step"));
     else if (strcmp(action, "checkpoint") == 0)
         tstop_page_line(page, TSTOP_STYLE_PLAIN, "Saved the state before step %" PRId64 " as %s.", step,
                         tstop_json_get_text(change, "checkpoint"));
@@ -148,7 +148,7 @@ static void write_new_stop(tstop_console *console) {
 }
 
 tstop_status tstop_report_change(tstop_console *console, bool has_moved, tstop_error *err) {
-    write_change(&console->page, console->change);
+    write_change(&console->page, console->change, has_moved && console->view);
     if (has_moved && !console->view) {
         TSTOP_TRY(tstop_report_whereabouts(console, err));
     } else {

@@ -131,8 +131,13 @@ static tstop_status admit(const tstop_console *console, const tstop_console_requ
         console->view ? TSTOP_SESSION_PAUSED : tstop_session_get_state(console->session);
     /* It was running when we asked for its stop, and every check must see the same moment. */
     if (!console->view && state == TSTOP_SESSION_PAUSED) state = TSTOP_SESSION_RUNNING;
-    if (!tstop_command_works_in(command, tstop_session_state_name(state)))
-        return wrong_state(command, state, err);
+    bool works = tstop_command_works_in(command, tstop_session_state_name(state));
+    if (!works && tstop_session_is_opened(console->session))
+        return tstop_fail(err, TSTOP_STATE,
+                          "%s needs a job, and this session was opened from a file. A bundle with the "
+                          "weights can be computed again: trainstop replay FILE --debug",
+                          command->name);
+    if (!works) return wrong_state(command, state, err);
     if (command->is_stepper_only && !tstop_console_is_stepping(console))
         return tstop_fail(err, TSTOP_STATE, "%s works only inside the stepper. Type invoke_stepper first",
                           command->name);

@@ -35,3 +35,10 @@ tstop_status tstop_console_pause(tstop_console *console, tstop_error *err) {
                console->view ? "The job is paused already." : "The job will pause before its next run.");
     return TSTOP_OK;
 }
+
+tstop_status tstop_console_end_running(tstop_console *console, tstop_error *err) {
+    TSTOP_TRY(tstop_session_stop(console->session, err));
+    console->left_stop = UINT64_MAX; /* no stop has an id above this, so only the end answers */
+    await_stop(console, "The job is ending.");
+    return TSTOP_OK;
+}

@@ -12,5 +12,6 @@ TSTOP_MUST_USE tstop_status tstop_console_resume(tstop_console *console, Tstop__
 TSTOP_MUST_USE tstop_status tstop_console_send_resume(tstop_console *console, Tstop__Resume *resume,
                                                       tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_console_pause(tstop_console *console, tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_console_end_running(tstop_console *console, tstop_error *err);
 
 #endif

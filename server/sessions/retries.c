@@ -19,6 +19,8 @@ struct tstop_retry {
     size_t call_count, call_capacity;
     tstop_text answer; /* the result as JSON, or the error's message; empty once it has been forgotten */
     tstop_status status;
+    const char *offers[TSTOP_MOST_OFFERS]; /* the error's ways out, which are never freed */
+    size_t offer_count;
 };
 
 void tstop_retries_free(tstop_retry *retries) {
@@ -132,7 +134,12 @@ static tstop_status repeat_locked(tstop_retry *retry, const char *line, tstop_rp
     if (retry->answer.length == 0 || retry->answer.failed)
         return tstop_fail(err, TSTOP_LIMIT, "request %s has been applied, but its answer is no longer kept",
                           retry->id);
-    if (retry->status != TSTOP_OK) return tstop_fail(err, retry->status, "%s", retry->answer.bytes);
+    if (retry->status != TSTOP_OK) {
+        tstop_error_set(err, retry->status, "%s", retry->answer.bytes);
+        for (; err->offer_count < retry->offer_count; err->offer_count++)
+            err->offers[err->offer_count] = retry->offers[err->offer_count];
+        return tstop_error_status(err);
+    }
     *result = json_loads(retry->answer.bytes, JSON_ALLOW_NUL, NULL);
     return *result ? TSTOP_OK : tstop_fail_no_memory(err);
 }
@@ -176,6 +183,8 @@ void tstop_retry_done(void *state, json_t *result, const tstop_error *err) {
     retry->is_done = true;
     retry->answer = answer;
     retry->status = result ? TSTOP_OK : err->status;
+    for (; !result && retry->offer_count < err->offer_count; retry->offer_count++)
+        retry->offers[retry->offer_count] = err->offers[retry->offer_count];
     tstop_rpc_call **calls = retry->calls;
     size_t count = retry->call_count;
     retry->calls = NULL;

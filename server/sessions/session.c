@@ -86,6 +86,10 @@ const char *tstop_session_data_dir(const tstop_session *session) {
     return session->registry->data_dir;
 }
 
+bool tstop_session_is_opened(const tstop_session *session) {
+    return session->opened_path != NULL;
+}
+
 tstop_session_state tstop_session_get_state(tstop_session *session) {
     tstop_lock(&session->lock);
     tstop_session_state state = session->state;

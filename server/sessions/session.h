@@ -39,6 +39,8 @@ void tstop_session_release(tstop_session *session); /* Accepts NULL. */
 const char *tstop_session_id(const tstop_session *session);
 struct tstop_exports *tstop_session_exports(const tstop_session *session); /* the server's, borrowed */
 const char *tstop_session_data_dir(const tstop_session *session);          /* the server's */
+/* Whether it was made from a file, and so never had a job. */
+bool tstop_session_is_opened(const tstop_session *session);
 tstop_session_state tstop_session_get_state(tstop_session *session);
 /* Another session of the same server, which the caller releases. The error offers the nearest id. */
 TSTOP_MUST_USE tstop_status tstop_session_find_other(const tstop_session *session, const char *id,

@@ -14,7 +14,7 @@ test("docs/images/incident.png", async ({ server, ui, page }) => {
   await expect(ui.state).toHaveText("paused");
   await ui.command("run -f has_inf_or_nan");
   await ui.button("Clear").click();
-  await ui.command("pt cross_entropy/Log:0[:4, :4]");
+  await ui.command("why");
   await ui.command("pt hidden/weights/Variable:0[:3, :4]");
   await expect(ui.tensors.getByRole("table")).toBeVisible();
   await expect(ui.chart).toBeVisible();

@@ -34,6 +34,11 @@ tstop_status tstop_probe_prepare_rewind(tstop_probe *probe, tstop_run *run, int6
                           "only an estimator's training can be rewound, and this run is not part of one. If "
                           "the job is evaluating, let it reach its next training step");
     TSTOP_TRY(check_reach(probe, trainer, tstop_probe_coming_step(probe, run), step, err));
+    const tstop_snapshots *snapshots = &probe->rewinder.snapshots;
+    if (snapshots->count == 0 || snapshots->steps[0] > step)
+        TSTOP_TRY(tstop_context(err, tstop_trainer_check_stored(trainer, step, err),
+                                "cannot rewind to step %" PRId64 " until its first weights are back in place",
+                                step));
     return tstop_trainer_set_aside(trainer, step, err);
 }
 

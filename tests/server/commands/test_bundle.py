@@ -183,3 +183,23 @@ def test_a_bundle_of_version_1_opens_and_replays(server, trainstop):
     assert [entry["action"] for entry in opened("journal")["data"]["entries"]] == ["skip"]
     assert server.call("session.metrics", id=opened.session)["steps"][-1] == STEP_OF_SAMPLE
     assert replay(trainstop, SAMPLES / "version-1.tsbundle", 3)["not_finite"]
+
+
+def test_the_terminal_replaces_a_bundle_only_if_it_is_named(server, tmp_path):
+    opened = open_bundle(server, SAMPLES / "version-1.tsbundle")
+    earlier = tmp_path / "incident.tsbundle"
+    earlier.write_text("last night's")
+
+    def bundle(line):
+        command = [PROGRAM, "attach", "--data-dir", server.data_dir, opened.session, "--json", "-c", line]
+        output = subprocess.check_output(command, cwd=tmp_path, env=clean_environment(), timeout=PATIENCE)
+        return json.loads(output)["written"]
+
+    assert bundle("bundle") + bundle("bundle") == ["incident-2.tsbundle", "incident-3.tsbundle"]
+    assert earlier.read_text() == "last night's"
+    assert bundle("bundle -w incident.tsbundle") == [earlier.name]
+    assert earlier.read_bytes().startswith(b"\x89TSBNDL")
+
+
+def test_a_repair_of_an_opened_bundle_points_to_replay(server):
+    assert "trainstop replay" in open_bundle(server, SAMPLES / "version-1.tsbundle").refusal("skip", "state")

@@ -5,7 +5,7 @@ import json
 import subprocess
 
 import pytest
-from conftest import PATIENCE, PROGRAM, SANITIZER_MARKS, wait_until
+from conftest import PATIENCE, PROGRAM, SANITIZER_MARKS, RpcError, wait_until
 from console_driver import Console, start_job
 
 NO_SNAPSHOTS = "--snapshot-memory=1"
@@ -169,3 +169,67 @@ def test_a_step_out_of_reach_is_refused_and_the_stop_goes_on(server):
     assert "the job is at step 3" in console.refusal("rewind to 4", "range")
     assert server.call("session.get", id=console.session)["stop"]["id"] == stop
     assert "from step 3 to step 0" in console("rewind 100")["text"]
+
+
+def test_a_warm_start_that_has_gone_or_changed_costs_the_rewind_and_not_the_job(jobs, tmp_path):
+    warm, other, own = tmp_path / "warm", tmp_path / "other", tmp_path / "own"
+    jobs.weights([], "--model-dir", warm, "--max-steps=2")
+    jobs.weights([], "--model-dir", other, "--max-steps=3")
+    jobs.spec.write_text(json.dumps({**SPEC, "warm_start_from": str(warm)}))
+    with jobs.paused(NO_SNAPSHOTS, "--set", "keep_checkpoint_max=1") as (console, process):
+        console(advance(10))
+        console("checkpoint")
+        warm.rename(own)
+        assert "no checkpoint at" in console.refusal("rewind to 1", "not_found")
+        other.rename(warm)
+        assert "other weights" in console.refusal("rewind to 1", "state")
+        warm.rename(other)
+        own.rename(warm)
+        assert "to step 1." in console("rewind to 1")["text"]
+        console("continue")
+        output, _ = process.communicate(timeout=PATIENCE)
+    assert json.loads(output.splitlines()[-1])["weights_sha256"] == jobs.weights([])
+
+
+def test_a_watch_shows_only_the_branch_that_was_kept(server):
+    console = start_job(server, SPEC)
+
+    def recorded_after(line):
+        console(line)
+        shown = console("watch show output/MatMul")["data"]
+        return shown["steps"], [row["step"] for row in shown["latest"]]
+
+    console("watch output/MatMul")
+    assert recorded_after(advance(7)) == (7, list(range(7)))
+    assert recorded_after("rewind to 4") == (4, list(range(4)))
+    assert recorded_after("run -n") == (5, list(range(5)))
+    assert recorded_after("set learning_rate 0.1") == (5, list(range(5)))
+    console("rewind to 2")
+    assert recorded_after("continue") == (30, list(range(22, 30)))
+
+
+def test_stop_ends_a_job_that_is_running(server):
+    console = start_job(server, {**SPEC, "params": {**SPEC["params"], "max_steps": 10**9}, "config": {}})
+    console("continue", wait=False)
+    ended = console("stop")["data"]["session"]
+    assert (ended["state"], ended["exit_status"]) == ("finished", 0)
+
+
+def test_a_retried_refusal_names_the_same_ways_out(server):
+    console = start_job(server, SPEC)
+    console("set learning_rate 1e30")
+    console("continue")
+    for _ in range(2):
+        with pytest.raises(RpcError) as refusal:
+            console("continue", request_id="again")
+        assert "rewind 100" in refusal.value.commands
+
+
+def test_an_unknown_hyperparameter_points_to_the_list(server):
+    assert "Type set to list" in start_job(server, SPEC).refusal("set lr 1", "not_found")
+
+
+def test_a_rewind_is_called_done_only_once_the_job_has_arrived(server):
+    console = start_job(server, SPEC)
+    console(advance(3))
+    assert console("rewind 1", wait=False)["text"] == "Began to rewind from step 3 to step 2."
