@@ -67,7 +67,11 @@ static tstop_status answer_at_next_stop(const tstop_console *console, const call
     waiting_caller *kept = malloc(sizeof *kept + size);
     if (!kept) return tstop_fail_no_memory(err);
     kept->to = *to;
-    kept->change = json_incref(console->change);
+    kept->change = json_deep_copy(console->change); /* another thread answers, perhaps at once */
+    if (console->change && !kept->change) {
+        free(kept);
+        return tstop_fail_no_memory(err);
+    }
     memcpy(kept->output_path, output_path, size);
     tstop_status status = tstop_session_wait(tstop_session_retain(console->session), console->left_stop,
                                              INFINITY, report_to_caller, kept, err);
