@@ -38,6 +38,8 @@ static tstop_status schedule_shape(const tstop_call *call, tstop_type *out, tsto
                           "needs a float scalar as the rate. Make it with tstop_hyperparameter");
     if (decay_of(call) != TSTOP_DECAY_PIECEWISE) return tstop_scalars_shape(call, out, err);
     *out = (tstop_type){.dtype = TSTOP_F64};
+    TSTOP_TRY(tstop_require_same_shape(&call->inputs[STEP].type.shape, &out->shape, err));
+    TSTOP_TRY(tstop_require_same_shape(&call->inputs[WARMUP_STEPS].type.shape, &out->shape, err));
     return tstop_require_same_shape(&call->inputs[STEPS].type.shape, &call->inputs[FACTOR].type.shape, err);
 }
 

@@ -200,6 +200,8 @@ tstop_value tstop_log_softmax_at(tstop_graph *g, tstop_source source, tstop_valu
 static tstop_status cross_entropy_shape(const tstop_call *call, tstop_type *outputs, tstop_error *err) {
     const tstop_type *logits = &call->inputs[0].type, *labels = &call->inputs[1].type;
     TSTOP_TRY(softmax_shape(call, outputs, err));
+    if (tstop_node_attr(call->node, "axis"))
+        return tstop_fail(err, TSTOP_INVALID, "takes no axis: its classes lie along the last one");
     outputs[0].shape.dims[--outputs[0].shape.rank] = 0;
 
     bool dense = tstop_dtype_is_float(labels->dtype);

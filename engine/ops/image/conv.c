@@ -20,6 +20,8 @@ static tstop_status read_conv(const tstop_node *node, const tstop_type *x, const
     tstop_image image;
     TSTOP_TRY(tstop_read_image(x, &image, err));
     TSTOP_TRY(tstop_require_same_dtype(x->dtype, kernel->dtype, err));
+    if (tstop_node_int(node, "ceil_mode", 0))
+        return tstop_fail(err, TSTOP_INVALID, "takes no ceil_mode, which is for pooling. Give pads");
     int rank = kernel->shape.rank;
     if (rank != x->shape.rank || !tstop_shape_is_known(&kernel->shape))
         return tstop_fail(
