@@ -41,44 +41,44 @@ TSTOP_INLINE void pack(void *packed, size_t bytes, const tstop_gathered *p, pane
 
 /* ROWS x VECTORS sums stay in registers through the panel's whole depth. Past the last row, it repeats that
  * row and drops the result. Meanwhile the next panel is fetched from memory. */
-#define DEFINE_PANEL(name, TARGET, T, BYTES, multiply_add, ROWS, VECTORS)                         \
-    TARGET static void name(const tstop_gathered *p, panel part) {                                \
-        typedef T scalar;                                                                         \
-        typedef T vector __attribute__((vector_size(BYTES)));                                     \
-        typedef T unaligned __attribute__((vector_size(BYTES), aligned(sizeof(T)), may_alias));   \
-        vector b[MAX_DEPTH][VECTORS];                                                             \
-        pack(b, sizeof b[0], p, part, sizeof(T));                                                 \
-        const size_t *depths = p->a_depths + part.first_depth;                                    \
-        const size_t *next =                                                                      \
-            p->b_depths + tstop_size_min(part.first_depth + part.depth, p->depth - part.depth);   \
-        bool adds = p->accumulates || part.first_depth > 0;                                       \
-        bool is_full = part.columns * sizeof(T) == sizeof b[0];                                   \
-        for (size_t row = 0, rows = p->rows; row < rows; row += (ROWS)) {                         \
-            const T *a[ROWS];                                                                     \
-            vector sums[ROWS][VECTORS];                                                           \
-            UNROLLED(r, ROWS) {                                                                   \
-                a[r] = (const T *)p->a + p->a_rows[tstop_size_min(row + r, rows - 1)];            \
-                UNROLLED(v, VECTORS) sums[r][v] = (vector){0};                                    \
-            }                                                                                     \
-            const T *ahead =                                                                      \
-                (const T *)p->b + part.column + row / (ROWS) % (VECTORS) * ((BYTES) / sizeof(T)); \
-            for (size_t k = 0; k < part.depth; k++) {                                             \
-                __builtin_prefetch(ahead + next[k], 0, 2);                                        \
-                UNROLLED(r, ROWS) {                                                               \
-                    vector spread = a[r][depths[k]] - (vector){0};                                \
-                    UNROLLED(v, VECTORS) sums[r][v] = multiply_add(spread, b[k][v], sums[r][v]);  \
-                }                                                                                 \
-            }                                                                                     \
-            UNROLLED(r, ROWS) if (row + r < rows) {                                               \
-                scalar *out = (T *)p->out + p->out_rows[row + r] + part.column;                   \
-                T spare[(BYTES) / sizeof(T) * (VECTORS)];                                         \
-                unaligned *to = (unaligned *)(is_full ? out : spare);                             \
-                if (adds && is_full) UNROLLED(v, VECTORS) sums[r][v] += (vector)to[v];            \
-                UNROLLED(v, VECTORS) to[v] = (unaligned)sums[r][v];                               \
-                for (size_t c = 0; !is_full && c < part.columns; c++)                             \
-                    out[c] = adds ? out[c] + spare[c] : spare[c];                                 \
-            }                                                                                     \
-        }                                                                                         \
+#define DEFINE_PANEL(name, TARGET, T, BYTES, multiply_add, ROWS, VECTORS)                              \
+    TARGET static void name(const tstop_gathered *p, panel part) {                                     \
+        typedef T scalar;                                                                              \
+        typedef T vector __attribute__((vector_size(BYTES)));                                          \
+        typedef T unaligned __attribute__((vector_size(BYTES), aligned(sizeof(T)), may_alias));        \
+        vector b[MAX_DEPTH][VECTORS];                                                                  \
+        pack(b, sizeof b[0], p, part, sizeof(T));                                                      \
+        const size_t *depths = p->a_depths + part.first_depth;                                         \
+        const size_t *next =                                                                           \
+            p->b_depths + tstop_size_min(part.first_depth + part.depth, p->depth - part.depth);        \
+        bool adds = p->accumulates || part.first_depth > 0;                                            \
+        bool is_full = part.columns * sizeof(T) == sizeof b[0];                                        \
+        for (size_t row = 0, rows = p->rows; row < rows; row += (ROWS)) {                              \
+            const T *a[ROWS];                                                                          \
+            vector sums[ROWS][VECTORS];                                                                \
+            UNROLLED(r, ROWS) {                                                                        \
+                a[r] = (const T *)p->a + p->a_rows[tstop_size_min(row + r, rows - 1)];                 \
+                UNROLLED(v, VECTORS) sums[r][v] = (vector){0};                                         \
+            }                                                                                          \
+            const T *ahead =                                                                           \
+                (const T *)p->b + part.column + row / (ROWS) % (VECTORS) * ((BYTES) / sizeof(T));      \
+            for (size_t k = 0; k < part.depth; k++) {                                                  \
+                __builtin_prefetch(ahead + next[k], 0, 2);                                             \
+                UNROLLED(r, ROWS) {                                                                    \
+                    vector spread = a[r][depths[k]] - (vector){0};                                     \
+                    UNROLLED(v, VECTORS) sums[r][v] = multiply_add(spread, b[k][v], sums[r][v]);       \
+                }                                                                                      \
+            }                                                                                          \
+            UNROLLED(r, ROWS) if (row + r < rows) {                                                    \
+                scalar *out = (T *)p->out + p->out_rows[row + r] + part.column;                        \
+                T spare[(BYTES) / sizeof(T) * (VECTORS)];                                              \
+                unaligned *to = (unaligned *)(is_full ? out : spare);                                  \
+                if (adds && is_full) UNROLLED(v, VECTORS) sums[r][v] += (vector)((unaligned *)out)[v]; \
+                UNROLLED(v, VECTORS) to[v] = (unaligned)sums[r][v];                                    \
+                for (size_t c = 0; !is_full && c < part.columns; c++)                                  \
+                    out[c] = adds ? out[c] + spare[c] : spare[c];                                      \
+            }                                                                                          \
+        }                                                                                              \
     }
 
 /* From the widest panel to the narrowest. The widest fills most of the registers with sums. */
