@@ -54,6 +54,9 @@ TSTOP_MUST_USE tstop_status tstop_trainer_leave_out(tstop_trainer *trainer, cons
  * save. Fails with TSTOP_STATE if there is no model_dir. */
 TSTOP_MUST_USE tstop_status tstop_trainer_checkpoint(tstop_trainer *trainer, bool keeps_earlier,
                                                      const char **path, tstop_error *err);
+/* For a job with no model_dir: saves the state in `folder`, which can then serve as one. */
+TSTOP_MUST_USE tstop_status tstop_trainer_checkpoint_in(const tstop_trainer *trainer, const char *folder,
+                                                        tstop_error *err);
 /* Evaluates the state as it is, on a model of its own. No hook sees it, so training goes on as if it had not
  * happened. */
 TSTOP_MUST_USE tstop_status tstop_trainer_evaluate(tstop_trainer *trainer, tstop_evaluation *out,

@@ -56,6 +56,17 @@ tstop_status tstop_trainer_checkpoint(tstop_trainer *trainer, bool keeps_earlier
     return TSTOP_OK;
 }
 
+tstop_status tstop_trainer_checkpoint_in(const tstop_trainer *trainer, const char *folder, tstop_error *err) {
+    if (trainer->is_disowned)
+        return tstop_fail(err, TSTOP_STATE, "the weights are of an abandoned branch, so they were not saved");
+    tstop_saver saver = {0};
+    TSTOP_TRY(tstop_model_dir_open(folder, &(tstop_model_dir_options){0}, &saver.dir, err));
+    tstop_cursor cursor = tstop_trainer_cursor(trainer);
+    tstop_status status = tstop_saver_write(&saver, trainer->model.runner, &cursor, true, err);
+    tstop_model_dir_close(saver.dir);
+    return status;
+}
+
 static tstop_status evaluate(const tstop_trainer *trainer, tstop_model *model, tstop_evaluation *out,
                              tstop_error *err) {
     const tstop_evaluator *evaluator = &trainer->evaluator;

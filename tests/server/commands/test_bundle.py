@@ -203,3 +203,24 @@ def test_the_terminal_replaces_a_bundle_only_if_it_is_named(server, tmp_path):
 
 def test_a_repair_of_an_opened_bundle_points_to_replay(server):
     assert "trainstop replay" in open_bundle(server, SAMPLES / "version-1.tsbundle").refusal("skip", "state")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["--on-nan=pause", "--pause-timeout=0.01"], ["--policy", '{"nan": ["stop"]}']],
+    ids=["deadline", "policy"],
+)
+def test_the_fallback_of_a_job_with_no_model_dir_leaves_weights_to_resume_from(tmp_path, flags):
+    def train(*more):
+        command = [PROGRAM, "train", ROOT / "examples/faults/bad_record.json", "--json", *more]
+        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": PATIENCE}
+        return subprocess.run(command, cwd=tmp_path, env=clean_environment(), **options)
+
+    ended = train(*flags)
+    [folder] = (tmp_path / "trainstop-rescue").iterdir()
+    assert ended.returncode == 3
+    assert f"--model-dir trainstop-rescue/{folder.name}" in ended.stderr
+    assert (folder / "model.ckpt-3.safetensors").exists()
+    assert (tmp_path / "trainstop-bundles/bundle-000001.tsbundle").exists()
+    resumed, whole = train("--on-nan=skip", "--model-dir", folder), train("--on-nan=skip")
+    assert json.loads(resumed.stdout)["weights_sha256"] == json.loads(whole.stdout)["weights_sha256"]
