@@ -497,6 +497,7 @@ def assert_trains(trainstop, path, text):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.arithmetic
 def test_a_fault_gets_its_cause_and_a_fix_that_works(name, run, folder, trainstop):
     case = CASES[name]
     text = spec_text(case.model, case.optimizer, case.extra)
@@ -523,6 +524,7 @@ def test_a_fault_gets_its_cause_and_a_fix_that_works(name, run, folder, trainsto
 
 
 @pytest.mark.parametrize("name", HEALTHY)
+@pytest.mark.arithmetic
 def test_deliberate_inf_and_nan_never_stop_a_job(name, folder, trainstop):
     assert_trains(trainstop, folder / f"{name}.json", spec_text(HEALTHY[name]))
 

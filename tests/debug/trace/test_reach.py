@@ -76,6 +76,7 @@ def command(server, tmp_path):
     return lambda line: server.call("session.command", id=session, line=line)["data"]
 
 
+@pytest.mark.arithmetic
 def test_an_element_is_traced_to_the_nan_that_reached_it(command):
     for number, formula in enumerate(FORMULAS):
         alone = f"np.isnan(`culprit_{number}/Identity:0`) & ~np.isnan(`decoy_{number}/Identity:0`)"

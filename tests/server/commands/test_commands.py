@@ -165,6 +165,7 @@ def test_every_link_that_moves_is_a_command_that_works(job):
         job()(line)
 
 
+@pytest.mark.arithmetic
 def test_the_examples_that_look_work_on_the_example_model(server):
     console = start_job(server, "examples/debug_mnist.json")
     console("watch hidden/weights/Variable:0")

@@ -100,6 +100,7 @@ def test_a_saturated_sigmoid_is_found_too(train):
     assert "outputs of hidden/Sigmoid:0" in log
 
 
+@pytest.mark.arithmetic
 def test_a_healthy_job_hears_nothing_and_keeps_its_bits(train):
     spec = spec_with(1500, squashed="tanh(dense(hidden, 8))", output="dense(squashed, 3)")
     watched, alone = train(spec), train(spec, TRAINSTOP="off")
@@ -107,6 +108,7 @@ def test_a_healthy_job_hears_nothing_and_keeps_its_bits(train):
     assert json.loads(watched.stdout)["weights_sha256"] == json.loads(alone.stdout)["weights_sha256"]
 
 
+@pytest.mark.arithmetic
 def test_an_embedding_that_trains_few_of_its_rows_is_not_unchanged(train):
     spec = spec_with(optimizer="sgd", hidden="embedding(id + 1234, 20000, 4)")
     spec["input"]["id"] = {"classes": 2}
