@@ -8,6 +8,7 @@
 #include "engine/blas.h"
 #include "engine/observe.h"
 #include "engine/op.h"
+#include "engine/trainer.h"
 #include "engine/tuning.h"
 
 /* Releases `text`. */
@@ -200,6 +201,7 @@ tstop_status tstop_describe_engine_run(const tstop_run *run, tstop_arena *arena,
     out->number = tstop_run_number(run);
     out->step = tstop_run_step(run);
     out->is_training = tstop_run_is_training(run);
+    out->is_loose = out->is_training && !tstop_runner_trainer(tstop_run_runner(run));
     out->draw = tstop_run_draw(run);
     TSTOP_TRY(tstop_runner_hyperparameter(tstop_run_runner(run), TSTOP_CLIP_NORM, &out->clip_norm, err));
     out->fetches = tstop_arena_new(arena, char *, args->fetch_count);

@@ -6,7 +6,8 @@ size_t tstop_list_ways_out(const tstop_console *console, tstop_way_out ways[TSTO
     const Tstop__Stop *stop = console->view->stop;
     /* The stepper takes no change, and has a way out of its own. */
     bool repairs = !stop->stepper && tstop_session_can(console->session, "repair");
-    bool rewinds = repairs && stop->run->step > 0 && tstop_session_can(console->session, "snapshots");
+    bool rewinds = repairs && stop->run->step > 0 && !stop->run->is_loose &&
+                   tstop_session_can(console->session, "snapshots");
     const struct {
         bool is_open;
         tstop_way_out way;

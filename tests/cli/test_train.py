@@ -116,3 +116,15 @@ def test_the_wrapped_run_example_can_be_examined_and_then_fits_its_line(server):
             assert job.returncode == 0
         finally:
             job.kill()
+
+
+def test_a_job_with_no_estimator_is_not_offered_a_rewind(server):
+    with subprocess.Popen(PROGRAM.parent / "examples/wrapped_run", env=server.job_environment()) as job:
+        try:
+            session = wait_until(lambda: server.call("session.list")["sessions"])[0]["id"]
+            server.call("session.command", id=session, line="run -t 3")
+            offers = server.call("session.command", id=session, line="assign slope 1e38")["text"]
+            assert "invoke_stepper" in offers
+            assert "rewind" not in offers
+        finally:
+            job.kill()

@@ -35,6 +35,11 @@ export function IncidentBanner({ session }: { session: Session }) {
             <CommandButton session={session} line="skip" icon="skip">
               Skip this step
             </CommandButton>
+            {incident.step > 0 && (
+              <CommandButton session={session} line="rewind 100" icon="back">
+                {incident.step > 100 ? "Rewind 100 steps" : "Rewind to the start"}
+              </CommandButton>
+            )}
             <StopButton session={session} />
           </div>
         )}

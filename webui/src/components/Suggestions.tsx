@@ -8,7 +8,8 @@ function usefulCommands(session: Session): Record<string, string> {
   if (session.state !== "paused") return {};
   if (session.stop?.stepper) return { step: "compute the next node", lsn: "list every node, in order" };
   const runInfo = { run_info: "see what the run fetches and is fed" };
-  if (isHeld(session)) return { "lt -f has_inf_or_nan": "list the tensors that are not finite", ...runInfo };
+  if (isHeld(session))
+    return { why: "explain the incident", "lt -f has_inf_or_nan": "list the tensors that are not finite", ...runInfo };
   return {
     run: "compute one run and list its tensors",
     "run -f has_inf_or_nan": "go on until a tensor is not finite",

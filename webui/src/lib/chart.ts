@@ -13,6 +13,12 @@ const FAR_AWAY = 1e6;
 const FEWEST_STEPS_SHOWN = 4;
 const WHOLE_STEPS = Array.from({ length: 12 }, (_, power) => [1, 2, 5].map((digit) => digit * 10 ** power)).flat();
 
+/** uPlot's own tick spacings end at 5e31, and a diverging loss goes past that. */
+function spacingsFor(low: number, high: number): number[] {
+  const power = Math.floor(Math.log10(high - low));
+  return [-2, -1, 0, 1].flatMap((shift) => [1, 2, 2.5, 5].map((digit) => Number(`${digit}e${power + shift}`)));
+}
+
 /** A canvas cannot use CSS variables, so the design tokens are looked up at each drawing. */
 function token(name: string): string {
   return getComputedStyle(document.documentElement).getPropertyValue(name);
@@ -130,7 +136,7 @@ export function chartOptions(
     scales: { x: { time: false, range: stepRange }, y: { range: valueRange } },
     axes: [
       { ...axis(formatCount), size: 26, space: 70, incrs: WHOLE_STEPS },
-      { ...axis(formatFloat), size: 56, space: 24 },
+      { ...axis(formatFloat), size: 56, space: 24, incrs: (_, _axis, low, high) => spacingsFor(low, high) },
     ],
     series: [{}, { stroke: accent, width: 1.5, points: { size: 5, fill: accent } }],
     hooks: {
