@@ -1,1 +1,1 @@
-tstop_add_tests(USES engine THREADED saving_test)
+tstop_add_tests(USES engine THREADED saving_test trainer_test)

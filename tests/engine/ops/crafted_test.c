@@ -191,7 +191,7 @@ static void what_an_op_accepts_it_computes_within_its_tensors(void **state) {
         if (!computes(ops[i])) continue;
         assert_true(ops[i]->min_inputs + 2 <= MOST_INPUTS);
         dice = i;
-        sketch last;
+        sketch last = {0};
         bool is_found = false;
         for (size_t round = 0; round < rounds * (is_found ? 1 : PATIENCE); round++) {
             sketch next = is_found && roll(8) ? changed(ops[i], last) : any_sketch(ops[i]);
