@@ -15,7 +15,8 @@ static tstop_status ask(tstop_console *console, Tstop__Change *change, Tstop__Pr
     Tstop__ServerMessage request = TSTOP__SERVER_MESSAGE__INIT;
     request.body_case = TSTOP__SERVER_MESSAGE__BODY_APPLY;
     request.apply = &apply;
-    if (console->view && !apply.is_trial) tstop_session_keep_stop(console->session);
+    if (console->view && !apply.is_trial && change->kind != TSTOP__CHANGE__KIND__EDIT)
+        tstop_session_keep_stop(console->session);
     tstop_status status =
         tstop_session_ask(console->session, request, TSTOP__PROBE_MESSAGE__BODY_APPLIED, answer, err);
     if (status == TSTOP_TIMEOUT && !apply.is_trial)
@@ -48,6 +49,17 @@ tstop_status tstop_console_change(tstop_console *console, Tstop__Change *change,
     tstop_status status = tell(console, answer->applied, err);
     tstop_wire_free(answer);
     return status;
+}
+
+void tstop_console_journal_edit(tstop_console *console) {
+    if (!tstop_session_can(console->session, "repair")) return;
+    Tstop__Change change = TSTOP__CHANGE__INIT;
+    change.kind = TSTOP__CHANGE__KIND__EDIT;
+    change.why = (char *)console->line; /* protobuf-c only reads it */
+    tstop_error err;
+    if (ask(console, &change, NULL, &err) != TSTOP_OK)
+        tstop_page_line(&console->page, TSTOP_STYLE_WARNING, "It is in force, but not in the journal: %s.",
+                        err.message);
 }
 
 tstop_status tstop_console_change_number(tstop_console *console, Tstop__Change__Kind kind, const char *name,

@@ -13,6 +13,10 @@ TSTOP_MUST_USE tstop_status tstop_console_change_number(tstop_console *console, 
                                                         const char *name, const char *number,
                                                         tstop_error *err);
 
+/* Has the job journal the console's line, which has edited a rule or a policy. The edit stands whatever comes
+ * of that, so a failure is only told on the page. */
+void tstop_console_journal_edit(tstop_console *console);
+
 /* --- change_report.c */
 
 /* The API's Change. NULL when memory runs out. */

@@ -15,6 +15,7 @@
 typedef struct {
     tstop_session *session;
     const char *client;     /* who sent the line, or "" */
+    const char *line;       /* as it was typed */
     tstop_capture *capture; /* the stop that the job is held at, or NULL; for `reads_stop`, the chosen stop */
     const tstop_view *view; /* of `capture` */
     bool is_stored;         /* the job is not held at that stop */

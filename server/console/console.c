@@ -167,6 +167,7 @@ static tstop_status dispatch(tstop_console *console, const tstop_console_request
         tstop_command_line_parse(request->line, tstop_console_screen(console), &console->arena, &line, err));
     TSTOP_TRY(admit(console, request, line.command, err));
     if (line.output_path) TSTOP_TRY(tstop_export_check(line.output_path, err));
+    console->line = request->line;
     console->output_path = line.output_path;
     if (request->retry && line.command->changes_job) tstop_retry_record(request->retry);
     if (!line.command->reads_stop) return call_handler(console, &line, err);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "debug/trace/policy/policy.h"
+#include "server/console/change.h"
 
 static json_t *describe_actions(const tstop_actions *actions) {
     json_t *list = json_array();
@@ -62,5 +63,6 @@ tstop_status tstop_console_edit_policies(tstop_console *console, Tstop__EditPoli
         tstop_session_ask(console->session, message, TSTOP__PROBE_MESSAGE__BODY_POLICIES, &answer, err));
     tstop_status status = show(console, answer->policies, err);
     tstop_wire_free(answer);
+    if (request->set || *request->remove) tstop_console_journal_edit(console);
     return status;
 }

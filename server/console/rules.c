@@ -5,6 +5,7 @@
 
 #include "debug/inspect/table.h"
 #include "protocol/wire.h"
+#include "server/console/change.h"
 
 static json_t *describe_rule(const Tstop__Rule *rule) {
     return json_pack("{so sb sb so so so sI so so}", "name", tstop_json_text(rule->name), "on", !rule->off,
@@ -32,6 +33,7 @@ tstop_status tstop_console_change_rule(tstop_console *console, Tstop__Rule *chan
         else
             tstop_page_line(&console->page, TSTOP_STYLE_PLAIN, " fires when %s.", rule->meaning);
         console->data = describe_rule(rule);
+        tstop_console_journal_edit(console);
     }
     tstop_wire_free(answer);
     return rule ? TSTOP_OK

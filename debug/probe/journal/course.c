@@ -223,7 +223,7 @@ static const struct {
     {"retry", take_retry},   {"checkpoint", NULL},
     {"evaluate", NULL},      {"stop", NULL},
     {"start", take_start},   {"value", take_part},
-    {"end", take_end},
+    {"end", take_end},       {"edit", NULL},
 };
 
 tstop_status tstop_course_take(tstop_course *course, const Tstop__JournalEntry *entry, tstop_error *err) {

@@ -247,6 +247,7 @@ tstop_status tstop_journal_add_change(tstop_journal *journal, tstop_link *link, 
         return TSTOP_OK;
     case TSTOP__CHANGE__KIND__CHECKPOINT: common.action = "checkpoint"; break;
     case TSTOP__CHANGE__KIND__EVALUATE: common.action = "evaluate"; break;
+    case TSTOP__CHANGE__KIND__EDIT: common.action = "edit"; break;
     default: common.action = "skip"; entry.steps = &steps;
     }
     return add(journal, link, &common, entry, err);

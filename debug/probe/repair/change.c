@@ -68,7 +68,7 @@ bool tstop_repair_may_change(const tstop_probe *probe, const tstop_run *run) {
 
 tstop_status tstop_probe_change(tstop_probe *probe, tstop_run *run, Tstop__Change *change,
                                 const tstop_tensor *value, tstop_error *err) {
-    if (!tstop_repair_may_change(probe, run))
+    if (change->kind != TSTOP__CHANGE__KIND__EDIT && !tstop_repair_may_change(probe, run))
         return tstop_fail(err, TSTOP_STATE,
                           "the job is evaluating a copy of its model. Type run until it trains again");
     tstop_arena_release(&probe->repair.arena);

@@ -157,6 +157,7 @@ tstop_status tstop_change_check(const tstop_run *run, Tstop__Change *change, con
     case TSTOP__CHANGE__KIND__REWIND: return need_trainer(runner, "rewind", err);
     case TSTOP__CHANGE__KIND__CHECKPOINT: return need_trainer(runner, "save a checkpoint", err);
     case TSTOP__CHANGE__KIND__EVALUATE: return need_trainer(runner, "evaluate on demand", err);
+    case TSTOP__CHANGE__KIND__EDIT: return TSTOP_OK;
     default:
         return tstop_fail(err, TSTOP_UNSUPPORTED, "this job's probe does not know that change. Update it");
     }
@@ -189,6 +190,7 @@ tstop_bearing tstop_change_bearing(const tstop_run *run, const Tstop__Change *ch
         return !tstop_run_is_training(run) || touches_batch(run, change) ? TSTOP_BEARING_REDO
                                                                          : TSTOP_BEARING_NONE;
     case TSTOP__CHANGE__KIND__CHECKPOINT:
+    case TSTOP__CHANGE__KIND__EDIT:
     case TSTOP__CHANGE__KIND__EVALUATE: return TSTOP_BEARING_NONE;
     default: return TSTOP_BEARING_REDO;
     }

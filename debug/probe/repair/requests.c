@@ -69,7 +69,8 @@ static tstop_status check_moment(const Tstop__Apply *apply, const Tstop__Stop *s
         return tstop_fail(err, TSTOP_STATE, "the job has left stop %" PRIu64 ". Look again", apply->stop_id);
     if (stop && stop->parting) return tstop_fail(err, TSTOP_STATE, "the job is ending");
     Tstop__Change__Kind kind = apply->change->kind;
-    bool only_reads = kind == TSTOP__CHANGE__KIND__CHECKPOINT || kind == TSTOP__CHANGE__KIND__EVALUATE;
+    bool only_reads = kind == TSTOP__CHANGE__KIND__CHECKPOINT || kind == TSTOP__CHANGE__KIND__EVALUATE ||
+                      kind == TSTOP__CHANGE__KIND__EDIT;
     if (stop && stop->stepper && !only_reads)
         return tstop_fail(err, TSTOP_STATE, "the run is open in the stepper. Type exit_stepper first");
     if (apply->is_trial && !(stop && stop->computed && stop->run->is_training))

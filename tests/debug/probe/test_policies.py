@@ -226,6 +226,13 @@ def test_policies_are_set_listed_and_removed_from_the_console(server, tmp_path):
     for line, words in [("policy remove plateau", "has no policy"), ("policy set nna skip", '"nan"')]:
         with pytest.raises(RpcError, match=words):
             command(server, session, line)
+    command(server, session, "rule off plateau")
+    entries = command(server, session, "journal")["data"]["entries"]
+    assert [entry["why"].split()[:3] for entry in entries if entry["action"] == "edit"] == [
+        ["policy", "remove", "plateau"],
+        ["policy", "set", "nan"],
+        ["rule", "off", "plateau"],
+    ]
 
 
 @pytest.mark.long

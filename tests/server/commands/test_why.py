@@ -165,7 +165,7 @@ def test_divergence_is_told_as_a_trend(server, table_spec):
     assert explanation["cause"] in incident["summary"]
     assert incident["records"] == []
     assert "overflow" in explanation["last_op"]
-    assert f"go back to step {trend['first_step']} " in explanation["fix"]
+    assert f"go back at least to step {trend['first_step']}:" in explanation["fix"]
     console("stop")
     metrics = server.call("session.metrics", id=console.session)
     loss = dict(zip(metrics["steps"], metrics["series"]["loss"]))
