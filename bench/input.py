@@ -20,7 +20,7 @@ from pathlib import Path
 from bench.harness import ROOT, interleave, machine, print_table, ratio
 
 PROGRAM = ROOT / "build" / "bench" / "bench_input"
-ROUNDS, SHARDS, WINDOW_BYTES, MIB = 7, 4, 64 << 20, 1 << 20
+ROUNDS, SHARDS, WINDOW_BYTES, MIB = 5, 4, 64 << 20, 1 << 20
 
 Epoch = dict[str, float]
 

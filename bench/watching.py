@@ -1,18 +1,18 @@
 """Times a step of each benchmark model while it is watched, against one with the debugger off.
 
 A median step leaves out what is done only now and then, such as snapshots and the rules' samples. The CPU
-time of the whole job takes that in.
+time of the whole job takes that in. Only the MLP's step is much shorter than a turn, so only its median is
+shown: the others' would hold the time spent waiting for the next turn.
 """
 
 from __future__ import annotations
 
-import statistics
 import subprocess
 import time
 
 from bench.harness import Server, machine, ms_per_step, print_table, ratio, serve, start_job, take_turns
 
-ROUNDS, THREADS = 11, 2
+ROUNDS, THREADS = 7, 2
 STEPS = {"mlp": 2000, "cnn": 200, "bert": 75}
 OFF = "debugger off (`TRAINSTOP=off`)"
 
@@ -57,16 +57,8 @@ def report(model: str, rounds: list[dict[str, tuple[float, float]]]) -> None:
 
     print(f"\n{model}: {len(rounds)} rounds of {STEPS[model]} steps\n")
     print_table(
-        ["", "ms a step", "/ debugger off", "CPU time / debugger off"],
-        [
-            [
-                name,
-                f"{statistics.median(found[name][0] for found in rounds):.2f}",
-                against_off(name, 0),
-                against_off(name, 1),
-            ]
-            for name in rounds[0]
-        ],
+        ["", "CPU time / debugger off", "median step / debugger off"],
+        [[name, against_off(name, 1), against_off(name, 0) if model == "mlp" else ""] for name in rounds[0]],
     )
 
 
