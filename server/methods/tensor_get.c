@@ -1,0 +1,7 @@
+#include "server/methods.h"
+
+tstop_status tstop_method_tensor_get(tstop_server *server, tstop_rpc_call *call, tstop_error *err) {
+    (void)server;
+    (void)call;
+    return tstop_fail(err, TSTOP_UNSUPPORTED, "tensor.get is not served yet");
+}
