@@ -19,7 +19,7 @@ test.use({ subcommand: "serve" });
 let id: string;
 test.beforeEach(async ({ server, ui, page }) => {
   ({ id } = await server.call("session.create", TINY_JOB));
-  await page.goto(server.link.href);
+  await ui.open();
   await expect(ui.state).toHaveText("paused");
 });
 
@@ -67,8 +67,8 @@ test("Tab completes commands and tensors, and leaves an empty prompt", async ({ 
 
 test("two pages see what the other ran, also from before they opened", async ({ server, ui, page, context }) => {
   await ui.command("run");
-  const other = new Debugger(await context.newPage());
-  await other.page.goto(server.link.href);
+  const other = new Debugger(await context.newPage(), server);
+  await other.open();
   await expect(other.page.getByRole("log")).toContainText(/browser-\w+ ran run/);
 
   await other.command("pt nothing");

@@ -2,7 +2,7 @@ import { expect } from "@playwright/test";
 import { test } from "./fixtures";
 
 test("an incident is explained, and can be skipped with no typing", async ({ server, ui, page }) => {
-  await page.goto(server.link.href);
+  await ui.open();
   await ui.button("Continue").click();
   const report = await ui.answer("continue");
 
@@ -27,7 +27,7 @@ test("an incident is explained, and can be skipped with no typing", async ({ ser
 });
 
 test("stopping a job asks first", async ({ server, ui, page }) => {
-  await page.goto(server.link.href);
+  await ui.open();
   await expect(ui.state).toHaveText("paused");
   await ui.button("Stop…").click();
   await expect(ui.button("Cancel")).toBeFocused();
@@ -40,7 +40,7 @@ test("stopping a job asks first", async ({ server, ui, page }) => {
 });
 
 test("a mistake is answered in the console, and history outlasts a reload", async ({ server, ui, page }) => {
-  await page.goto(server.link.href);
+  await ui.open();
   await ui.command("run");
   await expect(await ui.command("pt Sofmax:0")).toContainText("Softmax:0");
 
@@ -53,7 +53,7 @@ test("a mistake is answered in the console, and history outlasts a reload", asyn
 });
 
 test("the keyboard repeats a button, and typing reaches the prompt from anywhere", async ({ server, ui, page }) => {
-  await page.goto(server.link.href);
+  await ui.open();
   await expect(ui.button("Run")).toBeEnabled();
   await ui.button("Run").focus();
   for (const run of [1, 2]) {
@@ -66,7 +66,7 @@ test("the keyboard repeats a button, and typing reaches the prompt from anywhere
 
 test("an incident fits a phone's width", async ({ server, ui, page }) => {
   await page.setViewportSize({ width: 375, height: 740 });
-  await page.goto(server.link.href);
+  await ui.open();
   await ui.button("Run until NaN").click();
   await ui.answer("run -f has_inf_or_nan");
   await expect(ui.button("Skip this step")).toBeInViewport();
@@ -83,7 +83,7 @@ test.describe("with a healthy job", () => {
   test("a rule's pause shows its evidence, and what follows the countdown", async ({ server, page }) => {
     const policy = { high: { when: "loss > 1", do: ["pause 5m", "scale_lr 0.5"] } };
     await server.call("session.create", { ...job, paused: false, policy });
-    await page.goto(server.link.href);
+    await ui.open();
     const header = page.locator(".session-header");
     await expect(header).toContainText(/pause ends in (5:00|4:\d\d)/);
     await expect(header).toContainText("then the job follows its policy: scale_lr 0.5");
@@ -92,7 +92,7 @@ test.describe("with a healthy job", () => {
 
   test("the chart grows, and pause can be typed while run waits", async ({ server, ui, page }) => {
     await server.call("session.create", job);
-    await page.goto(server.link.href);
+    await ui.open();
     await expect(page.getByText(/pause ends in (10:00|9:\d\d)/)).toBeVisible();
 
     await ui.type("run -t 1000000");
@@ -108,7 +108,7 @@ test.describe("with a healthy job", () => {
     const { stop } = await server.call("session.wait", { id, timeout: 60 });
     expect(stop?.deadline).toBeGreaterThan(0);
 
-    await page.goto(server.link.href);
+    await ui.open();
     await expect(ui.tensors.getByRole("table")).toContainText("hidden/weights/Variable:0");
     expect((await server.call("session.get", { id })).stop?.deadline).toBe(stop?.deadline);
   });

@@ -18,7 +18,7 @@ const spec = {
 
 test("an incident in a deep model shows its layer, and both ends of its chain", async ({ server, ui, page }) => {
   await server.call("session.create", { spec });
-  await page.goto(server.link.href);
+  await ui.open();
   await expect(ui.incident.getByRole("alert")).toContainText("encoder/layer_7/output/Div");
 
   const links = ui.incident.getByRole("listitem");

@@ -5,7 +5,7 @@ test.use({ subcommand: "serve" });
 
 test("the chart sets the steps that a rewind gave up apart, live and after a reload", async ({ server, ui, page }) => {
   await server.call("session.create", { spec: "examples/fashion_mlp.json", paused: true, threads: 1 });
-  await page.goto(server.link.href);
+  await ui.open();
   await expect(ui.state).toHaveText("paused");
   for (const line of ["run -n -t 60", "set learning_rate 0.05", "run -n -t 60", "rewind 70"]) await ui.command(line);
   await expect(ui.chart).toHaveAccessibleName("Loss over 51 steps, after 1 rewind");
@@ -25,7 +25,7 @@ test("a job that has diverged has a labelled chart, and a button that rewinds it
     };
   });
   await server.call("session.create", { spec: "examples/faults/divergence.json", threads: 1 });
-  await page.goto(server.link.href);
+  await ui.open();
   await expect(ui.state).toHaveText("incident");
   await expect(page.locator("html")).toHaveAttribute("data-drawn", /e\+36/);
   await ui.button("Rewind to the start").click();

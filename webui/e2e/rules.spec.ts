@@ -2,7 +2,7 @@ import { expect } from "@playwright/test";
 import { test } from "./fixtures";
 
 test("a rule's warning shows above the console, and the gradient norm is charted", async ({ server, ui, page }) => {
-  await page.goto(server.link.href);
+  await ui.open();
   await ui.command('rule add high "loss > 0"');
   const warnings = page.getByRole("region", { name: "Warnings" });
   await expect(warnings).toBeHidden();

@@ -29,7 +29,7 @@ async function findTheNaN(ui: Debugger): Promise<void> {
 }
 
 test("the demo stops at the log of zero, with its weights still finite", async ({ server, ui, page }) => {
-  await page.goto(server.link.href);
+  await ui.open();
   await findTheNaN(ui);
 });
 

@@ -71,6 +71,13 @@ export class Trainstop {
     return result;
   }
 
+  /** Waits until there is one. */
+  async newestSession(): Promise<string> {
+    const list = async () => (await this.call("session.list", {})).sessions;
+    await expect.poll(list).not.toEqual([]);
+    return (await list()).reduce((a, b) => (b.created >= a.created ? b : a)).id;
+  }
+
   /** Starts a job by hand, as a user would. */
   train(...args: string[]): ChildProcess {
     const env = { ...process.env, TRAINSTOP_URL: this.link.origin, TRAINSTOP_TOKEN: this.token };

@@ -1,6 +1,6 @@
 import "./styles/tokens.css";
 import "./styles/base.css";
 import { render } from "preact";
-import { App } from "./components/App";
+import { App } from "./shell/App";
 
 render(<App />, document.body);

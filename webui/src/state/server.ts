@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { ApiClient } from "../api/client";
-import type { Event, Export, RichText } from "../api/types";
+import type { CommandData, Event, Export, RichText } from "../api/types";
 import { exportsOf, saveFile } from "../lib/download";
 import { messageOf } from "../lib/format";
 import { SessionStore } from "./sessions";
@@ -59,6 +59,12 @@ export class Server {
   enter(id: string, line: string): Promise<boolean> {
     const shown = this.store.sessions.peek()?.find((session) => session.id === id);
     return this.run(id, line, this.transcript(id).isWaiting ? undefined : shown?.stop?.id);
+  }
+
+  /** A command's data, for a view. It is not echoed and does not extend a pause: `look<"stops">(id, "stops")`. */
+  async look<Name extends keyof CommandData>(id: string, line: string): Promise<CommandData[Name]> {
+    const { data } = await this.client.call("session.command", { id, line, passive: true });
+    return data as CommandData[Name];
   }
 
   /** Resolves to the lines that tell of a failure, if there was one. */

@@ -1,0 +1,6 @@
+import type { Session } from "../../api/types";
+import { Empty } from "../../components/States";
+
+export function SourceView({ session }: { session: Session }) {
+  return <Empty title={session.name} />;
+}
