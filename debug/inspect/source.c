@@ -102,6 +102,16 @@ tstop_status tstop_source_open(const Tstop__Graph *graph, const char *name, size
     return tstop_fail(err, TSTOP_RANGE, "%s ends before line %zu", out->path, first_line);
 }
 
+size_t tstop_source_count_not_finite(const tstop_view *view, size_t node) {
+    size_t count = 0;
+    for (size_t output = 0; output < view->graph->message->nodes[node]->outputs; output++) {
+        const tstop_view_tensor *tensor = tstop_view_output(view, node, output);
+        if (!tensor) break;
+        count += !tstop_summary_is_finite(&tensor->summary);
+    }
+    return count;
+}
+
 void tstop_source_print_heading(tstop_page *page, const tstop_source_file *file) {
     tstop_page_line(page, TSTOP_STYLE_HEADING, "%s", file->path);
     if (file->problem) tstop_page_line(page, TSTOP_STYLE_WARNING, "Note: %s.", file->problem);

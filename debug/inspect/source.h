@@ -25,6 +25,8 @@ typedef struct {
  * result lives in `arena`, and borrows from `graph`. */
 TSTOP_MUST_USE tstop_status tstop_source_open(const Tstop__Graph *graph, const char *name, size_t first_line,
                                               tstop_arena *arena, tstop_source_file *out, tstop_error *err);
+/* How many of the node's outputs hold NaN or Inf at this stop. */
+size_t tstop_source_count_not_finite(const tstop_view *view, size_t node);
 /* Writes whole lines: the path, and the problem if there is one. */
 void tstop_source_print_heading(tstop_page *page, const tstop_source_file *file);
 /* Adds the line's number and text, and ends the page's line. */

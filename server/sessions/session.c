@@ -142,6 +142,8 @@ static json_t *json_locked(const tstop_session *session) {
                            : json_null());
     tstop_json_put(&object, "job_id", tstop_json_text(session->job_id));
     tstop_json_put(&object, "exit_status", has_status ? json_integer(session->exit_status) : json_null());
+    const json_t *capabilities = json_object_get(session->probe, "capabilities");
+    tstop_json_put(&object, "capabilities", capabilities ? json_deep_copy(capabilities) : json_array());
     const char *field;
     json_t *value;
     json_object_foreach(session->shown, field, value) tstop_json_put(&object, field, json_deep_copy(value));
