@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
@@ -142,4 +143,17 @@ tstop_status tstop_make_folders(const char *path, mode_t mode, tstop_error *err)
     }
     free(parent);
     return status == TSTOP_OK ? make_folder(path, mode, err) : status;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
+    (void)info;
+    (void)kind;
+    (void)place;
+    return remove(path) == 0 || errno == ENOENT ? 0 : -1;
+}
+
+tstop_status tstop_remove_tree(const char *path, tstop_error *err) {
+    enum { OPEN_FOLDERS = 8 };
+    if (nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT) return TSTOP_OK;
+    return tstop_fail_errno(err, errno, "cannot remove %s", path);
 }

@@ -26,5 +26,7 @@ tstop_status tstop_file_suggest(const char *path, tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_flush_folder(const char *folder, tstop_error *err);
 /* Makes the folder and any parents that are missing. */
 TSTOP_MUST_USE tstop_status tstop_make_folders(const char *path, mode_t mode, tstop_error *err);
+/* Removes a folder with all that is in it, and follows no link. One that is missing is no failure. */
+TSTOP_MUST_USE tstop_status tstop_remove_tree(const char *path, tstop_error *err);
 
 #endif

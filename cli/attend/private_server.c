@@ -1,14 +1,11 @@
 #include "attend/private_server.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/file.h"
 #include "base/log.h"
-
-enum { OPEN_FOLDERS = 8 };
 
 tstop_status cli_private_server_start(cli_private_server *private, tstop_error *err) {
     const char *parent = getenv("TMPDIR");
@@ -27,16 +24,10 @@ tstop_status cli_private_server_start(cli_private_server *private, tstop_error *
     return tstop_identity_read(folder, &private->identity, err);
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
-    (void)info;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
 void cli_private_server_stop(cli_private_server *private) {
     tstop_server_stop(private->server);
-    if (private->folder && nftw(private->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) != 0)
-        tstop_warn("cannot remove %s: %s", private->folder, strerror(errno));
+    tstop_error err;
+    if (private->folder && tstop_remove_tree(private->folder, &err) != TSTOP_OK)
+        tstop_warn("%s", err.message);
     free(private->folder);
 }

@@ -6,7 +6,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "server/rpc/json.h"
 #include "server/sessions/describe.h"
+#include "server/sessions/progress.h"
 
 enum { ANSWER_EVENTS = 1000, PUSH_EVENTS = 100, BEHIND_BYTES = 1 << 20 };
 static const double catch_up_seconds = 0.05;
@@ -142,12 +144,16 @@ static void serve_subscription(void *context) {
     json_decref(events);
 }
 
-void tstop_broadcast_metrics(tstop_broadcast *broadcast, const char *session, const Tstop__Metrics *metrics) {
+void tstop_broadcast_metrics(tstop_broadcast *broadcast, const char *session, const Tstop__Metrics *metrics,
+                             double rate) {
     json_t *update = NULL;
     tstop_lock(&broadcast->lock);
     for (listener *client = broadcast->listeners; client; client = client->next) {
         if (client->topic != TSTOP_TOPIC_METRICS || tstop_peer_backlog(client->peer) > BEHIND_BYTES) continue;
-        if (!update) update = tstop_describe_metrics(session, metrics);
+        if (!update) {
+            update = tstop_describe_metrics(session, metrics);
+            tstop_json_put(&update, "rate", tstop_rate_json(rate));
+        }
         if (update) notify_locked(client, "metrics", update);
     }
     tstop_unlock(&broadcast->lock);

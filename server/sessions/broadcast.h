@@ -21,7 +21,8 @@ void tstop_broadcast_free(tstop_broadcast *broadcast); /* Accepts NULL. */
 /* Its state is the broadcast. */
 tstop_store_listener tstop_broadcast_wake;
 /* A subscriber that is far behind misses the batch. */
-void tstop_broadcast_metrics(tstop_broadcast *broadcast, const char *session, const Tstop__Metrics *metrics);
+void tstop_broadcast_metrics(tstop_broadcast *broadcast, const char *session, const Tstop__Metrics *metrics,
+                             double rate);
 
 /* If these succeed they see to the answer. `after` is a cursor, or -1 for the latest. */
 TSTOP_MUST_USE tstop_status tstop_broadcast_wait(tstop_broadcast *broadcast, tstop_rpc_call *call,

@@ -107,9 +107,11 @@ static tstop_status admit_message(void *state, const Tstop__ProbeMessage *messag
     TSTOP_TRY(tstop_report_check(message, err));
     const Tstop__Metrics *metrics =
         message->body_case == TSTOP__PROBE_MESSAGE__BODY_METRICS ? message->metrics : NULL;
+    tstop_session *session = state;
+    if (metrics) tstop_progress_add(&session->progress, metrics);
     for (size_t i = 0; metrics && metrics->n_steps > 0 && i < metrics->n_series; i++)
         if (strcmp(metrics->series[i]->name, "loss") == 0)
-            tstop_session_show_locked(state, "loss",
+            tstop_session_show_locked(session, "loss",
                                       tstop_json_number(metrics->series[i]->values[metrics->n_steps - 1]));
     return TSTOP_OK;
 }

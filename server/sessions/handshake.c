@@ -132,9 +132,13 @@ tstop_status tstop_connection_greet(tstop_connection *connection, const Tstop__P
      * messages. */
     if (stored > 0 && tstop_store_flush(connection->registry->store, err) != TSTOP_OK) stored = 0;
     tstop_lock(&session->lock);
-    join_locked(connection, message->hello, stored);
+    if (session->is_deleted)
+        status = tstop_fail(err, TSTOP_UNAVAILABLE, "session %s has just been deleted. Connect again",
+                            session->id);
+    else
+        join_locked(connection, message->hello, stored);
     tstop_unlock(&session->lock);
-    return TSTOP_OK;
+    return status;
 }
 
 static bool has_channel_locked(const tstop_session *session) {

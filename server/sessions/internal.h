@@ -13,6 +13,7 @@
 #include "server/sessions/capture.h"
 #include "server/sessions/keeping.h"
 #include "server/sessions/process.h"
+#include "server/sessions/progress.h"
 #include "server/sessions/registry.h"
 #include "server/store/store.h"
 
@@ -32,7 +33,7 @@ struct tstop_registry {
     tstop_dump_store dumps;
 
     atomic_bool closing;
-    tstop_monitor launch_lock; /* held throughout a launch, and before any other */
+    tstop_monitor launch_lock; /* held throughout a launch or a removal, and before any other */
 
     tstop_monitor lock;       /* guards the rest */
     tstop_session **sessions; /* oldest first, with a reference to each */
@@ -59,6 +60,7 @@ typedef struct {
 
 struct tstop_session {
     atomic_uint references;
+    atomic_bool is_deleted; /* set under its lock; nothing about it is stored afterwards */
     /* These never change once it is in the registry. */
     tstop_registry *registry;
     char id[TSTOP_SESSION_ID_LENGTH + 1];
@@ -74,6 +76,7 @@ struct tstop_session {
     json_t *probe; /* {"capabilities", "filters", "pid"}, from rank 0's Hello, and later "instruments" */
     json_t *log;   /* the latest lines that a job which is not hosted has sent, as a string, or NULL */
     int64_t step;
+    tstop_progress progress;
     int exit_status; /* from the Goodbye or the process */
     tstop_rank *ranks;
     size_t rank_count; /* at least 1 */
@@ -88,7 +91,7 @@ struct tstop_session {
 
 /* --- registry.c */
 
-/* The session of a job id, or NULL. The caller releases it. Call these three with the registry's lock held.
+/* The session of a job id, or NULL. The caller releases it. Call these four with the registry's lock held.
  */
 tstop_session *tstop_registry_find_job(tstop_registry *registry, const char *job_id);
 /* Gives a new session an id that no other has. */
@@ -97,9 +100,13 @@ TSTOP_MUST_USE tstop_status tstop_registry_name(tstop_registry *registry, tstop_
 /* Takes a reference of its own. */
 TSTOP_MUST_USE tstop_status tstop_registry_add(tstop_registry *registry, tstop_session *session,
                                                tstop_error *err);
+/* Drops that reference, so the caller holds another, and the launch lock. A failure changes nothing. */
+TSTOP_MUST_USE tstop_status tstop_registry_remove(tstop_registry *registry, tstop_session *session,
+                                                  tstop_error *err);
 /* Fills `out` with random hexadecimal digits and a NUL. */
 TSTOP_MUST_USE tstop_status tstop_random_id(char *out, size_t size, tstop_error *err);
-/* The session at a position, borrowed from the registry, or NULL past the last. */
+/* The session at a position, borrowed from the registry, or NULL past the last. Hold the launch lock, unless
+ * the registry is closing. */
 tstop_session *tstop_registry_at(tstop_registry *registry, size_t position);
 
 /* --- session.c */

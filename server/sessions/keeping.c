@@ -1,6 +1,7 @@
 #include "server/sessions/keeping.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -113,7 +114,7 @@ static void let_go_locked(const tstop_session *session, const Tstop__Stop *stop)
     if (stop->parting) tstop_session_tell_end_locked(session, stop->id);
 }
 
-/* The registry keeps the session alive until the copiers have ended. */
+/* The session lives until the copiers have ended, or until tstop_keeping_discard has returned. */
 static void copy_next(void *context) {
     tstop_session *session = context;
     tstop_keeping *keeping = &session->keeping;
@@ -183,4 +184,24 @@ void tstop_keeping_settle(tstop_session *session) {
     while (is_behind_locked(session) && tstop_wait(&session->lock, deadline)) {
     }
     tstop_unlock(&session->lock);
+}
+
+void tstop_keeping_discard(tstop_session *session) {
+    const tstop_dump_store *store = &session->registry->dumps;
+    tstop_keeping *keeping = &session->keeping;
+    if (!store->quota) return;
+    tstop_lock(&session->lock);
+    while (keeping->copying || keeping->next) tstop_wait(&session->lock, INFINITY);
+    tstop_unlock(&session->lock);
+    tstop_workers_retire(store->copiers, &keeping->task);
+
+    /* If they cannot be listed, the quota counts them until their turn comes to make way. */
+    tstop_arena arena = {0};
+    tstop_series shelf = {0};
+    tstop_error err;
+    const char *folder = tstop_keeping_folder(session, &arena);
+    if (folder && tstop_shelf_read(folder, &shelf, &err) == TSTOP_OK)
+        for (size_t i = 0; i < shelf.count; i++) tstop_quota_remove(store->quota, shelf.files[i].path);
+    tstop_series_release(&shelf);
+    tstop_arena_release(&arena);
 }

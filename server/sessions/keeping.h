@@ -38,5 +38,7 @@ void tstop_keeping_offer_locked(tstop_session *session, tstop_capture *capture);
 void tstop_keeping_hurry(tstop_session *session, double since);
 /* Blocks for 3 seconds at most, until the stops that the job has left are on the disk. */
 void tstop_keeping_settle(tstop_session *session);
+/* For a session that gets no more stops: waits for the copy, and removes all that were kept. */
+void tstop_keeping_discard(tstop_session *session);
 
 #endif

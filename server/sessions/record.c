@@ -18,6 +18,8 @@ json_t *tstop_session_record_locked(const tstop_session *session) {
                    json_integer(json_integer_value(json_object_get(session->probe, "pid"))));
     tstop_json_put(&record, "instruments", tstop_session_instruments_locked(session));
     tstop_json_put(&record, "last_stop", json_integer((json_int_t)session->keeping.last_stop));
+    tstop_json_put(&record, "rate", tstop_rate_json(tstop_progress_rate(&session->progress)));
+    tstop_json_put(&record, "outline", tstop_progress_outline(&session->progress));
     if (session->log) tstop_json_put(&record, "log", json_copy(session->log));
     if (session->opened_path) tstop_json_put(&record, "opened_path", json_string(session->opened_path));
     return record;
@@ -65,9 +67,11 @@ static bool restore_fields(tstop_session *session, json_t *row) {
     session->step = step;
     identity->pid = pid;
     session->probe = json_pack("{s[] s[] sI}", "capabilities", "filters", "pid", probe_pid);
-    tstop_session_restore_instruments(session,
-                                      json_object_get(json_object_get(row, "record"), "instruments"));
-    const char *lines = tstop_json_get_text(json_object_get(row, "record"), "log");
+    const json_t *record = json_object_get(row, "record");
+    tstop_session_restore_instruments(session, json_object_get(record, "instruments"));
+    tstop_progress_restore(&session->progress, json_object_get(record, "rate"),
+                           json_object_get(record, "outline"));
+    const char *lines = tstop_json_get_text(record, "log");
     if (lines) session->log = json_string(lines);
     tstop_error err;
     return copy_string(session->id, sizeof session->id, id) &&
@@ -75,7 +79,7 @@ static bool restore_fields(tstop_session *session, json_t *row) {
            json_object_update(session->shown, shown) == 0 &&
            json_object_set(session->shown, "incident", incident) == 0 && ranks > 0 &&
            ranks <= TSTOP_MAX_RANKS && tstop_session_grow_locked(session, (size_t)ranks, &err) == TSTOP_OK &&
-           restore_sequences(session, sequences) && restore_dumps(session, json_object_get(row, "record"));
+           restore_sequences(session, sequences) && restore_dumps(session, record);
 }
 
 tstop_status tstop_session_restore(tstop_registry *registry, json_t *row, tstop_session **out,

@@ -36,6 +36,38 @@ tstop_status tstop_registry_add(tstop_registry *registry, tstop_session *session
     return tstop_names_put(&registry->by_job_id, session->job_id, position, err);
 }
 
+tstop_status tstop_registry_remove(tstop_registry *registry, tstop_session *session, tstop_error *err) {
+    tstop_names by_id = {0}, by_job_id = {0};
+    tstop_status status = TSTOP_OK;
+    size_t count = 0;
+    for (size_t i = 0; i < registry->count && status == TSTOP_OK; i++) {
+        const tstop_session *other = registry->sessions[i];
+        if (other == session) continue;
+        status = tstop_names_put(&by_id, other->id, count, err);
+        if (status == TSTOP_OK) status = tstop_names_put(&by_job_id, other->job_id, count++, err);
+    }
+    tstop_names_release(status == TSTOP_OK ? &registry->by_id : &by_id);
+    tstop_names_release(status == TSTOP_OK ? &registry->by_job_id : &by_job_id);
+    if (status != TSTOP_OK) return status;
+    registry->by_id = by_id;
+    registry->by_job_id = by_job_id;
+    for (size_t i = 0, kept = 0; i < registry->count; i++)
+        if (registry->sessions[i] != session) registry->sessions[kept++] = registry->sessions[i];
+    registry->count = count;
+    tstop_session_release(session);
+    return TSTOP_OK;
+}
+
+tstop_session *tstop_registry_get(tstop_registry *registry, const char *id) {
+    size_t position;
+    tstop_lock(&registry->lock);
+    tstop_session *session = tstop_names_get(&registry->by_id, id, &position)
+                                 ? tstop_session_retain(registry->sessions[position])
+                                 : NULL;
+    tstop_unlock(&registry->lock);
+    return session;
+}
+
 tstop_session *tstop_registry_find_job(tstop_registry *registry, const char *job_id) {
     size_t position;
     if (!tstop_names_get(&registry->by_job_id, job_id, &position)) return NULL;
@@ -51,26 +83,30 @@ tstop_session *tstop_registry_at(tstop_registry *registry, size_t position) {
 
 tstop_status tstop_registry_find(tstop_registry *registry, const char *id, tstop_session **out,
                                  tstop_error *err) {
-    size_t position;
+    if ((*out = tstop_registry_get(registry, id))) return TSTOP_OK;
     tstop_nearest nearest = {.typed = id};
-    *out = NULL;
-    tstop_lock(&registry->lock);
-    if (tstop_names_get(&registry->by_id, id, &position))
-        *out = tstop_session_retain(registry->sessions[position]);
-    else
-        for (size_t i = 0; i < registry->count; i++) tstop_nearest_offer(&nearest, registry->sessions[i]->id);
-    tstop_unlock(&registry->lock);
-    if (*out) return TSTOP_OK;
+    tstop_lock(&registry->lock); /* until the nearest id has been copied, since its session may be deleted */
+    for (size_t i = 0; i < registry->count; i++) tstop_nearest_offer(&nearest, registry->sessions[i]->id);
     tstop_error_set(err, TSTOP_NOT_FOUND, "there is no session \"%s\"", id);
     if (!nearest.best) tstop_error_append(err, ". session.list names them all");
-    return tstop_nearest_suggest(&nearest, err);
+    tstop_status status = tstop_nearest_suggest(&nearest, err);
+    tstop_unlock(&registry->lock);
+    return status;
 }
 
 json_t *tstop_registry_list(tstop_registry *registry) {
+    tstop_lock(&registry->lock);
+    tstop_session **sessions = calloc(registry->count + 1, sizeof(tstop_session *));
+    for (size_t i = 0; sessions && i < registry->count; i++)
+        sessions[i] = tstop_session_retain(registry->sessions[i]);
+    tstop_unlock(&registry->lock);
+    if (!sessions) return NULL;
     json_t *list = json_array();
-    tstop_session *session;
-    for (size_t i = 0; (session = tstop_registry_at(registry, i)); i++)
-        tstop_json_push(&list, tstop_session_json(session));
+    for (size_t i = 0; sessions[i]; i++) {
+        tstop_json_push(&list, tstop_session_json(sessions[i]));
+        tstop_session_release(sessions[i]);
+    }
+    free(sessions);
     return list;
 }
 

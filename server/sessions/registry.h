@@ -35,6 +35,8 @@ void tstop_registry_free(tstop_registry *registry); /* Accepts NULL. */
 /* The caller releases `*out`. The error offers the nearest id. */
 TSTOP_MUST_USE tstop_status tstop_registry_find(tstop_registry *registry, const char *id, tstop_session **out,
                                                 tstop_error *err);
+/* The same, or NULL if there is none. */
+tstop_session *tstop_registry_get(tstop_registry *registry, const char *id);
 /* An array of the API's Sessions, oldest first, or NULL when memory runs out. */
 json_t *tstop_registry_list(tstop_registry *registry);
 struct tstop_store *tstop_registry_store(tstop_registry *registry);

@@ -97,6 +97,7 @@ static void apply_metrics(const tstop_connection *connection, const Tstop__Metri
     tstop_session *session = connection->session;
     tstop_changes_add_metrics(changes, session->id, connection->rank, metrics);
     if (connection->rank != 0 || metrics->n_steps == 0) return;
+    tstop_progress_add(&session->progress, metrics);
     size_t last = metrics->n_steps - 1;
     if (!session->ranks[0].capture && metrics->steps[last] < INT64_MAX)
         session->step = metrics->steps[last] + 1;
@@ -232,10 +233,11 @@ tstop_status tstop_connection_report(tstop_connection *connection, const Tstop__
     if (accepted) apply(connection, message, &changes);
     tstop_store_submit(registry->store, &changes);
     acknowledge_when_stored(connection, message->sequence);
+    double rate = tstop_progress_rate(&session->progress);
     tstop_unlock(&session->lock);
 
     if (accepted && connection->rank == 0 && message->body_case == TSTOP__PROBE_MESSAGE__BODY_METRICS)
-        tstop_broadcast_metrics(registry->broadcast, session->id, message->metrics);
+        tstop_broadcast_metrics(registry->broadcast, session->id, message->metrics, rate);
     /* The job is waiting for this Ack, to exit. If the disk refuses, the store has said so. */
     if (message->body_case == TSTOP__PROBE_MESSAGE__BODY_GOODBYE &&
         tstop_store_flush(registry->store, err) != TSTOP_OK)

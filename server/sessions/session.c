@@ -140,6 +140,7 @@ static json_t *json_locked(const tstop_session *session) {
     tstop_json_put(&object, "stop",
                    capture ? tstop_describe_stop(tstop_capture_stop(capture), session->deadline)
                            : json_null());
+    tstop_json_put(&object, "rate", tstop_rate_json(tstop_progress_rate(&session->progress)));
     tstop_json_put(&object, "job_id", tstop_json_text(session->job_id));
     tstop_json_put(&object, "exit_status", has_status ? json_integer(session->exit_status) : json_null());
     const json_t *capabilities = json_object_get(session->probe, "capabilities");
@@ -157,7 +158,15 @@ json_t *tstop_session_json(tstop_session *session) {
     return object;
 }
 
+json_t *tstop_session_outline(tstop_session *session) {
+    tstop_lock(&session->lock);
+    json_t *outline = tstop_progress_outline(&session->progress);
+    tstop_unlock(&session->lock);
+    return outline;
+}
+
 void tstop_session_save_locked(tstop_session *session, const char *event, tstop_changes *changes) {
+    if (session->is_deleted) return; /* Only a connection brings `changes`, and it has none. */
     tstop_changes none = {0};
     if (!changes) changes = &none;
     tstop_changes_put_session(changes, session->id, tstop_session_record_locked(session));
@@ -167,6 +176,7 @@ void tstop_session_save_locked(tstop_session *session, const char *event, tstop_
 
 void tstop_session_enter_locked(tstop_session *session, tstop_session_state state, tstop_changes *changes) {
     session->state = state;
+    tstop_progress_interrupt(&session->progress);
     if (state != TSTOP_SESSION_PAUSED) {
         tstop_capture_release(session->ranks[0].capture);
         session->ranks[0].capture = NULL;

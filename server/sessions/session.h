@@ -50,6 +50,7 @@ bool tstop_session_can(tstop_session *session, const char *capability);
 bool tstop_session_predicts(tstop_session *session);
 /* Each returns a new reference, or NULL when memory runs out. */
 json_t *tstop_session_json(tstop_session *session);    /* the API's Session */
+json_t *tstop_session_outline(tstop_session *session); /* the API's Outline */
 json_t *tstop_session_filters(tstop_session *session); /* the names that a Resume may give, as an array */
 
 /* The stop that the job is held at, which the caller releases. Fails with TSTOP_STATE unless it is paused. */
@@ -90,6 +91,9 @@ void tstop_session_extend(tstop_session *session);
 /* Asks the job to end without committing another step, once the copy of its stop has had its few seconds. A
  * hosted job that does not is sent SIGTERM, then SIGKILL. It does nothing to a job that has ended. */
 TSTOP_MUST_USE tstop_status tstop_session_stop(tstop_session *session, tstop_error *err);
+/* Removes a session that has ended or is lost from the registry and the data folder. Fails with TSTOP_STATE
+ * for any other. It blocks. */
+TSTOP_MUST_USE tstop_status tstop_session_delete(tstop_session *session, tstop_error *err);
 /* Adds an event about the session, and takes over `data`. */
 void tstop_session_report(tstop_session *session, const char *type, json_t *data);
 /* Yields an array of its last `limit` "command" events, oldest first. It reads the disk. */

@@ -15,6 +15,7 @@ typedef enum {
     TSTOP_CHANGE_METRICS,
     TSTOP_CHANGE_EVENT,
     TSTOP_CHANGE_REQUEST,
+    TSTOP_CHANGE_DELETION,
     TSTOP_CHANGE_RECEIPT, /* writes nothing, so it also counts the kinds that do */
 } tstop_change_kind;
 

@@ -116,6 +116,24 @@ static tstop_status create_tables(tstop_store *store, tstop_error *err) {
     return status;
 }
 
+/* A session takes with it the rows of every table that has a column `session`, so a new table needs no word
+ * here. */
+static tstop_status cascade_deletions(tstop_store *store, tstop_error *err) {
+    static const char sql[] =
+        "SELECT 'CREATE TEMP TRIGGER forget_session AFTER DELETE ON main.sessions BEGIN '"
+        "  || group_concat(printf('DELETE FROM \"%w\" WHERE session = OLD.id;', tables.name), '') || ' END'"
+        " FROM sqlite_master AS tables, pragma_table_info(tables.name) AS columns"
+        " WHERE tables.type = 'table' AND columns.name = 'session'";
+    sqlite3_stmt *query = NULL;
+    bool is_read = sqlite3_prepare_v2(store->database, sql, -1, &query, NULL) == SQLITE_OK &&
+                   sqlite3_step(query) == SQLITE_ROW;
+    tstop_status status = is_read
+                              ? tstop_store_execute(store, (const char *)sqlite3_column_text(query, 0), err)
+                              : tstop_store_fail(store, "read", err);
+    sqlite3_finalize(query);
+    return status;
+}
+
 /* SQLite would make the file readable by all. Its journals take the mode of the file. */
 static tstop_status create_private_file(const char *path, tstop_error *err) {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -137,6 +155,7 @@ static tstop_status open_database(tstop_store *store, const char *folder, tstop_
     TSTOP_TRY(check_version(store, &version, err));
     TSTOP_TRY(choose_journal(store, err));
     if (version == 0) TSTOP_TRY(create_tables(store, err));
+    TSTOP_TRY(cascade_deletions(store, err));
     return query_integer(store, "SELECT max(cursor) FROM events", &store->cursor, err);
 }
 

@@ -41,6 +41,8 @@ typedef struct {
 } tstop_changes;
 
 void tstop_changes_put_session(tstop_changes *changes, const char *session, json_t *record);
+/* Removes its record, and its rows in every other table. */
+void tstop_changes_delete_session(tstop_changes *changes, const char *session);
 void tstop_changes_put_sequence(tstop_changes *changes, const char *session, uint32_t rank,
                                 uint64_t sequence);
 void tstop_changes_add_incident(tstop_changes *changes, const char *session, json_t *incident);

@@ -35,6 +35,7 @@ static const char *const statements[TSTOP_CHANGE_RECEIPT] = {
     [TSTOP_CHANGE_METRICS] = "INSERT INTO metrics VALUES (NULL, ?1, ?2, ?3, ?6)",
     [TSTOP_CHANGE_EVENT] = "INSERT INTO events VALUES (NULL, ?4, ?1, ?5, CAST(?6 AS TEXT))",
     [TSTOP_CHANGE_REQUEST] = "INSERT OR REPLACE INTO requests VALUES (NULL, ?1, ?5, CAST(?6 AS TEXT))",
+    [TSTOP_CHANGE_DELETION] = "DELETE FROM sessions WHERE id = ?1",
 };
 
 static void free_changes(tstop_change *change) {
@@ -85,6 +86,10 @@ static void add_json(tstop_changes *changes, const char *session, tstop_change f
 
 void tstop_changes_put_session(tstop_changes *changes, const char *session, json_t *record) {
     add_json(changes, session, (tstop_change){.kind = TSTOP_CHANGE_SESSION}, record);
+}
+
+void tstop_changes_delete_session(tstop_changes *changes, const char *session) {
+    add_change(changes, session, (tstop_change){.kind = TSTOP_CHANGE_DELETION});
 }
 
 void tstop_changes_put_sequence(tstop_changes *changes, const char *session, uint32_t rank,
@@ -184,9 +189,10 @@ int64_t tstop_store_cursor(tstop_store *store) {
 
 static tstop_status write_change(tstop_store *store, const tstop_change *change, tstop_error *err) {
     sqlite3_stmt *statement = store->writes[change->kind];
-    int result = sqlite3_bind_text(statement, 1, change->session, -1, SQLITE_STATIC) |
-                 sqlite3_bind_int64(statement, 2, change->rank) |
-                 sqlite3_bind_int64(statement, 3, change->number);
+    int result = sqlite3_bind_text(statement, 1, change->session, -1, SQLITE_STATIC);
+    if (change->kind != TSTOP_CHANGE_DELETION)
+        result |=
+            sqlite3_bind_int64(statement, 2, change->rank) | sqlite3_bind_int64(statement, 3, change->number);
     if (change->payload)
         result |= sqlite3_bind_double(statement, 4, change->time) |
                   sqlite3_bind_text(statement, 5, change->type, -1, SQLITE_STATIC) |

@@ -14,7 +14,7 @@ export class SessionStore {
 
   /** Answers and events can overtake each other, so an answer is dropped if an event came after its question. */
   private eventCount = 0;
-  private readonly lastEvent = new Map<string, { count: number; session: Session }>();
+  private readonly lastEvent = new Map<string, { count: number; session: Session | null }>();
 
   constructor(private readonly client: ApiClient) {
     client.onNotification((notification) => this.apply(notification));
@@ -27,7 +27,11 @@ export class SessionStore {
       await Promise.all([this.client.call("events.subscribe", {}), this.client.call("metrics.subscribe", {})]);
       const { sessions } = await this.client.call("session.list", {});
       const byId = new Map(sessions.map((session) => [session.id, session]));
-      for (const [id, event] of this.lastEvent) if (event.count > asked) byId.set(id, event.session);
+      for (const [id, event] of this.lastEvent) {
+        if (event.count <= asked) continue;
+        if (event.session === null) byId.delete(id);
+        else byId.set(id, event.session);
+      }
       this.byId.value = byId;
       this.error.value = null;
     } catch (error) {
@@ -49,13 +53,21 @@ export class SessionStore {
       const step = params.steps.at(-1);
       // Late metrics must not turn back the step of a job that has stopped since.
       if (session?.state !== "running" || step === undefined) return;
-      this.put({ ...session, step: step + 1, loss: params.series.loss?.at(-1) ?? session.loss });
+      this.put({ ...session, step: step + 1, loss: params.series.loss?.at(-1) ?? session.loss, rate: params.rate });
+    } else if (params.type === "session.deleted") {
+      this.lastEvent.set(params.session, { count: ++this.eventCount, session: null });
+      this.drop(params.session);
     } else if (params.type === "session.created" || params.type === "session.state") {
       this.lastEvent.set(params.session, { count: ++this.eventCount, session: params.data });
       this.put(params.data);
     } else {
       void this.refresh(params.session);
     }
+  }
+
+  private drop(id: string): void {
+    const rest = new Map(this.byId.value);
+    if (rest.delete(id)) this.byId.value = rest;
   }
 
   private put(session: Session): void {
