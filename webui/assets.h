@@ -11,6 +11,9 @@ typedef struct {
     const char *content_type;
     const unsigned char *bytes;
     size_t size;
+    /* The same, as gzip. */
+    const unsigned char *gzipped;
+    size_t gzipped_size;
 } tstop_asset;
 
 /* Returns NULL if there is no such file. */

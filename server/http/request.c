@@ -1,14 +1,16 @@
 /* Plain HTTP: a GET of one of the web UI's files or of a download, or a POST of one message to an endpoint.
  */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/socket.h>
 
 #include "base/clock.h"
 #include "server/http/connection.h"
 #include "webui/assets.h"
 
-enum { LENGTH_DIGITS = 18, LINGER_SECONDS = 5 };
+enum { LENGTH_DIGITS = 18, LINGER_SECONDS = 5, ASSET_HEADER_BYTES = 256 };
 
 static const double SPIN_SECONDS = 1;
 static const char NO_STORE[] = "Cache-Control: no-store\r\n";
@@ -49,6 +51,20 @@ static int begin_download(struct lws *socket, const char *path) {
     return tstop_download_begin(socket, path, has_header(socket, WSI_TOKEN_GET_URI));
 }
 
+/* Whether Accept-Encoding lists gzip, with a weight above 0. The plain file is always a right answer. */
+static bool accepts_gzip(struct lws *socket) {
+    char list[ASSET_HEADER_BYTES], *rest = NULL;
+    if (lws_hdr_copy(socket, list, sizeof list, WSI_TOKEN_HTTP_ACCEPT_ENCODING) <= 0) return false;
+    for (char *item = strtok_r(list, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
+        item += strspn(item, " \t");
+        if (strcspn(item, "; \t") != strlen("gzip") || strncasecmp(item, "gzip", strlen("gzip")) != 0)
+            continue;
+        const char *weight = strchr(item, '=');
+        return !weight || strpbrk(weight, "123456789") != NULL;
+    }
+    return false;
+}
+
 static int serve_asset(struct lws *socket, const char *path) {
     const tstop_asset *asset = tstop_asset_find(strcmp(path, "/") == 0 ? "index.html" : path + 1);
     if (!asset)
@@ -59,10 +75,14 @@ static int serve_asset(struct lws *socket, const char *path) {
     tstop_refusal refusal = check_get_or_head(socket);
     if (refusal.code) return refuse(socket, refusal);
     bool is_named_by_hash = strncmp(asset->path, "assets/", strlen("assets/")) == 0;
-    const char *caching =
-        is_named_by_hash ? "Cache-Control: max-age=31536000, immutable\r\n" : "Cache-Control: no-cache\r\n";
-    if (tstop_respond_head(socket, HTTP_STATUS_OK, asset->content_type, asset->size, caching) == 0 && is_get)
-        (void)tstop_respond_bytes(socket, asset->bytes, asset->size);
+    bool is_gzipped = accepts_gzip(socket);
+    size_t size = is_gzipped ? asset->gzipped_size : asset->size;
+    char headers[ASSET_HEADER_BYTES];
+    (void)snprintf(headers, sizeof headers, "Cache-Control: %s\r\nVary: Accept-Encoding\r\n%s",
+                   is_named_by_hash ? "max-age=31536000, immutable" : "no-cache",
+                   is_gzipped ? "Content-Encoding: gzip\r\n" : "");
+    if (tstop_respond_head(socket, HTTP_STATUS_OK, asset->content_type, size, headers) == 0 && is_get)
+        (void)tstop_respond_bytes(socket, is_gzipped ? asset->gzipped : asset->bytes, size);
     return -1;
 }
 

@@ -1,6 +1,7 @@
 """The transport: files, curl, limits, slow peers, and the traps of libwebsockets."""
 
 import contextlib
+import gzip
 import json
 import os
 import re
@@ -76,6 +77,26 @@ def test_the_page_and_its_files_come_with_safety_and_caching_headers(server):
     assert "immutable" in script.getheader("Cache-Control")
     assert script.getheader("X-Content-Type-Options") == "nosniff"
     assert int(head.getheader("Content-Length")) == len(script.body) > 0
+
+
+@pytest.mark.parametrize(
+    ("accepted", "is_gzipped"),
+    [
+        ("gzip, deflate, br", True),
+        ("br;q=1.0, GZIP ;q=0.5", True),
+        ("gzip;q=0.0, br;q=1", False),
+        ("gzipped, identity", False),
+        ("br," * 200, False),
+    ],
+    ids=["usual", "weighted", "refused", "other", "long"],
+)
+def test_files_are_compressed_for_those_who_accept_it(server, accepted, is_gzipped):
+    path = "/" + re.search(r'assets/[^"]+\.js', server.request("GET", "/").body.decode())[0]
+    plain = server.request("GET", path).body
+    answer = server.request("GET", path, headers={"Accept-Encoding": accepted})
+    assert answer.getheader("Vary") == "Accept-Encoding"
+    assert answer.getheader("Content-Encoding") == ("gzip" if is_gzipped else None)
+    assert (gzip.decompress(answer.body) if is_gzipped else answer.body) == plain
 
 
 def test_wrong_paths_and_verbs_are_told_apart(server):

@@ -37,6 +37,12 @@ export class Debugger {
     return this.page.getByRole("navigation", { name: "Views" }).getByRole("link", { name });
   }
 
+  /** Waits until a view is on show and nothing in it is loading. */
+  async settled(): Promise<void> {
+    await expect(this.page.locator(".view > *").first()).toBeAttached();
+    await expect(this.page.locator('main [aria-busy="true"]')).toHaveCount(0);
+  }
+
   /** axe-core has no serious or critical finding on the page as it is now. */
   async expectAccessible(): Promise<void> {
     const { violations } = await new AxeBuilder({ page: this.page })

@@ -11,6 +11,9 @@ export function matchesShortcut(shortcut: string, stroke: Stroke): boolean {
   const { modifiers, key } = parse(shortcut);
   // Which signs and digits need Shift depends on the keyboard's layout.
   const isSign = /^[^a-z]$/i.test(key);
+  // And many layouts type signs with AltGr or Option.
+  const isTypedWithAlt = stroke.altKey && !stroke.metaKey && /^[^a-z\d]$/i.test(key);
+  if (isTypedWithAlt && modifiers.length === 0) return stroke.key === key;
   return (
     stroke.key.toLowerCase() === key.toLowerCase() &&
     (stroke.ctrlKey || stroke.metaKey) === modifiers.includes("Mod") &&

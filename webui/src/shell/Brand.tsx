@@ -4,7 +4,7 @@ export function Brand() {
   return (
     <span class="brand">
       <img src="icon.svg" alt="" width="20" height="20" />
-      trainstop
+      <span>trainstop</span>
     </span>
   );
 }

@@ -1,16 +1,20 @@
-import { useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Session } from "../api/types";
 import { SplitPane } from "../components/SplitPane";
 import { Loading } from "../components/States";
 import { consoleIsOpen } from "../state/layout";
-import { hrefOf, redirect, route } from "../state/route";
+import { navigate, redirect, route } from "../state/route";
 import { useServer } from "../state/server";
 import { useQuery } from "../state/use-query";
 import { KeptStopsContext } from "../state/use-stop";
-import { Console } from "../views/control/Console";
 import { SessionHeader } from "../views/control/SessionHeader";
-import { defaultView, VIEWS } from "../views/registry";
+import { hasOpenIncident } from "../views/incident/presence";
+import { defaultView, VIEWS, type View } from "../views/registry";
+import { Drawer } from "./Drawer";
 import { EndNotice } from "./EndNotice";
+import { IncidentStrip } from "./IncidentStrip";
+import { StopPicker } from "./StopPicker";
+import { Tabs } from "./Tabs";
 import { ViewFrame } from "./ViewFrame";
 import { WarningNotice } from "./WarningNotice";
 import "./SessionView.css";
@@ -19,28 +23,44 @@ export function SessionView({ session }: { session: Session }) {
   const server = useServer();
   const views = VIEWS.filter((each) => each.isOffered?.(session) ?? true);
   const view = views.find((each) => each.id === route.value.view);
+  useDefaultView(session, view);
+
   const kept = useQuery(`${session.state} ${session.stop?.id}`, () => server.look<"stops">(session.id, "stops"));
-  useLayoutEffect(() => {
-    if (!view) redirect({ ...route.peek(), view: defaultView(session) });
-  }, [view, session]);
+  // Until then a view would say that there is no stop.
+  const awaitsStops = view?.readsStop && !session.stop && kept.status === "loading" && !kept.previous;
+
   return (
     <KeptStopsContext.Provider value={kept.previous?.stops ?? []}>
       <SessionHeader session={session} />
       <EndNotice session={session} />
       <WarningNotice session={session} />
-      <nav class="view-bar" aria-label="Views">
-        {views.map(({ id, title }) => (
-          <a key={id} href={hrefOf({ view: id })}>
-            {title}
-          </a>
-        ))}
-      </nav>
+      <div class="tab-row">
+        <Tabs session={session} views={views} current={view} />
+        {view?.readsStop && <StopPicker session={session} />}
+      </div>
+      {view && view.id !== "incident" && hasOpenIncident(session) && <IncidentStrip session={session} />}
       <SplitPane name="the console" direction="column" fixed="second" size={200} collapsed={!consoleIsOpen.value}>
-        <div class="view">{view ? <ViewFrame key={view.id} view={view} session={session} /> : <Loading />}</div>
-        <div class="drawer">
-          <Console session={session} />
+        <div class="view" tabIndex={-1}>
+          {view && !awaitsStops ? <ViewFrame key={view.id} view={view} session={session} /> : <Loading />}
         </div>
+        <Drawer session={session} />
       </SplitPane>
     </KeptStopsContext.Provider>
   );
+}
+
+/** Picks a view if the address names none, and turns to a new incident unless the user has gone somewhere since. */
+function useDefaultView(session: Session, view: View | undefined): void {
+  const picked = useRef<unknown>(null);
+  const isOpen = hasOpenIncident(session);
+
+  useLayoutEffect(() => {
+    if (view || route.peek().session !== session.id) return;
+    redirect({ ...route.peek(), view: defaultView(session) });
+    picked.current = route.peek();
+  }, [view, session]);
+
+  useLayoutEffect(() => {
+    if (isOpen && picked.current === route.peek()) navigate({ view: "incident" });
+  }, [isOpen]);
 }

@@ -1,14 +1,14 @@
 import { useState } from "preact/hooks";
 import { Message } from "../components/Message";
 import { pastedToken } from "../lib/link";
-import { token } from "../state/route";
+import { giveToken } from "../state/route";
 
 export function TokenPage({ refused }: { refused: boolean }) {
   const [text, setText] = useState("");
 
   function submit(event: SubmitEvent): void {
     event.preventDefault();
-    token.value = pastedToken(text);
+    giveToken(pastedToken(text));
     setText("");
   }
 

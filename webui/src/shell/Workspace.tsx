@@ -1,13 +1,17 @@
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import type { Session } from "../api/types";
 import { Icon } from "../components/Icon";
 import { Message } from "../components/Message";
+import { Loading } from "../components/States";
 import { isHeld } from "../lib/session";
-import { route } from "../state/route";
+import { useActions } from "../state/actions";
+import { isPhone, railIsOpen, toggleRail } from "../state/layout";
+import { hrefOf, isArriving, navigate, redirect, route } from "../state/route";
 import { useServer } from "../state/server";
-import { theme, toggleTheme } from "../state/theme";
+import { toggleTheme } from "../state/theme";
 import { SessionsView } from "../views/sessions/SessionsView";
-import { Brand } from "./Brand";
-import { SessionList } from "./SessionList";
+import { Overlays } from "./Overlays";
+import { Rail } from "./Rail";
 import { SessionView } from "./SessionView";
 import "./Workspace.css";
 
@@ -16,6 +20,15 @@ export function Workspace() {
   const sessions = store.sessions.value;
   const id = route.value.session;
   const selected = sessions?.find((session) => session.id === id);
+  const rail = !selected || isPhone.value ? "bar" : railIsOpen.value ? "open" : "narrow";
+
+  // The server's own link names no session. If it has only one, a table of them would be a detour.
+  useLayoutEffect(() => {
+    const [first, second] = sessions ?? [];
+    if (!first || !isArriving.peek()) return;
+    isArriving.value = false;
+    if (!second && route.peek().session === null) redirect({ ...route.peek(), session: first.id });
+  }, [sessions]);
 
   const title = selected
     ? `${selected.name} (${isHeld(selected) ? "incident" : selected.state}) · trainstop`
@@ -24,51 +37,57 @@ export function Workspace() {
     document.title = title;
   }, [title]);
 
+  useActions([
+    { id: "sessions", group: "Go to", title: "All sessions", keys: ["0"], run: () => navigate({ session: null }) },
+    { id: "theme", group: "Page", title: "Switch between light and dark", run: toggleTheme },
+    {
+      id: "rail",
+      group: "Page",
+      title: "Show or hide the sessions",
+      keys: ["Mod+b"],
+      enabled: rail !== "bar",
+      run: toggleRail,
+    },
+  ]);
+
   return (
-    <div class="window workspace">
-      <aside class="sidebar">
-        <div class="sidebar-top">
-          <Brand />
-          <button
-            type="button"
-            class="button quiet"
-            aria-label="Dark theme"
-            title="Switch between light and dark"
-            aria-pressed={theme.value === "dark"}
-            onClick={toggleTheme}
-          >
-            <Icon name="theme" />
-          </button>
-        </div>
-        {sessions !== null && id !== null && <SessionList sessions={sessions} selectedId={id} />}
-      </aside>
+    <div class="window workspace" data-rail={rail}>
+      {selected && (
+        <button type="button" class="button skip" onClick={() => document.querySelector<HTMLElement>(".view")?.focus()}>
+          Skip to the view
+        </button>
+      )}
+      <Rail sessions={sessions ?? []} selected={selected} />
       <main class="main">
-        {client.state.value === "stale" && sessions !== null && (
-          <p class="stale-notice" role="alert">
-            <Icon name="wait" />
-            The server is out of reach, so what you see may be out of date. Reconnecting…
-          </p>
-        )}
-        {selected ? (
-          <SessionView key={selected.id} session={selected} />
-        ) : id === null && sessions !== null ? (
-          <SessionsView sessions={sessions} />
-        ) : (
-          <NothingSelected id={id} />
-        )}
+        {client.state.value === "stale" && sessions !== null && <StaleNotice />}
+        {selected ? <SessionView key={selected.id} session={selected} /> : <NoneSelected sessions={sessions} id={id} />}
       </main>
+      <Overlays session={selected} />
     </div>
   );
 }
 
-function NothingSelected({ id }: { id: string | null }) {
+function StaleNotice() {
+  const [since] = useState(() => new Date().toLocaleTimeString());
+  return (
+    <p class="stale-notice" role="alert">
+      <Icon name="wait" />
+      The server has been out of reach since {since}, so what you see may be out of date. Reconnecting…
+    </p>
+  );
+}
+
+function NoneSelected({ sessions, id }: { sessions: Session[] | null; id: string | null }) {
   const { client, store } = useServer();
-  const sessions = store.sessions.value;
-  if (sessions !== null && id !== null) {
+  if (sessions !== null && id === null) return <SessionsView sessions={sessions} />;
+  if (sessions !== null) {
     return (
       <Message title="No such session">
         <p>
-          This server has no session <code>{id}</code>. Pick one from the list.
+          This server has no session <code>{id}</code>. It may have been deleted, or the link may be for another server.
+        </p>
+        <p>
+          <a href={hrefOf({ session: null })}>See all sessions</a>
         </p>
       </Message>
     );
@@ -80,7 +99,7 @@ function NothingSelected({ id }: { id: string | null }) {
       </Message>
     );
   }
-  if (store.error.value === null) return <Message title="Connecting…" />;
+  if (store.error.value === null) return <Loading what="the sessions" />;
   return (
     <Message title="The sessions could not be listed">
       <p>{store.error.value}</p>

@@ -35,3 +35,11 @@ export function focusConsole(text?: string): void {
     prompt.dispatchEvent(new Event("input", { bubbles: true }));
   });
 }
+
+export function toggleRail(): void {
+  railIsOpen.value = !railIsOpen.value;
+}
+
+export function toggleConsole(): void {
+  consoleIsOpen.value = !consoleIsOpen.value;
+}

@@ -10,6 +10,9 @@ const AMEND_DELAY_MS = 350;
 export const token = signal(recall("token"));
 export const route = signal<Route>({ session: null, view: null, params: {} });
 
+/** From the moment that a token is given until the first sessions have been seen. */
+export const isArriving = signal(false);
+
 let pendingWrite: ReturnType<typeof setTimeout> | undefined;
 
 function addressOf(shown: Route): string {
@@ -55,6 +58,11 @@ export function useParam(name: string): string | undefined {
   return useMemo(() => computed(() => route.value.params[name]), [name]).value;
 }
 
+export function giveToken(given: string): void {
+  isArriving.value = true;
+  token.value = given;
+}
+
 /** Called once the server has taken the token, so that a wrong link cannot displace a good one. */
 export function keepToken(): void {
   if (token.value !== null) remember("token", token.value);
@@ -63,7 +71,7 @@ export function keepToken(): void {
 function readAddress(): void {
   const { token: given, ...shown } = parseLink(location);
   batch(() => {
-    if (given !== null) token.value = given;
+    if (given !== null) giveToken(given);
     // This also clears the token away, so that a copied address gives nobody access.
     redirect(shown);
   });
