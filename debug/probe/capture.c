@@ -122,9 +122,10 @@ tstop_status tstop_run_capture_init(tstop_run_capture *capture, const tstop_run 
     TSTOP_TRY(tstop_describe_engine_run(run, &capture->arena, &capture->run, err));
     TSTOP_TRY(list_tensors(&list, is_observed, err));
     TSTOP_TRY(cut_into_parts(&list, capture, err));
-    return tstop_view_init(&capture->view, graph, &capture->stop,
-                           (const Tstop__Summaries *const *)capture->parts, capture->part_count,
-                           (tstop_view_source){capture, read_slice, summarize_slice}, err);
+    return tstop_view_init(
+        &capture->view, graph, &capture->stop, (const Tstop__Summaries *const *)capture->parts,
+        capture->part_count,
+        (tstop_view_source){.state = capture, .read = read_slice, .summarize = summarize_slice}, err);
 }
 
 void tstop_run_capture_mark(tstop_run_capture *capture, tstop_value match) {

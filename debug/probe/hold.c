@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "debug/probe/probe.h"
 #include "debug/trace/convert.h"
+#include "debug/trace/scan/scan.h"
 
 typedef struct {
     tstop_probe *probe;
@@ -41,7 +42,7 @@ static const tstop_view_tensor *find_slice(const held_job *job, const Tstop__Sli
     return NULL;
 }
 
-/* Each of the next five answers the request, unless it fails. */
+/* Each of the next six answers the request, unless it fails. */
 
 static tstop_status serve_read(const held_job *job, tstop_request request, tstop_error *err) {
     const Tstop__Read *read = request.message->read;
@@ -73,6 +74,19 @@ static tstop_status serve_summary(const held_job *job, tstop_request request, ts
     Tstop__Summary message = tstop_summary_to_wire(&summary);
     tstop_link_answer(job->probe->link, request, TSTOP_PROBE_MESSAGE(SUMMARY, summary, &message));
     return TSTOP_OK;
+}
+
+static tstop_status serve_scan(const held_job *job, tstop_request request, tstop_error *err) {
+    tstop_window window = {.of.view = &job->capture->view};
+    window.of.tensor = find_slice(job, request.message->scan->slice, &window.slice, err);
+    if (!window.of.tensor) return tstop_error_status(err);
+    tstop_arena arena = {0};
+    Tstop__Scanned scanned;
+    tstop_status status = tstop_scan(&window, request.message->scan, &arena, &scanned, err);
+    if (status == TSTOP_OK)
+        tstop_link_answer(job->probe->link, request, TSTOP_PROBE_MESSAGE(SCANNED, scanned, &scanned));
+    tstop_arena_release(&arena);
+    return status;
 }
 
 static tstop_status serve_extend(held_job *job, tstop_request request, tstop_error *err) {
@@ -121,6 +135,7 @@ static bool serve(held_job *job, tstop_request request) {
     switch (request.message->body_case) {
     case TSTOP__SERVER_MESSAGE__BODY_READ: status = serve_read(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_SUMMARIZE: status = serve_summary(job, request, &err); break;
+    case TSTOP__SERVER_MESSAGE__BODY_SCAN: status = serve_scan(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_EXTEND: status = serve_extend(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_WRITE: status = serve_write(job, request, &err); break;
     case TSTOP__SERVER_MESSAGE__BODY_TEST_FILTER: status = serve_filter(job, request, &err); break;

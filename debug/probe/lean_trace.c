@@ -98,8 +98,9 @@ static tstop_status make_view(lean_run *lean, const tstop_node *const *nodes, si
     for (size_t i = 0; i < count; i++)
         for (size_t output = 0; output < nodes[i]->output_count; output++)
             TSTOP_TRY(list_tensor(lean, (tstop_value){nodes[i], (int)output}, &list, err));
-    return tstop_view_init(out, partial->graph, partial->stop, (const Tstop__Summaries *[]){&list}, 1,
-                           (tstop_view_source){lean, read_slice, summarize_slice}, err);
+    return tstop_view_init(
+        out, partial->graph, partial->stop, (const Tstop__Summaries *[]){&list}, 1,
+        (tstop_view_source){.state = lean, .read = read_slice, .summarize = summarize_slice}, err);
 }
 
 tstop_status tstop_trace_lean(tstop_run *run, const tstop_view *partial, tstop_value damage,

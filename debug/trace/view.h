@@ -45,13 +45,16 @@ typedef struct {
 size_t tstop_view_tensor_bytes(const tstop_view_tensor *tensor);
 
 /* Where the values are: in this process, in a paused job, or in a file. `tensor` is a position in the list,
- * and the slice has been checked. Both may block. */
+ * and the slice has been checked. Each may block. */
 typedef struct {
     void *state;
     tstop_status (*read)(void *state, size_t tensor, const tstop_slice *slice, size_t first, size_t count,
                          void *out, tstop_error *err);
     tstop_status (*summarize)(void *state, size_t tensor, const tstop_slice *slice, tstop_summary *out,
                               tstop_error *err);
+    /* NULL unless it is cheaper than reading the values. `out` points into `arena`, and is unchecked. */
+    tstop_status (*scan)(void *state, size_t tensor, const tstop_slice *slice, const Tstop__Scan *request,
+                         tstop_arena *arena, Tstop__Scanned *out, tstop_error *err);
 } tstop_view_source;
 
 typedef struct {

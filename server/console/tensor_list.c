@@ -13,7 +13,7 @@ json_t *tstop_describe_shape(const tstop_shape *shape) {
     return list;
 }
 
-static json_t *describe_tensor(const tstop_view_tensor *tensor) {
+json_t *tstop_describe_tensor(const tstop_view_tensor *tensor) {
     double milliseconds = round(tensor->start * 1e6) / 1e3;
     return json_pack("{s:o, s:o, s:s, s:o, s:o, s:f, s:I, s:b}", "name", tstop_json_text(tensor->name), "op",
                      tstop_json_text(tensor->node->op), "dtype", tstop_dtype_name(tensor->type.dtype),
@@ -25,7 +25,8 @@ static json_t *describe_tensor(const tstop_view_tensor *tensor) {
 
 json_t *tstop_describe_listing(const tstop_listing *listing) {
     json_t *list = json_array();
-    for (size_t i = 0; i < listing->count; i++) tstop_json_push(&list, describe_tensor(listing->tensors[i]));
+    for (size_t i = 0; i < listing->count; i++)
+        tstop_json_push(&list, tstop_describe_tensor(listing->tensors[i]));
     return list;
 }
 

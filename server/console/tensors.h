@@ -17,7 +17,8 @@ TSTOP_MUST_USE tstop_status tstop_show_values(tstop_console *console, const char
                                               tstop_error *err);
 
 /* Each is a new reference, or NULL when memory runs out. */
-json_t *tstop_describe_listing(const tstop_listing *listing); /* a list of TensorInfo */
+json_t *tstop_describe_listing(const tstop_listing *listing);   /* a list of TensorInfo */
+json_t *tstop_describe_tensor(const tstop_view_tensor *tensor); /* a TensorInfo */
 json_t *tstop_describe_shape(const tstop_shape *shape);
 json_t *tstop_describe_element(const tstop_tensor *tensor, size_t position);
 /* Adds "values" to `*data`, as tstop_json_put does, if they are few or `all` is set. */

@@ -158,6 +158,36 @@ static tstop_status summarize_values(void *state, size_t tensor, const tstop_sli
     return tstop_context(err, status, "cannot summarise %s", capture->view.tensors[tensor].name);
 }
 
+static tstop_status copy_scanned(const Tstop__Scanned *from, tstop_arena *arena, Tstop__Scanned *out,
+                                 tstop_error *err) {
+    *out = *from;
+    out->base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&tstop__scanned__descriptor);
+    out->values.data = tstop_arena_copy(arena, from->values.data, from->values.len, 1);
+    out->flags.data = tstop_arena_copy(arena, from->flags.data, from->flags.len, 1);
+    out->counts = tstop_arena_copy(arena, from->counts, from->n_counts, sizeof *from->counts);
+    return out->values.data && out->flags.data && out->counts ? TSTOP_OK : tstop_fail_no_memory(err);
+}
+
+static tstop_status scan_values(void *state, size_t tensor, const tstop_slice *slice, const Tstop__Scan *kind,
+                                tstop_arena *arena, Tstop__Scanned *out, tstop_error *err) {
+    tstop_capture *capture = state;
+    tstop_wire_slice wire;
+    tstop_slice_to_wire(slice, capture->view.stop->id, tensor, &wire);
+    Tstop__Scan scan = *kind;
+    scan.slice = &wire.message;
+    Tstop__ServerMessage request = TSTOP__SERVER_MESSAGE__INIT;
+    request.body_case = TSTOP__SERVER_MESSAGE__BODY_SCAN;
+    request.scan = &scan;
+    Tstop__ProbeMessage *answer = NULL;
+    capture->last_read = tstop_clock_now();
+    tstop_status status =
+        tstop_channel_ask(capture->channel, request, TSTOP__PROBE_MESSAGE__BODY_SCANNED, &answer, err);
+    capture->last_read = tstop_clock_now();
+    if (status == TSTOP_OK) status = copy_scanned(answer->scanned, arena, out, err);
+    tstop_wire_free(answer);
+    return tstop_context(err, status, "cannot scan %s", capture->view.tensors[tensor].name);
+}
+
 static tstop_status build_view(tstop_capture *capture, const tstop_capture_parts *parts, tstop_error *err) {
     const Tstop__Stop *stop = capture->message->stop;
     if (stop->id == 0 || stop->id > INT64_MAX)
@@ -175,7 +205,10 @@ static tstop_status build_view(tstop_capture *capture, const tstop_capture_parts
     const Tstop__Summaries **summaries = calloc(parts->summary_count + 1, sizeof(Tstop__Summaries *));
     if (!summaries) return tstop_fail_no_memory(err);
     for (size_t i = 0; i < parts->summary_count; i++) summaries[i] = parts->summaries[i]->summaries;
-    tstop_view_source source = {.state = capture, .read = read_for_command, .summarize = summarize_values};
+    tstop_view_source source = {.state = capture,
+                                .read = read_for_command,
+                                .summarize = summarize_values,
+                                .scan = parts->can_scan ? scan_values : NULL};
     tstop_status status = tstop_view_init(&capture->view, &capture->graph->index, stop, summaries,
                                           parts->summary_count, source, err);
     free(summaries);

@@ -12,6 +12,7 @@ typedef struct {
     struct tstop_shared_graph *graphs[TSTOP_KEPT_GRAPHS]; /* the latest first */
     Tstop__ProbeMessage **summaries;                      /* of the coming stop */
     size_t summary_count, summary_capacity, summary_bytes;
+    bool can_scan; /* the probe has that capability */
 } tstop_capture_parts;
 
 /* Each of these three takes over `message`, even when it fails. */

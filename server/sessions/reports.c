@@ -269,6 +269,7 @@ tstop_status tstop_connection_hold(tstop_connection *connection, Tstop__ProbeMes
                                    tstop_error *err) {
     uint64_t sequence = message->sequence;
     tstop_capture *capture;
+    connection->parts.can_scan = tstop_session_can(connection->session, "scan");
     TSTOP_TRY(tstop_capture_finish(&connection->parts, message, connection->channel, &capture, err));
     tstop_status status = check_incident(tstop_capture_stop(capture)->incident, err);
     if (status == TSTOP_OK) {

@@ -44,7 +44,7 @@ tstop_status tstop_hello_make(const char *name, tstop_rack *rack, tstop_arena *a
                               char **job_id, tstop_error *err) {
     static const char *const capabilities[] = {"pause",  "snapshots", "watch",       "read",
                                                "filter", "guard",     "instruments", "step",
-                                               "repair", "rules",     "policies"};
+                                               "repair", "rules",     "policies",    "scan"};
     char host[HOST_NAME_MAX + 1] = "";
     if (gethostname(host, HOST_NAME_MAX) != 0) host[0] = '\0';
 
