@@ -11,6 +11,7 @@ const PATHS = {
   plus: "M8 3v10M3 8h10",
   minus: "M3 8h10",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
+  transpose: "M3 13V8a5 5 0 0 1 5-5h5M10.5 1 13 3l-2.5 2M1 10.5 3 13l2-2.5",
   download: "M8 2v8M4.5 7 8 10.5 11.5 7M3 13.5h10",
   trash: "M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.5 9h7l.5-9",
   grid: "M2.5 2.5h11v11h-11zM2.5 8h11M8 2.5v11",
