@@ -91,6 +91,7 @@ json_t *tstop_describe_warning(const Tstop__Warning *warning, uint32_t rank) {
 json_t *tstop_describe_run(const Tstop__Run *run) {
     json_t *object = json_pack("{sI sI sb}", "number", (json_int_t)run->number, "step", (json_int_t)run->step,
                                "is_training", run->is_training);
+    if (run->is_loose) tstop_json_put(&object, "is_loose", json_true());
     tstop_json_put(&object, "fetches", tstop_json_texts((const char *const *)run->fetches, run->n_fetches));
     tstop_json_put(&object, "feeds", tstop_json_texts((const char *const *)run->feeds, run->n_feeds));
     return object;

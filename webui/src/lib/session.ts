@@ -6,7 +6,9 @@ export function hasEnded(session: Session): boolean {
 
 /** Whether the job is holding a bad step now. `session.incident` alone may be one that was skipped long ago. */
 export function isHeld({ stop, incident }: Session): boolean {
-  return stop !== null && incident !== null && stop.computed && stop.run.is_training && stop.run.step === incident.step;
+  // A repair can make the held step finite, and the job then stands at the same step with no incident.
+  if (stop === null || incident === null || stop.incident === false) return false;
+  return stop.computed && stop.run.is_training && stop.run.step === incident.step;
 }
 
 export function wasEndedByIncident(session: Session): boolean {

@@ -40,6 +40,10 @@ export class Server {
    * With `ifStop` the server refuses it if the job has left that stop. Resolves to whether the line leaves the console.
    */
   async run(id: string, line: string, ifStop?: number): Promise<boolean> {
+    return (await this.send(id, line, ifStop)).leaves;
+  }
+
+  private async send(id: string, line: string, ifStop?: number): Promise<{ leaves: boolean; error: string | null }> {
     const guard = ifStop === undefined ? {} : { if_stop: ifStop };
     let leaves = false;
     const answer = async () => {
@@ -51,14 +55,23 @@ export class Server {
       const failures = await Promise.all(exportsOf(data).map((file) => this.save(file)));
       return [...rich, ...failures.flat()];
     };
-    await this.transcript(id).record(line, answer());
-    return leaves;
+    const error = await this.transcript(id).record(line, answer());
+    return { leaves, error };
   }
 
   /** Runs a line that was typed or clicked. It is meant for the stop on the screen, unless an earlier one is moving the job. */
   enter(id: string, line: string): Promise<boolean> {
-    const shown = this.store.sessions.peek()?.find((session) => session.id === id);
-    return this.run(id, line, this.transcript(id).isWaiting ? undefined : shown?.stop?.id);
+    return this.run(id, line, this.stopOnScreen(id));
+  }
+
+  /** As `enter`, for a control that shows a failure in place. Resolves to the error, or null. */
+  async attempt(id: string, line: string, ifStop = this.stopOnScreen(id)): Promise<string | null> {
+    return (await this.send(id, line, ifStop)).error;
+  }
+
+  private stopOnScreen(id: string): number | undefined {
+    if (this.transcript(id).isWaiting) return undefined;
+    return this.store.sessions.peek()?.find((session) => session.id === id)?.stop?.id;
   }
 
   /** A command's data, for a view. It is not echoed and does not extend a pause: `look<"stops">(id, "stops")`. */

@@ -53,7 +53,8 @@ export class Transcript {
     return this.entries.peek().some(isWaiting);
   }
 
-  async record(line: string, answer: Promise<RichText>): Promise<void> {
+  /** Resolves to the error, if the line failed. */
+  async record(line: string, answer: Promise<RichText>): Promise<string | null> {
     const id = this.nextId++;
     this.put({ id, line, outcome: null });
     const outcome = await answer.then(
@@ -64,6 +65,7 @@ export class Transcript {
           : { error: messageOf(error) },
     );
     this.put({ id, line, outcome });
+    return answer.then(() => null, messageOf);
   }
 
   /** The history and the live feed overlap, so an event may be offered twice. */
