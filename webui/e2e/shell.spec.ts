@@ -61,6 +61,9 @@ heldTest("the keyboard alone reaches a tensor, another stop, a command and the h
   await ui.expectAccessible();
   await page.keyboard.press("Escape");
   await expect(ui.tab("Tensors")).toBeFocused();
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("keyboard sh\n");
+  await ui.button("Close").click();
 });
 
 heldTest("the theme and the console's height outlast a reload, and a phone fits every view", async ({ ui, page }) => {
@@ -85,6 +88,17 @@ heldTest("the theme and the console's height outlast a reload, and a phone fits 
   }
 });
 
+test.describe("the policy", () => {
+  test.use({ subcommand: "serve", expectedErrors: /TrustedHTML/ });
+
+  test("the browser refuses to take a string as markup", async ({ server, ui, page }) => {
+    await page.goto(server.link.href);
+    await expect(ui.heading).toBeVisible();
+    const writing = page.evaluate(() => document.body.insertAdjacentHTML("beforeend", "<b>bold</b>"));
+    await expect(writing).rejects.toThrow("TrustedHTML");
+  });
+});
+
 test.describe("with no job at first", () => {
   test.use({ subcommand: "serve" });
 
@@ -96,6 +110,7 @@ test.describe("with no job at first", () => {
     await expect(ui.state).toHaveText("paused");
     job.kill("SIGKILL");
     await expect(page.getByRole("region", { name: "Failure" })).toContainText("The job was lost");
+    await ui.expectAccessible();
   });
 });
 

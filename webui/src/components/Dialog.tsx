@@ -17,7 +17,7 @@ export function Dialog({ title, onClose, wide = false, class: kind = "", childre
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
-    // Closing hands the focus back to where it was.
+    // Closing hands the focus back to where it was. Its event comes later, when the ref is empty.
     return () => element?.close();
   }, []);
 
@@ -26,7 +26,7 @@ export function Dialog({ title, onClose, wide = false, class: kind = "", childre
       ref={dialog}
       class={`dialog ${wide ? "wide" : ""} ${kind}`}
       aria-label={title}
-      onClose={onClose}
+      onClose={() => dialog.current && onClose()}
       onPointerDown={(event) => event.target === dialog.current && onClose()}
     >
       <div class="dialog-body">

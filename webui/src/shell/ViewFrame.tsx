@@ -2,6 +2,7 @@ import { useEffect, useErrorBoundary, useState } from "preact/hooks";
 import type { Session } from "../api/types";
 import { Failure, Loading } from "../components/States";
 import { messageOf } from "../lib/format";
+import { useIsLive } from "../state/server";
 import type { View, ViewComponent } from "../views/registry";
 
 const loaded = new Map<View, ViewComponent>();
@@ -12,7 +13,9 @@ export function ViewFrame({ view, session }: { view: View; session: Session }) {
   const [isUnreachable, setUnreachable] = useState(false);
   const [fault, recover] = useErrorBoundary((error) => console.error(error));
 
+  const live = useIsLive();
   useEffect(() => {
+    if (!live) return;
     view.load().then(
       (component) => {
         loaded.set(view, component);
@@ -20,7 +23,7 @@ export function ViewFrame({ view, session }: { view: View; session: Session }) {
       },
       () => setUnreachable(true),
     );
-  }, [view]);
+  }, [view, live]);
 
   if (fault) return <Failure title={`The ${view.title} view failed`} error={messageOf(fault)} retry={recover} />;
   if (Component) return <Component session={session} />;
