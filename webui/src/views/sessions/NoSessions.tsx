@@ -1,17 +1,19 @@
+import { Icon } from "../../components/Icon";
 import { Message } from "../../components/Message";
+import { useIsLive } from "../../state/server";
+import { AttachHelp } from "./AttachHelp";
 
-export function NoSessions() {
-  const url = new URL(".", document.baseURI).href.replace(/\/$/, "");
+export function NoSessions({ onNew }: { onNew(): void }) {
   return (
     <Message title="No jobs yet">
-      <p>A job dials in, and appears here as soon as it does. To attach one, tell it where this server is:</p>
-      <pre class="code-block">
-        {`export TRAINSTOP_URL=${url}\nexport TRAINSTOP_TOKEN=…\ntrainstop train examples/debug_mnist.json --paused`}
-      </pre>
-      <p class="dim">
-        The token is in the link that <code>trainstop link</code> prints. If you came through a tunnel, give the job the
-        address in that link too.
-      </p>
+      <AttachHelp />
+      <p class="no-sessions-or">Or let this server run one, from an example or a spec of your own.</p>
+      <div class="actions">
+        <button type="button" class="button primary" disabled={!useIsLive()} onClick={onNew}>
+          <Icon name="plus" />
+          New session
+        </button>
+      </div>
     </Message>
   );
 }
