@@ -26,6 +26,7 @@ export default defineConfig({
   },
   projects: [
     { name: "e2e", testMatch: "*.spec.ts" },
+    { name: "bench", testDir: "bench", testMatch: "*.bench.ts", timeout: 0 },
     { name: "screenshots", testMatch: "screenshots.ts" },
   ],
 });

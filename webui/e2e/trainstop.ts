@@ -53,6 +53,10 @@ export class Trainstop {
     return new URL(LINK.exec(this.output)?.[1] ?? "");
   }
 
+  get pid(): number {
+    return this.child.pid ?? 0;
+  }
+
   get token(): string {
     return parseLink(this.link).token ?? "";
   }
