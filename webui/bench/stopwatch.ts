@@ -68,7 +68,8 @@ export function timeOpening(page: Page, fragment: string, content: string): Prom
         if (shownMs === undefined || traffic.pending > 0 || traffic.answers !== answers) settledMs = now;
         if (isReady) shownMs ??= now;
         answers = traffic.answers;
-        if (now > PATIENCE_MS) throw new Error(`${fragment} never settled with ${content}: ${document.body.innerText}`);
+        if (now > PATIENCE_MS)
+          throw new Error(`${fragment} never settled with ${content}: ${document.body.textContent}`);
       }
       return { shownMs, settledMs, bytes: traffic.bytes - bytes };
     },

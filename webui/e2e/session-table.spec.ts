@@ -59,7 +59,11 @@ test("the table puts trouble first, and searches, sorts, stops and deletes", asy
   await expect(names).toHaveText([hostile]);
 });
 
-test("a session is started from the empty page, and each mistake is shown in the form", async ({ server, ui, page }) => {
+test("a session is started from the empty page, and each mistake is shown in the form", async ({
+  server,
+  ui,
+  page,
+}) => {
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await page.goto(server.link.href);
   await ui.button("Copy").click();
@@ -76,7 +80,9 @@ test("a session is started from the empty page, and each mistake is shown in the
   await expect(alert).toContainText(/Line 7: .*Did you mean "relu"/);
   await expect(editor).toBeFocused();
 
-  await editor.fill(spec.replace(/"input": .*/, '"input": {"train": "absent.csv", "features": {"x": {}, "label": {}}},'));
+  await editor.fill(
+    spec.replace(/"input": .*/, '"input": {"train": "absent.csv", "features": {"x": {}, "label": {}}},'),
+  );
   await ui.button("Start").click();
   await expect(alert).toContainText("absent.csv");
   expect((await server.call("session.list", {})).sessions).toEqual([]);

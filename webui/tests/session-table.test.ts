@@ -1,6 +1,14 @@
 import { expect, test } from "vitest";
 import type { Outline, Session } from "../src/api/types";
-import { formatAge, formatRate, matching, noteOf, orderAfterClick, parseOrder, sorted } from "../src/views/sessions/listing";
+import {
+  formatAge,
+  formatRate,
+  matching,
+  noteOf,
+  orderAfterClick,
+  parseOrder,
+  sorted,
+} from "../src/views/sessions/listing";
 import { draw } from "../src/views/sessions/outline";
 import { lineOfError, parseSpec } from "../src/views/sessions/starting";
 import { incidentAt, session, stopAt } from "./samples";
@@ -8,7 +16,12 @@ import { incidentAt, session, stopAt } from "./samples";
 const ids = (sessions: readonly Session[]) => sessions.map(({ id }) => id).join(" ");
 
 test("NaN sorts as the worst loss, and an unknown one comes last in both directions", () => {
-  const sessions = [session("none"), session("nan", { loss: "NaN" }), session("ten", { loss: 10 }), session("two", { loss: 2 })];
+  const sessions = [
+    session("none"),
+    session("nan", { loss: "NaN" }),
+    session("ten", { loss: 10 }),
+    session("two", { loss: 2 }),
+  ];
   expect(ids(sorted(sessions, parseOrder("loss")))).toBe("two ten nan none");
   expect(ids(sorted(sessions, parseOrder("-loss")))).toBe("nan ten two none");
 });
@@ -52,7 +65,8 @@ test("a sparkline reaches its extremes, breaks at a gap and marks a fault", () =
     faults: [20],
   });
   expect(draw(outline([100, 10, 1]), 20, 10).band).toContain("L10.0 5.0");
-  for (const losses of [[], [5], [0, 0], [-1e308, 1e308]]) expect(draw(outline(losses), 9, 9).band).not.toMatch(/NaN|Inf/);
+  for (const losses of [[], [5], [0, 0], [-1e308, 1e308]])
+    expect(draw(outline(losses), 9, 9).band).not.toMatch(/NaN|Inf/);
 });
 
 test("an error in a pasted spec is traced to its line, unless that is in doubt", () => {

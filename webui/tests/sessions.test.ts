@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import type { Session } from "../src/api/types";
 import { byAttention, isHeld } from "../src/lib/session";
 import { SessionStore } from "../src/state/sessions";
@@ -54,4 +54,26 @@ test("metrics move a running job on, and leave a paused one alone", async () => 
   await announce(session("a", { state: "paused", step: 9 }));
   await FakeSocket.latest.deliver(metrics);
   expect(store.sessions.value?.[0]?.step).toBe(9);
+});
+
+test("a burst of metrics is shown together, and never over a later state", async () => {
+  const store = await storeAwaitingItsList();
+  await FakeSocket.latest.answer("session.list", { sessions: [session("a"), session("b")] });
+  const report = (id: string, step: number) =>
+    FakeSocket.latest.deliver({ method: "metrics", params: { session: id, steps: [step], series: {} } });
+  const steps = () => store.sessions.value?.map(({ id, step }) => `${id}${step}`).sort();
+  await Promise.all([
+    report("a", 0),
+    report("a", 1),
+    report("b", 1),
+    announce(session("b", { state: "paused", step: 5 })),
+  ]);
+  await vi.waitFor(() => expect(steps()).toEqual(["a2", "b5"]));
+});
+
+test("a session that is deleted while the list is on its way stays deleted", async () => {
+  const store = await storeAwaitingItsList();
+  await FakeSocket.latest.deliver({ method: "event", params: { session: "a", type: "session.deleted", data: {} } });
+  await FakeSocket.latest.answer("session.list", { sessions: [session("a"), session("b")] });
+  expect(store.sessions.value?.map(({ id }) => id)).toEqual(["b"]);
 });

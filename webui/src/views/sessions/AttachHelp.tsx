@@ -32,7 +32,9 @@ export function AttachHelp() {
         </button>
       </div>
       <p class="dim" aria-live="polite">
-        {copy === "refused" ? "The browser refused the clipboard, so copy the lines by hand." : "The copy holds the token."}{" "}
+        {copy === "refused"
+          ? "The browser refused the clipboard, so copy the lines by hand."
+          : "The copy holds the token."}{" "}
         If you came through a tunnel, give the job the address that <code>trainstop link</code> prints.
       </p>
     </div>

@@ -4,7 +4,7 @@ import { Dialog } from "../../components/Dialog";
 import { Segmented } from "../../components/Segmented";
 import { Empty, Failure, Loading } from "../../components/States";
 import { messageOf } from "../../lib/format";
-import { navigate } from "../../state/route";
+import { isArriving, navigate } from "../../state/route";
 import { useIsLive, useServer } from "../../state/server";
 import { useQuery } from "../../state/use-query";
 import { FIRST_SPEC, SpecEditor } from "./SpecEditor";
@@ -51,6 +51,8 @@ export function NewSession({ onClose }: { onClose(): void }) {
     if (!given || isStarting) return;
     setError(null);
     setIsStarting(true);
+    // A first session must not take the page away before it is known to have started.
+    isArriving.value = false;
     try {
       const spec = source === "json" ? parseSpec(draft.value) : given;
       const { id } = await start(client, { spec, set: source === "example" ? choice.edits : {}, name, paused });
@@ -65,7 +67,7 @@ export function NewSession({ onClose }: { onClose(): void }) {
   return (
     <Dialog title="New session" onClose={onClose} wide>
       <form class="new-session" onSubmit={submit} onInput={() => setError(null)}>
-        <Segmented label="Start from" value={source} options={SOURCES} onChange={setSource} />
+        <Segmented label="Start from" value={source} options={SOURCES} onChange={(chosen) => setSource(chosen)} />
         <div class="new-session-source">
           {source === "json" ? (
             <SpecEditor
@@ -91,8 +93,8 @@ export function NewSession({ onClose }: { onClose(): void }) {
             />
           ) : (
             <Empty title="No examples here" icon="code">
-              The server's working directory and its <code>examples</code> folder hold no spec. The JSON tab has one that
-              is ready to run.
+              The server's working directory and its <code>examples</code> folder hold no spec. The JSON tab has one
+              that is ready to run.
             </Empty>
           )}
         </div>
@@ -141,8 +143,8 @@ function PathField({ path, onInput }: { path: string; onInput(path: string): voi
         />
       </label>
       <p class="dim">
-        A relative path starts at the server's working directory. The spec and its data must lie under that, the system's
-        data sets or an <code>--allow-dir</code>.
+        A relative path starts at the server's working directory. The spec and its data must lie under that, the
+        system's data sets or an <code>--allow-dir</code>.
       </p>
     </div>
   );

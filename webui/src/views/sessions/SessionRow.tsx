@@ -1,7 +1,6 @@
 // biome-ignore-all lint/a11y/useSemanticElements: a list that draws only some rows cannot be a <table>
 // biome-ignore-all lint/a11y/useFocusableInteractive: the row's link and button take the focus
 import type { Outline, Session } from "../../api/types";
-import { Icon } from "../../components/Icon";
 import { StateBadge } from "../../components/StateBadge";
 import { formatCount, formatCountdown, formatFloat } from "../../lib/format";
 import { hasEnded, isHeld } from "../../lib/session";
@@ -67,11 +66,10 @@ export function SessionRow({ session, index, outline, now, onStop, onDelete }: P
           type="button"
           class="button quiet"
           aria-label={`${verb} ${name}`}
-          title={`${verb}…`}
           disabled={!live}
           onClick={hasEnded(session) ? onDelete : onStop}
         >
-          <Icon name={hasEnded(session) ? "trash" : "stop"} />
+          {verb}…
         </button>
       </span>
     </div>
@@ -80,5 +78,7 @@ export function SessionRow({ session, index, outline, now, onStop, onDelete }: P
 
 function TimeLeft({ deadline }: { deadline: number }) {
   const left = deadline - useNow(1);
-  return <span class={`jobs-countdown ${left < URGENT_SECONDS ? "jobs-alarm" : ""}`}>{formatCountdown(left)} left</span>;
+  return (
+    <span class={`jobs-countdown ${left < URGENT_SECONDS ? "jobs-alarm" : ""}`}>{formatCountdown(left)} left</span>
+  );
 }

@@ -67,7 +67,13 @@ function Overview({ sessions, onNew, onAttach }: { sessions: Session[]; onNew():
   const ended = shown.filter(hasEnded);
 
   useActions([
-    { id: "sessions.search", title: "Search sessions", group: "Sessions", keys: ["/"], run: () => search.current?.select() },
+    {
+      id: "sessions.search",
+      title: "Search sessions",
+      group: "Sessions",
+      keys: ["/"],
+      run: () => search.current?.select(),
+    },
   ]);
 
   function attempt(action: Promise<void>): void {
@@ -101,18 +107,23 @@ function Overview({ sessions, onNew, onAttach }: { sessions: Session[]; onNew():
           value={group}
           options={GROUP_TITLES.map(([value, title]) => ({
             value,
-            label: `${title} ${formatCount(found.filter(GROUPS[value]).length)}`,
+            label: `${title} (${formatCount(found.filter(GROUPS[value]).length)})`,
           }))}
           onChange={(value) => amend({ show: value === "all" ? null : value })}
         />
         <span class="spacer" />
         {ended.length > 1 && (
-          <button type="button" class="button quiet" disabled={!live} onClick={() => attempt(deleteSessions(client, ended))}>
+          <button
+            type="button"
+            class="button quiet"
+            disabled={!live}
+            onClick={() => attempt(deleteSessions(client, ended))}
+          >
             <Icon name="trash" />
             Delete {formatCount(ended.length)} ended…
           </button>
         )}
-        <button type="button" class="button" onClick={onAttach}>
+        <button type="button" class="button overview-attach" onClick={onAttach}>
           <Icon name="terminal" />
           Attach a job
         </button>

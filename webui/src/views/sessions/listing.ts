@@ -1,6 +1,6 @@
 // Which sessions the table shows, in what order, and what it says of each.
-import type { Session } from "../../api/types";
-import { hasEnded, isHeld } from "../../lib/session";
+import type { Session, Stop } from "../../api/types";
+import { hasEnded, isHeld, wasEndedByIncident } from "../../lib/session";
 
 export const GROUPS = {
   all: () => true,
@@ -69,15 +69,28 @@ function labelsOf({ labels }: Session): string[] {
   return Object.entries(labels).map(([key, value]) => `${key}=${value}`);
 }
 
+const PAUSES: Record<Stop["reason"], string> = {
+  start: "before its first run",
+  pause: "paused on request",
+  run: "after a run",
+  filter: "a filter matched",
+  incident: "at an incident",
+  breakpoint: "at a breakpoint",
+  stepper: "in the stepper",
+  rule: "a rule fired",
+};
+
 /** Why it needs attention, or else what tells it from others. */
 export function noteOf(session: Session): { text: string; tone: "danger" | "warning" | "plain" } {
   const { state, stop, incident, message, mode, framework } = session;
-  if (isHeld(session) && incident) return { text: incident.summary, tone: "danger" };
+  if (incident && (isHeld(session) || wasEndedByIncident(session))) {
+    return { text: incident.explanation?.cause || incident.summary, tone: "danger" };
+  }
   if (stop?.finding) return { text: stop.finding, tone: "warning" };
   if (message) return { text: message, tone: state === "finished" ? "plain" : "danger" };
   const warning = session.warnings?.at(-1);
   if (warning && !hasEnded(session)) return { text: warning.summary, tone: "warning" };
-  const facts = [framework, mode === "train" ? "" : mode, ...labelsOf(session)];
+  const facts = [stop && PAUSES[stop.reason], framework, mode === "train" ? "" : mode, ...labelsOf(session)];
   return { text: facts.filter(Boolean).join(" · "), tone: "plain" };
 }
 
