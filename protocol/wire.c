@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "protocol/layer_norms.h"
+
 /* Two bytes can stand for a whole empty message, so unpacking has a budget. Real messages use under half. */
 enum { BUDGET_PER_BYTE = 32, BUDGET_BASE = 1 << 20, MAX_BUDGET = 512 << 20 };
 
@@ -114,7 +116,22 @@ tstop_status tstop_wire_check(const ProtobufCMessage *message, tstop_error *err)
     return TSTOP_OK;
 }
 
+static tstop_status check_layers(const Tstop__LayerNorms *layers, tstop_error *err) {
+    if (layers->n_names > TSTOP_MAX_LAYERS)
+        return tstop_fail(err, TSTOP_LIMIT, "the metrics have %zu layers, and the limit is %d",
+                          layers->n_names, TSTOP_MAX_LAYERS);
+    size_t rows = layers->n_last_steps;
+    bool is_even = layers->n_first_steps == rows && layers->n_norms == rows * layers->n_names;
+    for (size_t i = 0; i < rows; i++) is_even = is_even && layers->first_steps[i] <= layers->last_steps[i];
+    if (is_even) return TSTOP_OK;
+    return tstop_fail(
+        err, TSTOP_CORRUPT,
+        "metrics: each row of layers must have a first step, a last one that is no earlier, and %zu norms",
+        layers->n_names);
+}
+
 static tstop_status check_metrics(const Tstop__Metrics *metrics, tstop_error *err) {
+    if (metrics->layers) TSTOP_TRY(check_layers(metrics->layers, err));
     bool is_even = metrics->n_times == metrics->n_steps;
     for (size_t i = 0; i < metrics->n_series; i++)
         is_even = is_even && metrics->series[i]->n_values == metrics->n_steps;

@@ -16,7 +16,8 @@ typedef enum {
     TSTOP_CHANGE_EVENT,
     TSTOP_CHANGE_REQUEST,
     TSTOP_CHANGE_DELETION,
-    TSTOP_CHANGE_RECEIPT, /* writes nothing, so it also counts the kinds that do */
+    TSTOP_CHANGE_RECEIPT, /* writes nothing, and counts the kinds that are one statement */
+    TSTOP_CHANGE_LAYERS,
 } tstop_change_kind;
 
 struct tstop_store {
@@ -42,6 +43,9 @@ struct tstop_store {
 /* Turns SQLite's latest error into ours. */
 tstop_status tstop_store_fail(const tstop_store *store, const char *verb, tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_store_execute(tstop_store *store, const char *sql, tstop_error *err);
+
+/* Returns NULL unless it is whole. The caller frees it. */
+Tstop__Metrics *tstop_store_unpack_metrics(const void *message, size_t size);
 
 TSTOP_MUST_USE tstop_status tstop_store_start_writer(tstop_store *store, tstop_error *err);
 void tstop_store_stop_writer(tstop_store *store);

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "server/store/internal.h"
+#include "server/store/pyramid.h"
 
 /* A long history is read in pages, and the writer may commit between them. */
 enum { METRICS_PAGE = 128 };
@@ -84,6 +84,25 @@ tstop_status tstop_store_request(tstop_store *store, const char *session, const 
     return read_json_rows(store, sql, (parameters){.session = session, .id = id}, out, err);
 }
 
+tstop_status tstop_store_incidents(tstop_store *store, const char *session, int limit, json_t **out,
+                                   tstop_error *err) {
+    static const char sql[] =
+        "SELECT json_object('step', json_extract(incident, '$.step'),"
+        " 'summary', coalesce(json_extract(incident, '$.summary'), ''))"
+        " FROM (SELECT * FROM incidents WHERE session = ?3 ORDER BY position DESC LIMIT ?2)"
+        " ORDER BY position";
+    return read_json_rows(store, sql, (parameters){.limit = limit, .session = session}, out, err);
+}
+
+Tstop__Metrics *tstop_store_unpack_metrics(const void *message, size_t size) {
+    Tstop__Metrics *batch = tstop__metrics__unpack(NULL, size, message);
+    bool is_whole = batch && batch->n_times == batch->n_steps;
+    for (size_t i = 0; is_whole && i < batch->n_series; i++)
+        is_whole = batch->series[i]->n_values == batch->n_steps;
+    if (batch && !is_whole) tstop__metrics__free_unpacked(batch, NULL);
+    return is_whole ? batch : NULL;
+}
+
 /* A walk over the batches that one rank had when it began. */
 typedef struct {
     const char *session;
@@ -122,17 +141,10 @@ static tstop_status read_batch(tstop_store *store, sqlite3_stmt *query, metrics_
     if (sqlite3_step(query) != SQLITE_ROW) return tstop_store_fail(store, "read", err);
     walk->position = sqlite3_column_int64(query, 0);
     const uint8_t *bytes = sqlite3_column_blob(query, 1);
-    Tstop__Metrics *batch = tstop__metrics__unpack(NULL, (size_t)sqlite3_column_bytes(query, 1), bytes);
-    bool is_whole = batch && batch->n_times == batch->n_steps;
-    for (size_t i = 0; is_whole && i < batch->n_series; i++)
-        is_whole = batch->series[i]->n_values == batch->n_steps;
-    if (is_whole) {
-        walk->page[walk->count++] = batch;
-        return TSTOP_OK;
-    }
-    if (batch) tstop__metrics__free_unpacked(batch, NULL);
-    return tstop_fail(err, TSTOP_CORRUPT, "%s holds damaged metrics for session %s", store->path,
-                      walk->session);
+    Tstop__Metrics *batch = tstop_store_unpack_metrics(bytes, (size_t)sqlite3_column_bytes(query, 1));
+    if (!batch) return tstop_pyramid_fail_damaged(store, walk->session, err);
+    walk->page[walk->count++] = batch;
+    return TSTOP_OK;
 }
 
 static tstop_status read_page(tstop_store *store, metrics_walk *walk, tstop_error *err) {

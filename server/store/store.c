@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/checked.h"
-#include "server/store/internal.h"
+#include "server/store/pyramid.h"
 
 /* Metrics are kept as the messages that brought them: one row serves hundreds of steps, and NaN, which SQLite
  * would turn into NULL, keeps its bits. AUTOINCREMENT keeps a cursor from ever being given out twice. */
@@ -35,7 +35,7 @@ static const char schema[] =
     "CREATE TRIGGER forget_old_requests AFTER INSERT ON requests BEGIN"
     "  DELETE FROM requests WHERE session = NEW.session AND position <= (SELECT position FROM requests"
     "    WHERE session = NEW.session ORDER BY position DESC LIMIT 1 OFFSET %d); END;"
-    "PRAGMA user_version = %d;"
+    "PRAGMA user_version = 1;"
     "COMMIT;";
 
 tstop_status tstop_store_fail(const tstop_store *store, const char *verb, tstop_error *err) {
@@ -109,8 +109,7 @@ static tstop_status check_version(tstop_store *store, int64_t *version, tstop_er
 }
 
 static tstop_status create_tables(tstop_store *store, tstop_error *err) {
-    char *sql =
-        sqlite3_mprintf(schema, TSTOP_STORE_KEPT_EVENTS, TSTOP_STORE_KEPT_REQUESTS, TSTOP_STORE_VERSION);
+    char *sql = sqlite3_mprintf(schema, TSTOP_STORE_KEPT_EVENTS, TSTOP_STORE_KEPT_REQUESTS);
     tstop_status status = sql ? tstop_store_execute(store, sql, err) : tstop_fail_no_memory(err);
     sqlite3_free(sql);
     return status;
@@ -155,6 +154,7 @@ static tstop_status open_database(tstop_store *store, const char *folder, tstop_
     TSTOP_TRY(check_version(store, &version, err));
     TSTOP_TRY(choose_journal(store, err));
     if (version == 0) TSTOP_TRY(create_tables(store, err));
+    if (version <= 1) TSTOP_TRY(tstop_pyramid_create(store, err));
     TSTOP_TRY(cascade_deletions(store, err));
     return query_integer(store, "SELECT max(cursor) FROM events", &store->cursor, err);
 }

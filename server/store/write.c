@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "server/store/internal.h"
+#include "server/store/pyramid.h"
 
 enum { BEHIND_BYTES = 64 << 20 };
 static const double gather_seconds = 0.2; /* how long changes that nobody waits for may wait for company */
@@ -106,15 +106,25 @@ void tstop_changes_add_journal_entry(tstop_changes *changes, const char *session
     add_json(changes, session, (tstop_change){.kind = TSTOP_CHANGE_JOURNAL}, entry);
 }
 
-void tstop_changes_add_metrics(tstop_changes *changes, const char *session, uint32_t rank,
-                               const Tstop__Metrics *metrics) {
-    tstop_change fields = {.kind = TSTOP_CHANGE_METRICS, .rank = rank, .number = (int64_t)metrics->n_steps};
-    fields.payload = malloc(tstop__metrics__get_packed_size(metrics) + 1);
+static void add_message(tstop_changes *changes, const char *session, tstop_change fields,
+                        const ProtobufCMessage *message) {
+    fields.payload = malloc(protobuf_c_message_get_packed_size(message) + 1);
     if (fields.payload)
-        fields.payload_size = tstop__metrics__pack(metrics, fields.payload);
+        fields.payload_size = protobuf_c_message_pack(message, fields.payload);
     else
         changes->failed = true;
     add_change(changes, session, fields);
+}
+
+void tstop_changes_add_metrics(tstop_changes *changes, const char *session, uint32_t rank,
+                               const Tstop__Metrics *metrics) {
+    /* The layers are kept apart, so that their names are not stored with each message. */
+    Tstop__Metrics columns = *metrics;
+    columns.layers = NULL;
+    tstop_change fields = {.kind = TSTOP_CHANGE_METRICS, .rank = rank, .number = (int64_t)metrics->n_steps};
+    add_message(changes, session, fields, &columns.base);
+    if (rank == 0 && metrics->layers && metrics->layers->n_norms > 0)
+        add_message(changes, session, (tstop_change){.kind = TSTOP_CHANGE_LAYERS}, &metrics->layers->base);
 }
 
 void tstop_changes_add_event(tstop_changes *changes, const char *session, const char *type, json_t *data) {
@@ -188,6 +198,8 @@ int64_t tstop_store_cursor(tstop_store *store) {
 }
 
 static tstop_status write_change(tstop_store *store, const tstop_change *change, tstop_error *err) {
+    if (change->kind == TSTOP_CHANGE_LAYERS)
+        return tstop_layers_add(store, change->session, change->payload, change->payload_size, err);
     sqlite3_stmt *statement = store->writes[change->kind];
     int result = sqlite3_bind_text(statement, 1, change->session, -1, SQLITE_STATIC);
     if (change->kind != TSTOP_CHANGE_DELETION)
@@ -200,7 +212,9 @@ static tstop_status write_change(tstop_store *store, const tstop_change *change,
     bool written = result == SQLITE_OK && sqlite3_step(statement) == SQLITE_DONE;
     tstop_status status = written ? TSTOP_OK : tstop_store_fail(store, "write", err);
     sqlite3_reset(statement);
-    return status;
+    if (status != TSTOP_OK || change->kind != TSTOP_CHANGE_METRICS || change->rank != 0) return status;
+    return tstop_summaries_add(store, change->session, sqlite3_last_insert_rowid(store->database),
+                               change->payload, change->payload_size, err);
 }
 
 /* Sets `cursor` to that of the last event among the changes, if there is one. */

@@ -233,6 +233,7 @@ static void on_tick(void *state) {
 void tstop_conversation_free(tstop_link *link) {
     tstop_outbox_release(&link->outbox);
     tstop_arena_release(&link->metrics.arena);
+    tstop_arena_release(&link->metrics.layers.arena);
     tstop_arena_release(&link->arena);
     tstop_monitor_destroy(&link->monitor);
     free(link);

@@ -66,7 +66,7 @@ void tstop_link_close(tstop_link *link, Tstop__Goodbye *goodbye) {
     if (!link) return;
     double began = tstop_clock_now() - link->waited;
     tstop_lock(&link->monitor);
-    tstop_metrics_flush(&link->metrics, &link->outbox, true);
+    tstop_metrics_settle(&link->metrics, &link->outbox, true);
     tstop_conversation_send_instruments(link);
     link->rack = NULL;
     link->is_closing = true;
@@ -127,6 +127,17 @@ bool tstop_link_set_series(tstop_link *link, const char *const *names, size_t co
     return fits;
 }
 
+void tstop_link_set_layers(tstop_link *link, const char *const *names, size_t count) {
+    if (!link) return;
+    tstop_lock(&link->monitor);
+    tstop_layer_ring_name(&link->metrics.layers, names, count);
+    tstop_unlock(&link->monitor);
+}
+
+void tstop_link_record_layers(tstop_link *link, int64_t step, const float *norms, bool is_notable) {
+    if (link) tstop_layer_ring_record(&link->metrics.layers, step, norms, is_notable);
+}
+
 void tstop_link_report_instruments(tstop_link *link) {
     if (!link) return;
     tstop_lock(&link->monitor);
@@ -148,7 +159,7 @@ void tstop_link_hold(tstop_link *link, tstop_stop_messages messages, double dead
     link->held = messages;
     link->deadline = deadline;
     link->hello.stop_id = messages.stop->id;
-    tstop_metrics_flush(&link->metrics, &link->outbox, false);
+    tstop_metrics_settle(&link->metrics, &link->outbox, false);
     tstop_conversation_send_stop(link);
     unlock_and_wake(link);
 }

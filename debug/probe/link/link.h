@@ -45,6 +45,9 @@ void tstop_link_stage(tstop_link *link, size_t series, double value);
 /* Names the further series of the metrics. If a name is NULL or memory runs out, it returns false and there
  * are none. */
 bool tstop_link_set_series(tstop_link *link, const char *const *names, size_t count);
+/* Names the layers whose gradient norms go with the metrics, and records a step's, as layers.h tells. */
+void tstop_link_set_layers(tstop_link *link, const char *const *names, size_t count);
+void tstop_link_record_layers(tstop_link *link, int64_t step, const float *norms, bool is_notable);
 /* Tells the server that the job changed its instruments by itself. */
 void tstop_link_report_instruments(tstop_link *link);
 /* Sends a message that is no answer, such as a skipped step or an entry of the journal. */

@@ -57,14 +57,22 @@ static void post(tstop_metrics *metrics, size_t slot, size_t count, tstop_outbox
     columns.n_series = 1 + metrics->further_count;
     columns.series = pointers;
     columns.dropped = metrics->dropped;
+    Tstop__LayerNorms layers;
+    tstop_layer_ring_peek(&metrics->layers, &layers);
+    if (layers.n_last_steps) columns.layers = &layers;
     Tstop__ProbeMessage message = TSTOP_PROBE_MESSAGE(METRICS, metrics, &columns);
     tstop_error err;
     if (tstop_outbox_add(outbox, &message, &err) != TSTOP_OK) metrics->dropped += count;
+    metrics->layers.taken += layers.n_last_steps;
+}
+
+static bool has_layers(const tstop_metrics *metrics) {
+    return metrics->layers.taken != metrics->layers.recorded;
 }
 
 void tstop_metrics_flush(tstop_metrics *metrics, tstop_outbox *outbox, bool must_empty) {
     size_t taken = metrics->taken, recorded = metrics->recorded;
-    if (taken == recorded) return;
+    if (taken == recorded && !has_layers(metrics)) return;
     metrics->dropped += tstop_outbox_trim(outbox, MAX_KEPT_BYTES);
     if (outbox->kept_bytes > MAX_KEPT_BYTES && !must_empty) return;
     while (taken != recorded) {
@@ -73,5 +81,15 @@ void tstop_metrics_flush(tstop_metrics *metrics, tstop_outbox *outbox, bool must
         post(metrics, slot, count, outbox);
         taken += count;
     }
+    /* Once at most, since the job may be adding rows all the while. Their ring wraps round at its own place.
+     */
+    if (has_layers(metrics)) post(metrics, 0, 0, outbox);
     metrics->taken = taken;
+}
+
+void tstop_metrics_settle(tstop_metrics *metrics, tstop_outbox *outbox, bool must_empty) {
+    if (metrics->layers.recorded - metrics->layers.taken == TSTOP_LAYER_ROWS - 1)
+        tstop_metrics_flush(metrics, outbox, must_empty);
+    tstop_layer_ring_end_row(&metrics->layers);
+    tstop_metrics_flush(metrics, outbox, must_empty);
 }

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/arena.h"
+#include "debug/probe/link/layers.h"
 #include "debug/probe/link/outbox.h"
 
 enum { TSTOP_METRICS_CAPACITY = 1 << 15, TSTOP_MAX_FURTHER_SERIES = 63 };
@@ -24,6 +25,7 @@ typedef struct {
     tstop_metrics_series *further; /* beside the loss, in `arena`, which the ring's owner releases */
     size_t further_count;
     tstop_arena arena;
+    tstop_layer_ring layers;
 } tstop_metrics;
 
 /* For the job's thread, while the ring is empty and nobody takes from it. As tstop_link_set_series. */
@@ -33,5 +35,7 @@ void tstop_metrics_record(tstop_metrics *metrics, int64_t step, double loss);
 /* Moves the steps to the outbox, at the cost of older ones that were never sent. If the outbox is full even
  * then they stay, unless `must_empty`. */
 void tstop_metrics_flush(tstop_metrics *metrics, tstop_outbox *outbox, bool must_empty);
+/* The same for the job's thread, when it stops making steps: the open row of layers goes too. */
+void tstop_metrics_settle(tstop_metrics *metrics, tstop_outbox *outbox, bool must_empty);
 
 #endif

@@ -44,7 +44,8 @@ static bool list_variables(tstop_record *record, const tstop_run *run) {
     for (size_t cursor = 0; tstop_run_next_trained(run, &cursor, &trained);) vitals->variable_count++;
     vitals->variable_names = tstop_arena_new(&record->arena, const char *, vitals->variable_count);
     record->variables = tstop_arena_new(&record->arena, tstop_variable_record, vitals->variable_count);
-    if (!vitals->variable_names || !record->variables) return false;
+    record->gradient_norms = tstop_arena_new(&record->arena, float, vitals->variable_count);
+    if (!vitals->variable_names || !record->variables || !record->gradient_norms) return false;
     for (size_t cursor = 0, i = 0; tstop_run_next_trained(run, &cursor, &trained); i++) {
         vitals->variable_names[i] = tstop_arena_strdup(&record->arena, trained.variable->name);
         record->variables[i] = (tstop_variable_record){
@@ -171,6 +172,7 @@ tstop_pulse tstop_record_take(tstop_record *record, const tstop_run *run, bool i
         variable->gradient_squares =
             (variable->is_embedding ? tstop_measure_sparse_squares : tstop_measure_squares)(trained.gradient);
         squares += variable->gradient_squares;
+        record->gradient_norms[i] = (float)sqrt(variable->gradient_squares);
         if (i == 0) pulse.learning_rate = tstop_tensor_get(trained.learning_rate, 0);
     }
     pulse.gradient_norm = sqrt(squares);

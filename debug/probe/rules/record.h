@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     tstop_vitals vitals;
     tstop_variable_record *variables; /* as vitals.variable_names */
+    float *gradient_norms;            /* the same, at the latest step */
     const tstop_node *train_op;       /* NULL until a training run of the running graph has been seen */
     bool is_checking;                 /* the run in progress has a checkup */
     tstop_pulse at_checkup;           /* the latest */

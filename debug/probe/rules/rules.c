@@ -66,6 +66,9 @@ void tstop_rules_prepare(tstop_rules *rules, tstop_run *run) {
     rules->step = step;
     if (step <= last) tstop_record_forget(&rules->record, step);
     if (step < last || is_new) start_afresh(rules);
+    if (is_new && rules->is_recorded)
+        tstop_link_set_layers(rules->link, rules->record.vitals.variable_names,
+                              rules->record.vitals.variable_count);
 
     const tstop_rule *all = rules->list.items;
     bool wants_units = !all[TSTOP_RULE_DEAD_UNITS].is_off || !all[TSTOP_RULE_SATURATED_UNITS].is_off;
@@ -133,6 +136,8 @@ void tstop_rules_check(tstop_rules *rules, const tstop_run *run, bool is_finite)
     tstop_link_stage(rules->link, TSTOP_SERIES_GRADIENT_NORM, pulse.gradient_norm);
     tstop_link_stage(rules->link, TSTOP_SERIES_LEARNING_RATE, pulse.learning_rate);
     tstop_link_stage(rules->link, TSTOP_SERIES_UPDATE_RATIO, rules->update_ratio);
+    tstop_link_record_layers(rules->link, pulse.step, rules->record.gradient_norms,
+                             rules->record.is_checking);
     if (!is_finite) return;
     if (isfinite(pulse.gradient_norm)) tstop_judge_trends(rules);
     if (rules->is_sampled) tstop_judge_units(rules);
