@@ -1,16 +1,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { theme } from "../../state/theme";
-import { type Frame, type Size, visibleCells } from "./camera";
-import {
-  paintBars,
-  paintColours,
-  paintGrid,
-  paintMarks,
-  paintNumbers,
-  paintOutline,
-  type Scene,
-  showsNumbers,
-} from "./paint";
+import { type Frame, type Size, showsNumbers, visibleCells } from "./camera";
+import { paintBars, paintColours, paintGrid, paintMarks, paintNumbers, paintOutline, type Scene } from "./paint";
 import { paletteOf } from "./palette";
 import { type Cell, cellOf, formatSlice } from "./plane";
 import { marginsOf, paintRulers } from "./rulers";

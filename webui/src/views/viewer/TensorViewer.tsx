@@ -18,6 +18,7 @@ import { imageLayouts } from "./image-layout";
 import { Jumps } from "./Jumps";
 import { isFloat } from "./numbers";
 import { parseIndex, planeOf } from "./plane";
+import { Readout } from "./Readout";
 import { SCALE_KINDS, scaleOf } from "./scale";
 import type { Subject } from "./source";
 import { Statistics, Title } from "./Title";
@@ -76,6 +77,7 @@ function Viewer({ session, described }: { session: Session; described: Described
   const dtype = against === undefined || isFloat(tensor.dtype) ? tensor.dtype : "int64";
   const viewing: Viewing | undefined = summary && scale && { subject, dtype, summary, plane, marked, scale };
 
+  const hasAxes = tensor.shape.length > 0;
   const modes = [
     { value: "heatmap", label: "Heatmap", disabled: false },
     { value: "image", label: "Images", disabled: imageLayouts(tensor.shape).length === 0 },
@@ -89,7 +91,7 @@ function Viewer({ session, described }: { session: Session; described: Described
       id: `viewer.${value}`,
       title: `Show the tensor's ${label.toLowerCase()}`,
       group: "Viewer",
-      enabled: !disabled,
+      enabled: hasAxes && !disabled,
       run: () => show(value),
     })),
   );
@@ -103,10 +105,10 @@ function Viewer({ session, described }: { session: Session; described: Described
         )}
       </div>
       <div class="view-bar">
-        <Segmented label="Show as" value={mode} options={modes} onChange={show} />
+        {hasAxes && <Segmented label="Show as" value={mode} options={modes} onChange={show} />}
         <Comparison subject={subject} />
         <span class="spacer" />
-        {viewing && <Jumps {...viewing} staysInMode={mode === "image"} />}
+        {hasAxes && viewing && <Jumps {...viewing} staysInMode={mode === "image"} />}
         <Downloads subject={subject} plane={plane} />
       </div>
       {tensor.summary.count === 0 ? (
@@ -117,6 +119,10 @@ function Viewer({ session, described }: { session: Session; described: Described
         <Failure title={`It cannot be compared with stop ${against}`} error={spread.error} retry={spread.retry} />
       ) : viewing === undefined ? (
         <Loading what="the difference" />
+      ) : !hasAxes ? (
+        <div class="viewer-scalar">
+          <Readout {...viewing} />
+        </div>
       ) : mode === "image" ? (
         <ImageMode {...viewing} />
       ) : mode === "histogram" ? (

@@ -58,12 +58,13 @@ export function Statistics({ summary, against, sampled }: StatisticsProps) {
         </li>
       ))}
       {hasFinite &&
+        summary.count > 1 &&
         Object.entries(figures).map(([name, figure]) => (
           <li key={name}>
             <span class="dim">{name}</span> {figure}
           </li>
         ))}
-      {!hasFinite && <li class="dim">no finite values</li>}
+      {!hasFinite && summary.count > 1 && <li class="dim">no finite values</li>}
       {sampled && <li class="dim">in a sample</li>}
     </ul>
   );

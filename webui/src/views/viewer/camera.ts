@@ -42,15 +42,25 @@ const WIDENING = 4;
 const widthAt = (zoom: number) => zoom + Math.max(0, zoom - SQUARE_ZOOM) * (WIDENING - 1);
 const zoomAt = (width: number) => Math.min(width, SQUARE_ZOOM + (width - SQUARE_ZOOM) / WIDENING);
 
-/** Neither axis shrinks past filling the screen, so a plane of 10,000 by 10 zooms along its rows alone. */
+export function showsNumbers({ cellWidth, cellHeight }: Pick<Frame, "cellWidth" | "cellHeight">): boolean {
+  return cellWidth >= 52 && cellHeight >= 13;
+}
+
+/** The plane is stretched to fill the screen. A square one stays square, unless stretching shows its numbers. */
+function fittedCell({ rows, columns }: Extent, { width, height }: Size): [number, number] {
+  const cellWidth = Math.min(width / columns, widthAt(MAX_FITTED_ZOOM));
+  const cellHeight = Math.min(height / rows, MAX_FITTED_ZOOM);
+  const side = Math.min(cellWidth, cellHeight);
+  return rows === columns && !showsNumbers({ cellWidth, cellHeight }) ? [side, side] : [cellWidth, cellHeight];
+}
+
+/** Neither axis shrinks past its fit, so a plane of 10,000 by 10 zooms along its rows alone. */
 export function frameOf(camera: Camera, { rows, columns }: Extent, { width, height }: Size): Frame {
-  const fittedWidth = Math.min(width / columns, widthAt(MAX_FITTED_ZOOM));
-  const fittedHeight = Math.min(height / rows, MAX_FITTED_ZOOM);
+  const [fittedWidth, fittedHeight] = fittedCell({ rows, columns }, { width, height });
   const zoom = clamp(camera.zoom, Math.min(fittedHeight, zoomAt(fittedWidth)), MAX_ZOOM);
-  const grownWidth = widthAt(zoom);
-  // A few columns all stay in sight for as long as their numbers can be read.
-  const keepsFit = fittedWidth >= widthAt(READING_ZOOM) * 0.7 && zoom <= MAX_FITTED_ZOOM;
-  const cellWidth = keepsFit ? fittedWidth : Math.max(fittedWidth, grownWidth);
+  // A few columns all stay in sight, if that leaves room for their numbers.
+  const keepsFit = zoom <= MAX_FITTED_ZOOM && showsNumbers({ cellWidth: fittedWidth, cellHeight: READING_ZOOM });
+  const cellWidth = keepsFit ? fittedWidth : Math.max(fittedWidth, widthAt(zoom));
   const cellHeight = Math.max(fittedHeight, zoom);
   const start = (middle: number, seen: number, length: number) =>
     clamp(middle - seen / 2, 0, Math.max(0, length - seen));

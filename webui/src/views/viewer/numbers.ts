@@ -13,7 +13,7 @@ export function formatExact(value: number | bigint, dtype: string): string {
   if (Object.is(value, -0)) return "-0";
   for (let digits = 1; digits <= 9 && dtype !== "float64"; digits++) {
     const rounded = Number(value.toPrecision(digits));
-    if (Math.fround(rounded) === value) return String(rounded);
+    if (Math.fround(rounded) === Math.fround(value) && Number.isFinite(Math.fround(value))) return String(rounded);
   }
   return String(value);
 }
@@ -37,10 +37,13 @@ export function roundStep(least: number): number {
   return decade * ([1, 2, 5].find((factor) => factor * decade >= least) ?? 10);
 }
 
+const ROUNDING = 1e-9;
+
 /** The multiples of `step` from `low` to `high`. */
 export function roundTicks(low: number, high: number, step: number): number[] {
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.max(0, Math.floor(high / step) - first + 1) }, (_, i) => (first + i) * step);
+  const first = Math.ceil(low / step - ROUNDING);
+  const count = Math.floor(high / step + ROUNDING) - first + 1;
+  return Array.from({ length: Number.isFinite(count) ? count : 0 }, (_, i) => (first + i) * step);
 }
 
 /** With just the digits that tell it from a value `step` away. */

@@ -17,16 +17,12 @@ export interface Scene {
 }
 
 const FONT_PIXELS = 11;
-const CELL_PADDING = 8;
+const CELL_PADDING = 12;
 const MIN_GRID_PIXELS = 8;
-/** Past this shade, and on a fault, the page's own text colour is too faint. */
-const DEEP_SHADE = 0.62;
+/** The colours fade by this much under numbers, so that one ink can be read on all of them. */
+const VEIL = 0.55;
 
 export const fontOf = (palette: Palette) => `${FONT_PIXELS}px ${palette.mono}`;
-
-export function showsNumbers({ cellWidth, cellHeight }: Frame): boolean {
-  return cellWidth >= 48 && cellHeight >= 13;
-}
 
 /** The elements of a tile that are on the screen. */
 function visiblePart(frame: Frame, { start, end }: PlaneTile): [Cell, Cell] {
@@ -115,8 +111,14 @@ export function paintGrid({ context, frame, palette }: Scene): void {
   context.globalAlpha = 1;
 }
 
-export function paintNumbers({ context, frame, scale, palette, dtype }: Scene, tile: PlaneTile): void {
+export function paintNumbers({ context, frame, palette, dtype }: Scene, tile: PlaneTile): void {
   const [from, to] = visiblePart(frame, tile);
+  const near = pointOf(frame, from);
+  const far = pointOf(frame, to);
+  context.fillStyle = palette.surface;
+  context.globalAlpha = VEIL;
+  context.fillRect(snap(near.x), snap(near.y), snap(far.x) - snap(near.x), snap(far.y) - snap(near.y));
+  context.globalAlpha = 1;
   context.font = fontOf(palette);
   context.textAlign = "right";
   const room = Math.floor((frame.cellWidth - CELL_PADDING) / context.measureText("0").width);
@@ -126,10 +128,18 @@ export function paintNumbers({ context, frame, scale, palette, dtype }: Scene, t
       const value = valueAt(tile.cells, offset);
       const flag = tile.cells.flags[offset] ?? 0;
       const { x, y } = pointOf(frame, { row: row + 0.5, column: column + 1 });
-      const deep = flag !== 0 || Math.abs(shadeOf(scale, Number(value))) > DEEP_SHADE;
-      context.fillStyle = deep ? palette.surface : value === 0 ? palette.dim : palette.text;
+      if (flag !== 0) {
+        context.strokeStyle = cssColour(palette.fault(flag));
+        context.strokeRect(
+          snap(x - frame.cellWidth) + 1.5,
+          snap(y - frame.cellHeight / 2) + 1.5,
+          frame.cellWidth - 2,
+          frame.cellHeight - 2,
+        );
+        drawGlyph(context, palette, flag, x - frame.cellWidth + GLYPH_SIZE * 0.7, y);
+      }
+      context.fillStyle = value === 0 ? palette.dim : palette.text;
       context.fillText(formatWithin(value, dtype, room), x - CELL_PADDING / 2, y + 1, frame.cellWidth - CELL_PADDING);
-      if (flag !== 0) drawGlyph(context, palette, flag, x - frame.cellWidth + GLYPH_SIZE * 0.7, y);
     }
   }
 }
@@ -138,9 +148,17 @@ export function paintMarks({ context, frame, palette }: Scene, tile: PlaneTile):
   const cellsToAGlyph = (pixels: number) => 2 ** Math.max(0, Math.ceil(Math.log2((GLYPH_SIZE - 2) / pixels)));
   const row = cellsToAGlyph(frame.cellHeight * tile.block.row);
   const column = cellsToAGlyph(frame.cellWidth * tile.block.column);
+  // In a wide cell each kind has its own lane, so that none covers another.
+  const lane = Math.min(
+    GLYPH_SIZE,
+    Math.max(0, frame.cellHeight < GLYPH_SIZE ? (frame.cellWidth - GLYPH_SIZE) / 2 : 0),
+  );
   for (const mark of keptMarks(tile, [row, column], () => marksOf(tile, { row, column }))) {
     const { x, y } = pointOf(frame, mark);
-    if (x >= 0 && y >= 0 && x <= frame.width && y <= frame.height) drawGlyph(context, palette, mark.flag, x, y);
+    if (x < -frame.cellWidth / 2 || x > frame.width + frame.cellWidth / 2) continue;
+    if (y < -frame.cellHeight / 2 || y > frame.height + frame.cellHeight / 2) continue;
+    const shift = mark.flag === 1 ? 0 : mark.flag === 2 ? lane : -lane;
+    drawGlyph(context, palette, mark.flag, clamp(x + shift, 0, frame.width), clamp(y, 0, frame.height));
   }
 }
 
@@ -148,7 +166,7 @@ export function paintMarks({ context, frame, palette }: Scene, tile: PlaneTile):
 export function paintBars(scene: Scene, tiles: readonly PlaneTile[]): void {
   const { context, frame, scale, palette } = scene;
   const top = frame.cellHeight + 16;
-  const height = Math.min(frame.height - top - 8, 240);
+  const height = frame.height - top;
   const [up, down] = [scale.high > 0 ? 1 : 0, scale.low < 0 ? 1 : 0];
   if (height < 24 || up + down === 0) return;
   const reach = height / (up + down);
@@ -177,7 +195,6 @@ export function paintBars(scene: Scene, tiles: readonly PlaneTile[]): void {
 /** A box that stays large enough to see, however small the element is. */
 export function paintOutline({ context, frame, palette }: Scene, cell: Cell, thickness: number): void {
   const { x, y } = pointOf(frame, { row: cell.row + 0.5, column: cell.column + 0.5 });
-  if (clamp(x, -frame.cellWidth, frame.width + frame.cellWidth) !== x) return;
   const width = Math.max(frame.cellWidth, 7);
   const height = Math.max(frame.cellHeight, 7);
   for (const [colour, lineWidth] of [

@@ -34,9 +34,16 @@ export function parseIndex(text: string | undefined, shape: Index): Index | null
   return index?.every(inside) ? index : null;
 }
 
-/** The last two axes that are longer than 1, as far as there are such. */
+/** A smaller square is more likely a convolution's kernel, whose channels say more. */
+const MIN_PICTURE_SIDE = 7;
+
+/** The last square, as of a feature map or of attention, or else the last two axes that are longer than 1. */
 function defaultAxes(shape: Index): number[] {
   const axes = [...shape.keys()];
+  const square = axes
+    .filter((axis) => shape[axis] === shape[axis - 1] && (shape[axis] ?? 0) >= MIN_PICTURE_SIDE)
+    .at(-1);
+  if (square !== undefined && shape.length > 3) return [square - 1, square];
   const ranked = [...axes.filter((axis) => shape[axis] === 1), ...axes.filter((axis) => shape[axis] !== 1)];
   return ranked.slice(-2).sort((a, b) => a - b);
 }
