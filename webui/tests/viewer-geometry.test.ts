@@ -71,8 +71,11 @@ test.each(SHAPES.map((shape) => [shape]))("%j fits, zooms about the pointer and 
 
     const pointer = pointOf(frame, target);
     frame = frameOf(moved(frame, pointer, pointer, 2), plane, SCREEN);
-    if (frame.top > 0) expect(positionAt(frame, pointer).row).toBeCloseTo(target.row, 3);
-    if (frame.left > 0) expect(positionAt(frame, pointer).column).toBeCloseTo(target.column, 3);
+    // At an edge the plane stops, and slides under the pointer.
+    const [, end] = visibleCells(frame);
+    if (frame.top > 0 && end.row < plane.rows) expect(positionAt(frame, pointer).row).toBeCloseTo(target.row, 3);
+    if (frame.left > 0 && end.column < plane.columns)
+      expect(positionAt(frame, pointer).column).toBeCloseTo(target.column, 3);
   }
   expect(showsNumbers(frame)).toBe(true);
 });
