@@ -5,6 +5,7 @@ import json
 import math
 import signal
 import sqlite3
+import time
 
 import conftest
 import numpy as np
@@ -75,6 +76,16 @@ def test_the_rate_follows_recent_steps_and_leaves_out_pauses(server):
     assert rate_after(range(5, 105), range(601, 701)) == pytest.approx(1, rel=0.01)
 
 
+def test_a_real_pause_does_not_lower_the_rate(server):
+    session_id = create(server, paused=True)["id"]
+    server.call("session.command", id=session_id, line="run")
+    resumed = time.time()
+    server.call("session.command", id=session_id, line="continue")
+    times = [each for each in server.call("session.metrics", id=session_id)["times"] if each >= resumed]
+    rate = server.call("session.get", id=session_id)["rate"]
+    assert rate == pytest.approx((len(times) - 1) / (times[-1] - times[0]))
+
+
 def rows_of(server, session_id):
     """By table. The server must have stopped."""
     with contextlib.closing(sqlite3.connect(server.data_dir / "trainstop.db")) as database:
@@ -111,6 +122,26 @@ def test_deleting_frees_all_that_the_server_kept_and_nothing_else(server, tmp_pa
     assert {"sessions", "metrics"} <= rows_of(server, before).keys()
     server.start()
     assert [session["id"] for session in server.call("session.list")["sessions"]] == [before, after]
+
+
+def test_a_deleted_session_gives_its_share_of_the_quota_back(start_server):
+    server = start_server("serve", "--port", 0, "--dump-quota", "1M")
+
+    def keep_a_stop():
+        probe = FakeProbe(server).serve()
+        probe.hold({"x": np.random.default_rng(0).integers(0, 256, 400_000, dtype=np.uint8)})
+        wait_until(lambda: values_kept(probe.session_id) == ["complete"], "the copy")
+        probe.vanish()
+        return reach(server, probe.session_id, "lost")["id"]
+
+    def values_kept(session_id):
+        stops = server.call("session.command", id=session_id, line="stops")["data"]["stops"]
+        return [stop["values"] for stop in stops]
+
+    oldest = keep_a_stop()
+    server.call("session.delete", id=keep_a_stop())
+    keep_a_stop()
+    assert values_kept(oldest) == ["complete"]
 
 
 def test_a_lost_job_that_returns_after_its_deletion_gets_a_new_session(server):

@@ -19,10 +19,10 @@ const CONTENT = {
   incident: ".view .incident",
   tensors: '.view [aria-label="Tensors"] .virtual-rows > *',
   viewer: ".view .viewer canvas",
-  graph: ".view .graph-node",
+  graph: ".view .graph-item",
   source: ".view .source-line",
   charts: ".view canvas",
-  sessions: ".jobs .sparkline",
+  sessions: ".jobs a",
 };
 
 interface Place {
@@ -41,15 +41,15 @@ interface Comparison {
 
 /** Each time on a new page, which has fetched nothing for the view. */
 async function open(page: Page, view: Comparison["view"], { server, session, params = {} }: Place): Promise<Opening> {
-  const start = fragmentOf({ session, view: "log", params: {} });
   await page.goto("about:blank");
-  await page.goto(`${server.link.origin}/${start}&token=${server.token}`);
-  await timeOpening(page, start, ".view > *");
-  const target =
-    view === "sessions"
-      ? { session: null, view: null, params }
-      : { session, view: view === "viewer" ? "tensors" : view, params };
-  return timeOpening(page, fragmentOf(target), CONTENT[view]);
+  // The list of sessions comes with the page, so their time is the whole load's.
+  if (view === "sessions") {
+    await page.goto(`${server.link.origin}/#token=${server.token}`, { waitUntil: "commit" });
+    return timeOpening(page, null, CONTENT[view]);
+  }
+  await page.goto(`${server.link.origin}/${fragmentOf({ session, view: "log", params: {} })}&token=${server.token}`);
+  await timeOpening(page, null, ".view > *");
+  return timeOpening(page, fragmentOf({ session, view: view === "viewer" ? "tensors" : view, params }), CONTENT[view]);
 }
 
 async function compare(page: Page, comparisons: readonly Comparison[]): Promise<void> {

@@ -46,17 +46,19 @@ export async function countTraffic(page: Page): Promise<void> {
   });
 }
 
-/** Follows a link to `fragment`, and waits until `content` matches an element and the page has gone quiet. */
-export function timeOpening(page: Page, fragment: string, content: string): Promise<Opening> {
+/**
+ * Follows a link to `fragment`, and waits until `content` matches an element and the page has gone quiet. With no fragment
+ * it times the page's load.
+ */
+export function timeOpening(page: Page, fragment: string | null, content: string): Promise<Opening> {
   return page.evaluate(
     async ({ fragment, content }) => {
       const QUIET_MS = 500;
       const PATIENCE_MS = 120_000;
       const { traffic } = window;
       const drawn = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-      const bytes = traffic.bytes;
-      const start = performance.now();
-      location.hash = fragment;
+      const [start, bytes] = fragment === null ? [0, 0] : [performance.now(), traffic.bytes];
+      if (fragment !== null) location.hash = fragment;
 
       let shownMs: number | undefined;
       let settledMs = 0;
@@ -69,7 +71,7 @@ export function timeOpening(page: Page, fragment: string, content: string): Prom
         if (isReady) shownMs ??= now;
         answers = traffic.answers;
         if (now > PATIENCE_MS)
-          throw new Error(`${fragment} never settled with ${content}: ${document.body.textContent}`);
+          throw new Error(`${location.hash} never settled with ${content}: ${document.body.textContent}`);
       }
       return { shownMs, settledMs, bytes: traffic.bytes - bytes };
     },
