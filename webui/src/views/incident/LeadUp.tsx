@@ -1,6 +1,6 @@
 import type { Explanation, Session } from "../../api/types";
 import { formatCount, formatFloat } from "../../lib/format";
-import { ChartPanel } from "../charts/ChartPanel";
+import { MiniChart } from "../charts/MiniChart";
 import { Card } from "./Card";
 
 /** The metrics of the steps up to `step`, and what was growing in them. */
@@ -11,7 +11,8 @@ export function LeadUp({ session, step, trends }: { session: Session; step: numb
         <p class="incident-note">It is the first step, so nothing came before it.</p>
       ) : (
         <div class="lead-up">
-          <ChartPanel session={session} />
+          <MiniChart session={session} series="loss" toStep={step} />
+          <MiniChart session={session} series="gradient_norm" toStep={step} />
         </div>
       )}
       {trends.length > 0 && (

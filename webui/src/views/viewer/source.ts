@@ -1,6 +1,8 @@
 // The values of one tensor at one stop, or their difference from another.
+
 import type { ApiClient } from "../../api/client";
 import type { Tile } from "../../api/types";
+import { bytesOf } from "../../lib/base64";
 import type { Index } from "./plane";
 
 /** The parameters that every call about those values shares. */
@@ -33,13 +35,6 @@ export interface Cells {
   integers: BigInt64Array | null;
   flags: Uint8Array;
   exact: boolean;
-}
-
-function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return bytes;
 }
 
 export function decode({ shape, dtype, values, integers, flags, exact }: Tile): Cells {

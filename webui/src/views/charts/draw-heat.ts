@@ -1,0 +1,69 @@
+// How the heatmap of gradient norms is drawn.
+import type { LayerChart } from "../../api/types";
+import type { Heat } from "./heat";
+import { clipped, drawCross, type Surface, write } from "./paint";
+
+export const RAMP = ["--heat-0", "--heat-1", "--heat-2", "--heat-3"];
+const SHADES = 64;
+const LABEL_HEIGHT = 14;
+const NARROWEST = 2;
+
+/** The tokens are written as #rrggbb. */
+function shadesOf(surface: Surface): string[] {
+  const stops = RAMP.map((name) => surface.token(name));
+  const channel = (stop: number, at: number) => Number.parseInt(stops[stop]?.slice(at, at + 2) ?? "", 16);
+  return Array.from({ length: SHADES }, (_, shade) => {
+    const place = (shade / (SHADES - 1)) * (stops.length - 1);
+    const [below, above] = [Math.floor(place), Math.ceil(place)];
+    const mix = (at: number) => channel(below, at) + (channel(above, at) - channel(below, at)) * (place - below);
+    return `rgb(${[1, 3, 5].map((at) => Math.round(mix(at))).join()})`;
+  });
+}
+
+/** Names differ most in their middle and at their end, so the start gives way. */
+function shortened({ context }: Surface, text: string, room: number): string {
+  if (context.measureText(text).width <= room) return text;
+  let tail = text.slice(-Math.ceil(room / 3));
+  while (tail && context.measureText(`…${tail}`).width > room) tail = tail.slice(1);
+  return `…${tail}`;
+}
+
+export function drawHeat(surface: Surface, chart: LayerChart, { bands, share }: Heat): void {
+  const { context, left, top, bottom } = surface;
+  const shades = shadesOf(surface);
+  const height = (bottom - top) / bands.length;
+  const edges = chart.last_steps.map((last, column) => {
+    const end = Math.min(Math.round(surface.x(last + 0.5)), Math.max(surface.right, surface.x(last)));
+    return { start: Math.min(Math.round(surface.x((chart.first_steps[column] ?? last) - 0.5)), end - NARROWEST), end };
+  });
+
+  clipped(surface, 0, () => {
+    const bad: { x: number; y: number; width: number }[] = [];
+    bands.forEach((band, row) => {
+      const y = Math.round(top + row * height);
+      edges.forEach(({ start, end }, column) => {
+        const norm = band.norms[column] ?? -1;
+        if (norm < 0) return;
+        if (!Number.isFinite(norm)) bad.push({ x: Math.max(start, left), y, width: end - Math.max(start, left) });
+        context.fillStyle = shades[Math.round(share(band, norm) * (SHADES - 1))] ?? "";
+        context.fillRect(start, y, end - start, Math.ceil(height));
+      });
+    });
+    // Last, and wide enough for a cross, so that nothing covers them.
+    const size = Math.min(height / 2 - 1, 3);
+    for (const { x, y, width } of bad) {
+      const shown = Math.max(width, 2 * size + 3);
+      const start = Math.min(x + (width - shown) / 2, surface.right - shown);
+      context.fillStyle = surface.token("--danger");
+      context.fillRect(start, y, shown, Math.ceil(height));
+      context.strokeStyle = surface.token("--surface");
+      if (size >= 2) drawCross(surface, start + shown / 2, y + height / 2, size);
+    }
+  });
+
+  const stride = Math.ceil(LABEL_HEIGHT / height);
+  bands.forEach(({ label }, row) => {
+    if (row % stride > 0) return;
+    write(surface, shortened(surface, label, left - 20), left - 8, top + (row + 0.5) * height, "right");
+  });
+}
