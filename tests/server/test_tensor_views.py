@@ -42,6 +42,17 @@ def hold(server, **arrays):
     return Looker(server, probe.serve().session_id)
 
 
+def start_job(server, model):
+    spec = {
+        "version": 1,
+        "params": {"batch_size": 70},
+        "input": {"format": "synthetic", "x": {"shape": [4]}},
+        "model": model,
+        "train": {"minimize": "loss", "optimizer": "adam"},
+    }
+    return Looker(server, server.call("session.create", spec=spec, paused=True)["id"])
+
+
 def decode(tile):
     values = np.frombuffer(base64.b64decode(tile["values"]), tile["dtype"])
     flags = np.frombuffer(base64.b64decode(tile["flags"]), np.uint8)
@@ -124,18 +135,12 @@ def test_windows_of_any_rank_and_dtype_agree_with_numpy(server):
 
 def test_a_real_job_its_kept_stops_and_their_difference_agree_with_numpy(server):
     rng = np.random.default_rng(8)
-    spec = {
-        "version": 1,
-        "params": {"batch_size": 70},
-        "input": {"format": "synthetic", "x": {"shape": [4]}, "label": {"classes": 3}},
-        "model": {
-            "hidden": "dense(x, 1000)",
-            "logs": "np.log(np.round(hidden * 100))",
-            "loss": "mean(softmax_cross_entropy(dense(np.where(logs > 0, hidden, 0), 3), label))",
-        },
-        "train": {"minimize": "loss", "optimizer": "adam"},
+    model = {
+        "hidden": "dense(x, 1000)",
+        "logs": "np.log(np.round(hidden * 100))",
+        "loss": "mean(dense(np.where(logs > 0, hidden, 0), 3))",
     }
-    look = Looker(server, server.call("session.create", spec=spec, paused=True)["id"])
+    look = start_job(server, model)
     look.command("run")
     described = look("get", "logs/Log")
     assert (described["tensor"]["name"], described["node"]) == ("logs/Log:0", "logs/Log")
@@ -195,24 +200,35 @@ def test_scalars_empty_tensors_and_extreme_numbers(server):
 
 
 def test_a_tensor_of_several_pieces_hides_nothing_and_quick_says_that_it_may(start_server):
-    array = np.zeros((4200, 4100), np.float16)
-    array[1, 1], array[4199, 4099], array[4150, 7] = np.inf, np.nan, -9
-    look = hold(start_server("--dump-quota", "0"), big=array)
-    quick = look("tile", "big", block=[64, 64], quick=True)
+    def distance(row, column):
+        return f"(np.abs(rows - {row}) + np.abs(columns - {column}))"
+
+    model = {
+        "rows": "np.reshape(np.arange(4200.0), (4200, 1))",
+        "columns": "np.arange(4100.0)",
+        "holes": f"np.minimum({distance(1, 1)}, np.minimum({distance(4199, 4099)} - 1e-3, 1))",
+        "big": f"np.log(holes * np.minimum({distance(4150, 7)} + 0.5, 1))",
+        "loss": "mean(dense(x, 1)) + big[0, 0]",
+    }
+    look = start_job(start_server("serve", "--dump-quota", "0"), model)
+    look.command("run")
+    array = np.zeros((4200, 4100), np.float32)
+    array[1, 1], array[4199, 4099], array[4150, 7] = -np.inf, np.nan, np.log(0.5)
+    big = "big/Log"
+    quick = look("tile", big, block=[64, 64], quick=True)
     assert not quick["exact"]
     assert_tile(quick, array[::64, ::64], [1, 1])
-    values, flags = decode(look("tile", "big", block=[64, 64]))
-    assert (np.argwhere(flags).tolist(), np.argwhere(values).tolist()) == ([[0, 0], [65, 64]], [[64, 0]])
-    assert look("find", "big", what="non_finite", after=[4150, 0])["found"]["index"] == [4199, 4099]
-    assert look("find", "big", what="non_finite", backward=True)["found"]["index"] == [4199, 4099]
-    assert look("find", "big", what="smallest")["found"] == {
-        "index": [4150, 7],
-        "value": -9,
-        "wrapped": False,
-    }
-    sampled = look("histogram", "big", quick=True)
+    values, flags = decode(look("tile", big, block=[64, 64]))
+    assert np.argwhere(flags).tolist() == [[0, 0], [65, 64]]
+    assert np.argwhere(values < -0.5).tolist() == [[64, 0]]
+    assert look("find", big, what="non_finite", after=[4150, 0])["found"]["index"] == [4199, 4099]
+    assert look("find", big, what="non_finite", backward=True)["found"]["index"] == [4199, 4099]
+    assert look("find", big, what="inf", after=[4150, 0])["found"]["wrapped"]
+    assert look("find", big, what="smallest")["found"]["index"] == [4150, 7]
+    assert look("histogram", big, bins=2)["counts"] == [1, array.size - 3]
+    sampled = look("histogram", big, quick=True)
     assert not sampled["exact"]
-    assert sampled["min"] == -9
+    assert sampled["min"] == pytest.approx(np.log(0.5))
     assert 20_000 < sum(sampled["counts"]) <= 65_536
 
 
@@ -227,7 +243,7 @@ def test_bad_windows_are_refused_in_plain_words(server):
 
 
 def test_a_probe_that_can_scan_is_asked_to_and_its_answer_is_checked(start_server):
-    server = start_server("--dump-quota", "0")
+    server = start_server("serve", "--dump-quota", "0")
     probe = FakeProbe(server, capabilities=[*CAPABILITIES, "scan"])
     probe.hold({"x": np.zeros((4, 4), np.float32)})
     Looker(server, probe.session_id)
