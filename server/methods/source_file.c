@@ -14,13 +14,16 @@ static size_t result_of(const Tstop__Graph *graph, const tstop_source_line *line
 static void put_what_it_made(json_t **object, const tstop_view *view, const tstop_source_line *line) {
     const Tstop__Graph *graph = view->graph->message;
     json_t *names = json_array();
-    size_t not_finite = 0;
+    size_t not_finite = 0, bad_gradients = 0;
     for (size_t i = 0; i < line->node_count; i++) {
         tstop_json_push(&names, tstop_json_text(graph->nodes[line->nodes[i]]->name));
-        not_finite += tstop_source_count_not_finite(view, line->nodes[i]);
+        size_t count = tstop_source_count_not_finite(view, line->nodes[i]);
+        not_finite += count;
+        if (graph->nodes[line->nodes[i]]->phase == TSTOP__PHASE__PHASE_BACKWARD) bad_gradients += count;
     }
     tstop_json_put(object, "nodes", names);
     tstop_json_put(object, "not_finite", json_integer((json_int_t)not_finite));
+    tstop_json_put(object, "bad_gradients", json_integer((json_int_t)bad_gradients));
     size_t result = result_of(graph, line);
     tstop_json_put(object, "result", tstop_json_text(graph->nodes[result]->name));
     const tstop_view_tensor *tensor = tstop_view_output(view, result, 0);

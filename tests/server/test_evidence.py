@@ -85,6 +85,7 @@ def test_each_source_line_has_what_it_made(server):
     bad = [name for name, of in tensors.items() if of["nan"] + of["positive_inf"] + of["negative_inf"]]
     assert incident["tensor"] in bad
     assert line["not_finite"] == len(bad)
+    assert line["bad_gradients"] == sum(name.startswith("gradients/") for name in bad) > 0
 
     assert server.call("source.line", id=session["id"], file=source["file"], line=1) == {
         "count": 0,

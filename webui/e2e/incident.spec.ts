@@ -32,7 +32,7 @@ test("a stranger on a phone sees what broke, and has the job running in two taps
   await expect(remedy).toBeInViewport({ ratio: 1 });
   expect(await ui.incident.evaluate((view) => view.scrollWidth)).toBeLessThanOrEqual(390);
 
-  await expect(card(ui, "Where").locator("[aria-current=true]")).toHaveText(/^22 +"cross_entropy": .*log\(/);
+  await expect(card(ui, "Where").locator("[aria-current=true]")).toHaveText(/^22"cross_entropy": .*log\(/);
   await expect(card(ui, "Where")).toContainText('"loss": "mean(cross_entropy)"');
   const links = card(ui, "How it spread").getByRole("listitem");
   await expect(links.filter({ hasText: "origin" })).toContainText(/cross_entropy\/Log:0.*\d+ × -Inf/);
@@ -44,6 +44,8 @@ test("a stranger on a phone sees what broke, and has the job running in two taps
   const greys = await sample.getByRole("img", { name: /as an image$/ }).evaluate((canvas: HTMLCanvasElement) => {
     return new Set(canvas.getContext("2d")?.getImageData(0, 0, 28, 28).data).size;
   });
+  await sample.scrollIntoViewIfNeeded();
+  expect((await sample.locator("canvas").boundingBox())?.height).toBeGreaterThan(100);
   expect(greys).toBeGreaterThan(50);
   await ui.button("Next sample").click();
   await expect(sample).toContainText("Row 2 is record");
@@ -120,7 +122,7 @@ test("a deep chain folds, tokens become words, and a job's text stays text", asy
   await expect(page.locator("img[src=x]")).toHaveCount(0);
 
   await ui.tab("Incident").click();
-  await ui.incident.getByRole("button", { name: "Stop the job…" }).click();
+  await ui.incident.getByRole("button", { name: "Stop…" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Stop the job" }).click();
   await expect(ui.incident.getByRole("heading", { name: "The job is no longer running" })).toBeVisible();
 });

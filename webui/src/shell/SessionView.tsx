@@ -33,7 +33,7 @@ export function SessionView({ session }: { session: Session }) {
     <KeptStopsContext.Provider value={kept.previous?.stops ?? []}>
       <SessionHeader session={session} />
       <EndNotice session={session} />
-      <WarningNotice session={session} />
+      {!(view?.id === "incident" && hasOpenIncident(session)) && <WarningNotice session={session} />}
       <div class="tab-row">
         <Tabs session={session} views={views} current={view} />
         {view?.readsStop && <StopPicker session={session} />}

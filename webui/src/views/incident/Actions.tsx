@@ -72,13 +72,14 @@ export function Actions({ session, incident, warning, stop }: Props) {
   }
   if (!isWaiting && can.resume) offer("continue", "Continue", "play", "Runs: continue", () => carryOut(["continue"]));
   if (isWaiting && can.rewind) offer("rewind", "Rewind…", "back", "Go back to any step", () => setDialog("rewind"));
-  if (isWaiting && can.repair) offer("rate", "Change the rate…", "sliders", "Scale it", () => setDialog("rate"));
+  if (isWaiting && can.repair)
+    offer("rate", "Change the rate…", "sliders", "Multiply the learning rate by any factor", () => setDialog("rate"));
   if (stop !== undefined) {
     const line = stop === session.stop?.id ? "bundle" : `bundle --stop ${stop}`;
     const hint = `The evidence as one file, for trainstop open. Runs: ${line}`;
     offer("bundle", "Download the bundle", "download", hint, () => carryOut([line]));
   }
-  if (isWaiting) offer("stop", "Stop the job…", "stop", "Runs: stop", end, true);
+  if (isWaiting) offer("stop", "Stop…", "stop", "Runs: stop", end, true);
   const recommended = best && {
     id: "incident.best",
     group: "Incident",
@@ -125,7 +126,6 @@ export function Actions({ session, incident, warning, stop }: Props) {
           </button>
         ))}
       </div>
-      {isWaiting && <Deadline session={session} />}
       {isWaiting && dialog !== null && (
         <RepairDialog
           session={session}
@@ -135,15 +135,5 @@ export function Actions({ session, incident, warning, stop }: Props) {
         />
       )}
     </section>
-  );
-}
-
-function Deadline({ session: { stop } }: { session: Session }) {
-  if (!stop?.deadline || !stop.outlook) return null;
-  const time = new Date(stop.deadline * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
-  return (
-    <p class="incident-deadline">
-      Left alone until {time}, the job {stop.outlook}.
-    </p>
   );
 }

@@ -9,6 +9,26 @@ import { sourceHref } from "./links";
 
 const CONTEXT = { before: 3, after: 2 };
 
+interface Row {
+  line: number;
+  tokens: Token[];
+}
+
+/** Takes off the indentation that all share, which a phone has no room for. */
+function dedent(rows: Row[]): Row[] {
+  const indents = rows.map(({ tokens }) =>
+    tokens
+      .map(({ text }) => text)
+      .join("")
+      .search(/\S/),
+  );
+  const shared = Math.min(...indents.filter((indent) => indent >= 0));
+  return rows.map(({ line, tokens }) => ({
+    line,
+    tokens: tokens.map((token, at) => (at === 0 ? { ...token, text: token.text.slice(shared) } : token)),
+  }));
+}
+
 /** The origin's line among its neighbours. Without the file, it falls back on the line that the incident quotes. */
 export function Excerpt({ id, incident, stop }: { id: string; incident: Incident; stop: number | undefined }) {
   const { file, line: origin, explanation } = incident;
@@ -16,7 +36,7 @@ export function Excerpt({ id, incident, stop }: { id: string; incident: Incident
   if (file === null || origin === null) return null;
 
   const source = query.previous;
-  let rows: { line: number; tokens: Token[] }[] = (source?.lines ?? []).flatMap(({ line }, at) =>
+  let rows: Row[] = (source?.lines ?? []).flatMap(({ line }, at) =>
     line >= origin - CONTEXT.before && line <= origin + CONTEXT.after
       ? [{ line, tokens: source?.tokens[at] ?? [] }]
       : [],
@@ -24,6 +44,7 @@ export function Excerpt({ id, incident, stop }: { id: string; incident: Incident
   if (rows.every(({ tokens }) => tokens.length === 0)) {
     rows = explanation?.source ? [{ line: origin, tokens: highlight(file, [explanation.source]).flat() }] : [];
   }
+  rows = dedent(rows);
   const problem = source?.problem ?? (query.status === "error" && rows.length === 0 ? query.error : null);
   return (
     <Card

@@ -48,7 +48,7 @@ function Image({ values, picture, label }: { values: number[]; picture: Picture;
   const { pixels, bad } = paint(values, picture);
   useLayoutEffect(() => canvas.current?.getContext("2d")?.putImageData(new ImageData(pixels, width, height), 0, 0));
   return (
-    <div class="sample-picture" style={{ aspectRatio: aspect }}>
+    <div class="sample-picture" style={{ aspectRatio: String(aspect) }}>
       <canvas ref={canvas} width={width} height={height} role="img" aria-label={label} />
       {bad
         .filter((_, at) => at % Math.ceil(bad.length / MARKED_PIXELS) === 0)

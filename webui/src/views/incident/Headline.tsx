@@ -80,7 +80,7 @@ export function IncidentHeadline({ session, incident, stop, children }: Incident
       </p>
       {explanation?.fix && (
         <p class="incident-fix">
-          <strong>The lasting fix</strong> {explanation.fix}
+          <strong>The usual fix</strong> {explanation.fix}
         </p>
       )}
     </div>

@@ -70,6 +70,12 @@ interface ReportProps {
 
 function Report({ session, incident, stop, picker }: ReportProps) {
   const identity = `${session.id} ${incident.step} ${incident.summary}`;
+  // After divergence, the rows that overflowed first are no more at fault than the others.
+  const hasDiverged = incident.explanation?.kind === "divergence";
+  const sample = <Sample key="sample" id={session.id} incident={hasDiverged ? null : incident} stop={stop} />;
+  const leadUp = (
+    <LeadUp key="lead-up" session={session} step={incident.step} trends={incident.explanation?.trends ?? []} />
+  );
   return (
     <section class="incident" aria-label="Incident">
       <div class="incident-page">
@@ -82,10 +88,7 @@ function Report({ session, incident, stop, picker }: ReportProps) {
             <Excerpt id={session.id} incident={incident} stop={stop} />
             <Chain incident={incident} stop={stop} />
           </div>
-          <div class="incident-column">
-            <Sample id={session.id} incident={incident} stop={stop} />
-            <LeadUp session={session} step={incident.step} trends={incident.explanation?.trends ?? []} />
-          </div>
+          <div class="incident-column">{hasDiverged ? [leadUp, sample] : [sample, leadUp]}</div>
         </div>
       </div>
     </section>

@@ -62,14 +62,14 @@ export function remediesFor(session: Session, incident: Incident | null, warning
   };
   const skip: Remedy = {
     id: "skip",
-    title: "Skip this step and continue",
+    title: "Skip and continue",
     reason: "Drops this batch's update, and keeps the weights as they are. The fault may come again.",
     lines: ["skip", "continue"],
   };
   const rewindSlower: Remedy = {
     id: "rewind-slower",
     title: "Rewind, lower the rate and continue",
-    reason: `The weights led to this, so the next batch would fail too. Goes back to step ${formatCount(target)}, at a tenth of the rate.`,
+    reason: `The weights are the likely cause, so skipping seldom helps. This goes back to step ${formatCount(target)}, at a tenth of the rate.`,
     lines: [`rewind to ${target}`, `scale_lr ${USUAL_FACTOR}`, "continue"],
     rewindsTo: target,
   };

@@ -2,7 +2,8 @@ import { useMemo } from "preact/hooks";
 import type { SourceLine } from "../../api/types";
 import { HealthBar } from "../../components/Health";
 import { VirtualList } from "../../components/VirtualList";
-import { formatCount, formatShape, plural } from "../../lib/format";
+import { formatFloat, formatShape, plural } from "../../lib/format";
+import { nonFiniteCount, valueKinds } from "../../lib/tensors";
 import { BreakpointButton } from "./BreakpointButton";
 import { Code } from "./Code";
 import type { Marks } from "./marks";
@@ -88,14 +89,26 @@ export function Listing({ source: { lines, tokens }, selected, matches, marks, b
   );
 }
 
+/** A scalar's value, or else a shape, or else how many nodes have yet to be computed. */
+function describe({ shape, summary, nodes = [] }: SourceLine): string {
+  if (shape === undefined) return plural(nodes.length, "node");
+  if (summary?.count !== 1) return formatShape(shape);
+  return `= ${nonFiniteCount(summary) > 0 ? valueKinds(summary)[0]?.label : formatFloat(summary.min)}`;
+}
+
 /** What the line came to, pinned to the right edge however long the line is. */
 function Made({ line, isOrigin, isNext }: { line: SourceLine; isOrigin: boolean; isNext: boolean }) {
+  const { not_finite: bad = 0, bad_gradients: gradients = 0 } = line;
   return (
     <span class="source-made" title={line.result}>
       {isNext && <strong class="source-next">next</strong>}
-      {isOrigin && <strong class="flag-nan">origin</strong>}
-      {Boolean(line.not_finite) && <span class="flag-nan source-count">{formatCount(line.not_finite ?? 0)} bad</span>}
-      <span class="source-count">{line.shape ? formatShape(line.shape) : plural(line.nodes?.length ?? 0, "node")}</span>
+      {isOrigin && <strong class="badge danger">origin</strong>}
+      {bad > 0 && (
+        <span class={`source-count ${bad > gradients ? "flag-nan" : "flag-infinite"}`}>
+          {plural(bad, bad > gradients ? "bad tensor" : "bad gradient")}
+        </span>
+      )}
+      <span class="source-count source-shape">{describe(line)}</span>
       {line.summary && <HealthBar summary={line.summary} />}
     </span>
   );
