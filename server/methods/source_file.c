@@ -36,11 +36,12 @@ static tstop_status read_file(const tstop_view *view, const tstop_rpc_call *call
                               json_t **out, tstop_error *err) {
     tstop_source_file file;
     TSTOP_TRY(tstop_source_open(view->graph->message, tstop_rpc_string(call, "file"), 0, arena, &file, err));
+    bool is_text_only = tstop_rpc_boolean(call, "text_only");
     json_t *lines = json_array();
     for (const tstop_source_line *line = file.lines; line < file.lines + file.line_count; line++) {
         json_t *object =
             json_pack("{sI so}", "line", (json_int_t)line->number, "text", tstop_json_text(line->text));
-        if (line->node_count > 0) put_what_it_made(&object, view, line);
+        if (line->node_count > 0 && !is_text_only) put_what_it_made(&object, view, line);
         tstop_json_push(&lines, object);
     }
     *out = json_pack("{so so so}", "file", tstop_json_text(file.path), "problem",

@@ -26,8 +26,10 @@ static json_t *describe_node(const tstop_view *view, size_t position) {
 static json_t *describe_nodes(const tstop_view *view, const size_t *nodes, size_t count) {
     size_t bad_room = 0;
     for (size_t i = 0; i < count; i++) bad_room += tstop_source_count_not_finite(view, nodes[i]) > 0;
-    bad_room = tstop_size_min(bad_room, MOST_NODES);
-    size_t good_room = MOST_NODES - bad_room;
+    size_t good_room = count - bad_room;
+    /* Each kind may have half, and what the other leaves. */
+    bad_room = tstop_size_min(bad_room, MOST_NODES - tstop_size_min(good_room, MOST_NODES / 2));
+    good_room = MOST_NODES - bad_room;
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++) {
         size_t *room = tstop_source_count_not_finite(view, nodes[i]) > 0 ? &bad_room : &good_room;

@@ -75,6 +75,8 @@ def test_each_source_line_has_what_it_made(server):
     with open(source["file"]) as file:
         assert [line["text"] for line in source["lines"]] == file.read().splitlines()
     assert source["lines"][0] == {"line": 1, "text": "{"}
+    plain = server.call("source.file", id=session["id"], file=source["file"], text_only=True)
+    assert plain["lines"] == [{"line": line["line"], "text": line["text"]} for line in source["lines"]]
 
     line = source["lines"][incident["line"] - 1]
     made = server.call("source.line", id=session["id"], file=source["file"], line=line["line"])
@@ -93,3 +95,12 @@ def test_each_source_line_has_what_it_made(server):
     }
     assert refusal(server, "source.line", id=session["id"], file=source["file"], line=999)[0] == "range"
     assert refusal(server, "source.file", id=session["id"], file="/etc/hostname")[0] == "not_found"
+
+
+def test_a_line_of_very_many_nodes_lists_both_good_and_bad_ones(server):
+    session = held(server, "bench/browser/many_tensors.json", set={"layers": 80})
+    where = {"id": session["id"], "file": "many_tensors.json"}
+    line = next(line for line in server.call("source.file", **where)["lines"] if '"hidden"' in line["text"])
+    made = server.call("source.line", **where, line=line["line"])
+    assert made["count"] > len(made["nodes"]) == 500
+    assert sum(any(tensor["summary"]["nan"] for tensor in node["tensors"]) for node in made["nodes"]) == 250

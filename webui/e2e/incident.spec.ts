@@ -92,6 +92,19 @@ test("a rule's stop shows its evidence, and a rewind of one's own mends the job"
   await expect.poll(() => server.call("session.get", { id })).toMatchObject({ state: "finished", step: 60 });
 });
 
+test("a skip that does not help shows the next incident, and the first stays in reach", async ({ server, ui }) => {
+  await followAlert(server, ui, { spec: "examples/faults/divergence.json" });
+  const heading = ui.incident.getByRole("heading", { level: 2 });
+  await expect(heading).toHaveText("Training diverged at step 22");
+  await expect(card(ui, "Leading up to it")).toContainText(/The loss grew from .*Exploding gradient at step/);
+  await ui.button("Skip the step and continue").click();
+  await expect(heading).toHaveText(/at step 23$/);
+
+  await ui.incident.getByRole("combobox", { name: "Which incident" }).selectOption({ index: 2 });
+  await expect(heading).toHaveText(/at step 22$/);
+  await expect(card(ui, "What to do").getByRole("button")).toHaveText(["Download the bundle"]);
+});
+
 test("a deep chain folds, tokens become words, and a job's text stays text", async ({ server, ui, page }) => {
   const spec = {
     version: 1,

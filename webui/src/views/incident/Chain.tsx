@@ -1,4 +1,3 @@
-import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Element, Incident, Link } from "../../api/types";
 import { HealthBar } from "../../components/Health";
@@ -12,6 +11,8 @@ const FOLD = { from: 9, head: 3, tail: 2 };
 
 type Stop = number | undefined;
 
+const keyOf = ({ tensor, index }: Element) => `${tensor} ${index}`;
+
 /** From the last finite values, through the origin, to the damage. A long one shows its two ends. */
 export function Chain({ incident: { chain, explanation }, stop }: { incident: Incident; stop: Stop }) {
   const [isOpen, setOpen] = useState(false);
@@ -19,9 +20,9 @@ export function Chain({ incident: { chain, explanation }, stop }: { incident: In
   if (origin === undefined) return null;
 
   const { leads = [], inputs = [], outline = [], element = null } = explanation ?? {};
-  const causes = [...leads]
-    .reverse()
-    .concat(inputs.filter((input) => !leads.some((lead) => lead.tensor === input.tensor)));
+  const causes = [...[...leads].reverse(), ...inputs].filter(
+    (cause, at, all) => cause.tensor !== origin.tensor && all.findIndex((each) => keyOf(each) === keyOf(cause)) === at,
+  );
   const told = new Set(outline);
   const links = isOpen || told.size === 0 ? chain : chain.filter((_, at) => at === 0 || told.has(at));
   const items = links.map((link, at) => (
@@ -49,11 +50,14 @@ export function Chain({ incident: { chain, explanation }, stop }: { incident: In
       aside={stop !== undefined && <a href={graphHref(stop, origin.tensor)}>Show in the graph</a>}
     >
       <ol class="chain">
-        {causes
-          .filter(({ tensor }) => tensor !== origin.tensor)
-          .map((cause) => (
-            <CauseRow key={`${cause.tensor} ${cause.index}`} cause={cause} stop={stop} />
-          ))}
+        {causes.map((cause) => (
+          <CauseRow
+            key={keyOf(cause)}
+            cause={cause}
+            isOperand={inputs.some(({ tensor }) => tensor === cause.tensor)}
+            stop={stop}
+          />
+        ))}
         {items}
       </ol>
     </Card>
@@ -61,7 +65,7 @@ export function Chain({ incident: { chain, explanation }, stop }: { incident: In
 }
 
 function TensorName({ tensor, index = [], stop }: { tensor: string; index?: readonly number[]; stop: Stop }) {
-  const name: ComponentChildren = <code>{tensor}</code>;
+  const name = <code>{tensor}</code>;
   return stop === undefined ? name : <a href={tensorHref(stop, tensor, index.join(","))}>{name}</a>;
 }
 
@@ -69,14 +73,14 @@ function describe({ index, value }: Element): string {
   return `${index.length > 0 ? `[${index.join(", ")}] ` : ""}= ${formatFloat(value)}`;
 }
 
-function CauseRow({ cause, stop }: { cause: Element; stop: Stop }) {
+function CauseRow({ cause, isOperand, stop }: { cause: Element; isOperand: boolean; stop: Stop }) {
   return (
     <li class="chain-cause">
       <span class="chain-name">
         <TensorName tensor={cause.tensor} index={cause.index} stop={stop} />
       </span>
       <code class="chain-values">{describe(cause)}</code>
-      {cause.remark && <span class="chain-detail">{cause.remark}</span>}
+      <span class="chain-detail">{cause.remark ?? (isOperand ? "an operand of the origin" : "led to it")}</span>
     </li>
   );
 }

@@ -32,7 +32,7 @@ function dedent(rows: Row[]): Row[] {
 /** The origin's line among its neighbours. Without the file, it falls back on the line that the incident quotes. */
 export function Excerpt({ id, incident, stop }: { id: string; incident: Incident; stop: number | undefined }) {
   const { file, line: origin, explanation } = incident;
-  const query = useSource(id, stop, origin === null ? null : file);
+  const query = useSource(id, stop, origin === null ? null : file, true);
   if (file === null || origin === null) return null;
 
   const source = query.previous;

@@ -2,6 +2,7 @@ import type { Session } from "../../api/types";
 import { Icon, type IconName } from "../../components/Icon";
 import { formatCount, formatFloat } from "../../lib/format";
 import { isHeld } from "../../lib/session";
+import { hrefOf } from "../../state/route";
 import { endsAtIncident } from "./presence";
 
 function describe(session: Session): [tone: string, icon: IconName, title: string, detail: string] {
@@ -11,8 +12,7 @@ function describe(session: Session): [tone: string, icon: IconName, title: strin
     return ["warning", "alert", "This is an earlier incident", `The job is now held at step ${step}.`];
   if (session.state === "lost") return ["warning", "alert", "The job is out of reach", `It was last at step ${step}.`];
   if (endsAtIncident(session)) {
-    const detail =
-      "The bad step was never committed. Mend the cause, and start the job again from its last checkpoint.";
+    const detail = "The bad step was never committed. Mend the cause, and start the job again.";
     return ["", "stop", "The job is no longer running", detail];
   }
   switch (session.state) {
@@ -37,6 +37,11 @@ export function Outcome({ session }: { session: Session }) {
         {title}
       </h3>
       <p>{detail}</p>
+      {session.output && endsAtIncident(session) && (
+        <p>
+          <a href={hrefOf({ view: "log" })}>Its log</a> says what was saved, if anything, and how to resume.
+        </p>
+      )}
     </div>
   );
 }

@@ -61,7 +61,11 @@ export function Sample({ id, incident, stop }: { id: string; incident: Incident 
 
   function body() {
     if (stop === undefined) return <p class="incident-note">No stop of this step was kept, so its values are gone.</p>;
-    if (query.status === "error") return <Failure title="No sample to show" error={query.error} retry={query.retry} />;
+    if (query.status === "error") {
+      // The address may name a row of another, longer batch.
+      const retry = row !== (blamed[0] ?? 0) ? () => amend({ row: null }) : query.retry;
+      return <Failure title="No sample to show" error={query.error} retry={retry} />;
+    }
     if (sample === undefined) return <Loading what="the sample" />;
     return (
       <div class="sample-features">

@@ -6,7 +6,8 @@ function linkAt(view: "tensors" | "graph" | "source", stop: number | undefined, 
 }
 
 export function tensorHref(stop: number | undefined, tensor: string, at?: string): string {
-  return linkAt("tensors", stop, { tensor, at: at || null });
+  // A rule names a variable by its node.
+  return linkAt("tensors", stop, { tensor: /:\d+$/.test(tensor) ? tensor : `${tensor}:0`, at: at || null });
 }
 
 export function graphHref(stop: number | undefined, tensor: string): string {

@@ -62,7 +62,7 @@ export function remediesFor(session: Session, incident: Incident | null, warning
   };
   const skip: Remedy = {
     id: "skip",
-    title: "Skip and continue",
+    title: "Skip the step and continue",
     reason: "Drops this batch's update, and keeps the weights as they are. The fault may come again.",
     lines: ["skip", "continue"],
   };
