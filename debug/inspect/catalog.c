@@ -56,6 +56,8 @@ static int compare_keys(const tstop_view_tensor *a, const tstop_view_tensor *b,
     if (query->order == TSTOP_SORT_EXECUTION) return sign * ((a > b) - (a < b));
     if (query->order == TSTOP_SORT_NAME) return sign * strverscmp(a->name, b->name);
     if (query->order == TSTOP_SORT_OP) return sign * strverscmp(a->node->op, b->node->op);
+    if (query->order == TSTOP_SORT_DTYPE)
+        return sign * strverscmp(tstop_dtype_name(a->type.dtype), tstop_dtype_name(b->type.dtype));
     double x = measure(a, query->order), y = measure(b, query->order);
     if (isnan(x) || isnan(y)) return (isnan(x) != 0) - (isnan(y) != 0);
     return sign * ((x > y) - (x < y));

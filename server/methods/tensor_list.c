@@ -19,6 +19,7 @@ static const char *const orders[] = {
     [TSTOP_SORT_NAME] = "name",
     [TSTOP_SORT_OP] = "op",
     [TSTOP_SORT_SIZE] = "size",
+    [TSTOP_SORT_DTYPE] = "dtype",
     [TSTOP_SORT_HEALTH] = "health",
     [TSTOP_SORT_MIN] = "min",
     [TSTOP_SORT_MAX] = "max",

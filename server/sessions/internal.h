@@ -14,6 +14,7 @@
 #include "server/sessions/keeping.h"
 #include "server/sessions/process.h"
 #include "server/sessions/progress.h"
+#include "server/sessions/recent_dumps.h"
 #include "server/sessions/registry.h"
 #include "server/store/store.h"
 
@@ -30,6 +31,7 @@ struct tstop_registry {
     tstop_broadcast *broadcast;
     tstop_store_listener *on_events;
     void *on_events_state;
+    tstop_recent_dumps *recent_dumps;
     tstop_dump_store dumps;
 
     atomic_bool closing;

@@ -166,6 +166,7 @@ static tstop_status set_up(tstop_registry *registry, const tstop_registry_option
                                  &registry->arena, err));
     TSTOP_TRY(tstop_broadcast_new(options->workers, &registry->store, &registry->broadcast, err));
     TSTOP_TRY(tstop_store_open(options->data_dir, announce_events, registry, &registry->store, err));
+    TSTOP_TRY(tstop_recent_dumps_new(options->workers, &registry->recent_dumps, err));
     TSTOP_TRY(restore_sessions(registry, err));
     return tstop_dump_store_open(registry, options->dump_quota, err);
 }
@@ -225,6 +226,7 @@ void tstop_registry_shut_down(tstop_registry *registry) {
 void tstop_registry_free(tstop_registry *registry) {
     if (!registry) return;
     tstop_dump_store_close(&registry->dumps);
+    tstop_recent_dumps_free(registry->recent_dumps);
     tstop_store_close(registry->store);
     tstop_broadcast_free(registry->broadcast);
     for (size_t i = 0; i < registry->count; i++) tstop_session_release(registry->sessions[i]);

@@ -81,8 +81,8 @@ static tstop_status open_kept(tstop_session *session, uint64_t held, int64_t whi
     tstop_status status = read_shelf(session, &shelf, err);
     if (status == TSTOP_OK) {
         const tstop_series_file *chosen = choose(&shelf, held, which);
-        status =
-            chosen ? tstop_capture_open(chosen->path, out, err) : fail_not_kept(session, &shelf, which, err);
+        status = chosen ? tstop_recent_dumps_open(session->registry->recent_dumps, chosen->path, out, err)
+                        : fail_not_kept(session, &shelf, which, err);
         if (chosen && status == TSTOP_OK) status = check_id(chosen, tstop_capture_stop(*out), err);
     }
     tstop_series_release(&shelf);

@@ -1,13 +1,15 @@
 """tensor.list: picking, sorting, paging and the tree of scopes."""
 
+import os
+
 import numpy as np
 import pytest
-from conftest import PATIENCE
+from conftest import PATIENCE, RpcError, wait_until
 from fake_probe import FakeProbe
 
 ARRAYS = {
     "encoder.layer.10/weight": np.array([1.0, 2.0]),
-    "loss": np.float64(np.nan),
+    "loss": np.float32(np.nan),
     "encoder.layer.2/weight": np.array([0.0, 0.0, 5.0]),
     "encoder.layer.2.norm/gain.v2": np.array([-3.0, np.inf]),
     "head/dense/MatMul": np.array([[7.0, 8.0], [9.0, np.nan]]),
@@ -38,6 +40,7 @@ def test_picking_sorting_and_paging(listed):
     assert order(descending=True) == [4, 3, 2, 1, 0]
     assert order(sort="name") == [3, 2, 0, 4, 1]
     assert order(sort="size", descending=True) == [4, 2, 0, 3, 1]
+    assert order(sort="dtype") == [1, 0, 2, 3, 4]
     assert order(sort="health") == [1, 4, 3, 2, 0]
     assert order(sort="min") == [3, 2, 0, 4, 1]
     assert order(sort="max", descending=True) == [4, 2, 0, 3, 1]
@@ -80,3 +83,26 @@ def test_scopes_nest_no_deeper_than_the_limit(server):
     rows = listed(tree=True, expanded=True)["rows"]
     assert max(row["depth"] for row in rows) == 32
     assert sum("tensor" in row for row in rows) == 41
+
+
+def test_large_kept_stops_are_told_apart_and_read_again_once_they_change(server):
+    probe = FakeProbe(server)
+    probe.serve()
+
+    def call(method, **params):
+        return server.call(method, id=probe.session_id, **params)
+
+    def kept():
+        return [stop["values"] for stop in call("session.command", line="stops")["data"]["stops"]]
+
+    for stop in (1, 2, 3):
+        probe.hold({f"t{i}": np.zeros(0) for i in range(1000 + stop)}, id=stop)
+        wait_until(lambda count=stop: kept() == ["complete"] * count)
+        probe.send(resumed={"stop_id": stop})
+    wait_until(lambda: call("session.get")["state"] == "running")
+    for stop in (1, 2, 1, 3, 2, 3):
+        assert call("tensor.list", stop=stop, limit=1)["total"] == 1000 + stop
+
+    os.truncate(max(server.data_dir.rglob("*.tsdump")), 100)
+    with pytest.raises(RpcError, match="cut off"):
+        call("tensor.list", stop=3)

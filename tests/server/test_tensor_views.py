@@ -259,3 +259,12 @@ def test_a_probe_that_can_scan_is_asked_to_and_its_answer_is_checked(start_serve
     assert (values.tolist(), flags.tolist()) == ([[1.5, -2]], [[0, 1]])
     with pytest.raises(RpcError, match="its answer does not fit"):
         answer_with(values=b"\0" * 8, flags=b"\0\1")
+
+
+def test_a_bundle_is_listed_and_searched_as_a_job_is(server):
+    session = server.call("session.open", path="tests/data/bundle/version-1.tsbundle")["id"]
+    origin = server.call("tensor.list", id=session, only="non_finite")["rows"][0]["tensor"]
+    assert origin["op"] == "Log"
+    found = server.call("tensor.find", id=session, tensor=origin["name"], what="inf")["found"]
+    assert found == {"index": [0, 0], "value": "-Infinity", "wrapped": False}
+    assert decode(server.call("tensor.tile", id=session, tensor=origin["name"], block=[9, 9]))[1] == 4

@@ -1,12 +1,8 @@
-import type { Incident, Session, Stop, Summary, Tensor } from "../src/api/types";
+import type { Incident, Session, Stop, Summary } from "../src/api/types";
 
 export function summary(fields: Partial<Summary> = {}): Summary {
   const counts = { count: 10, nan: 0, positive_inf: 0, negative_inf: 0, negative: 0, zero: 0 };
   return { ...counts, min: 1, max: 2, mean: 1.5, variance: 0.25, ...fields };
-}
-
-export function tensor(name: string, fields: Partial<Summary> = {}, op = "Add"): Tensor {
-  return { name, op, dtype: "float32", shape: [10], summary: summary(fields), time_ms: 0, bytes: 40, matched: false };
 }
 
 export function stopAt(step: number, computed: boolean): Stop {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { printCommand, splitName, valueKinds } from "../src/lib/tensors";
+import { splitName, valueKinds } from "../src/lib/tensors";
 import { summary } from "./samples";
 
 test("a name splits after its scope, which a layer's variables share with its other nodes", () => {
@@ -12,13 +12,4 @@ test("a name splits after its scope, which a layer's variables share with its ot
 test("the values that no count covers are positive", () => {
   const kinds = valueKinds(summary({ negative: 2, negative_inf: 1, nan: 3 }));
   expect(kinds.map(({ count, label }) => `${count} ${label}`)).toEqual(["1 -Inf", "2 negative", "4 positive", "3 NaN"]);
-});
-
-test.each([
-  ["hidden/weights/Variable:0", "pt hidden/weights/Variable:0"],
-  ["a:0 > file", 'pt "a:0 > file"'],
-  ["-a", 'pt "-a"'],
-  ['say "x"', `pt "say "'"'"x"'"'""`],
-])("the name %s stays one word of its command", (name, line) => {
-  expect(printCommand(name)).toBe(line);
 });

@@ -49,6 +49,47 @@ static void variables_and_feeds_can_be_read_before_the_first_run(void **state) {
     job_let_go(job, 1, END);
 }
 
+static void a_scan_is_checked_and_then_served_in_the_job(void **state) {
+    test_job *job = *state;
+    job_start_paused(job);
+    uint32_t x = 0;
+    assert_non_null(peer_tensor(job->peer, "x", &x));
+    tstop_wire_slice wire;
+    tstop_slice_to_wire(&(tstop_slice){2, {{2, -1, 3}, {0, 1, 2}}}, 1, x, &wire);
+    Tstop__Scan scan = TSTOP__SCAN__INIT;
+    Tstop__ServerMessage request = SERVER_MESSAGE(SCAN, scan, &scan);
+    assert_refused(peer_ask(job->peer, request), TSTOP_INVALID, "names no slice");
+    scan.slice = &wire.message;
+    assert_refused(peer_ask(job->peer, request), TSTOP_UNSUPPORTED, "kind of scan");
+
+    Tstop__Bins bins = TSTOP__BINS__INIT;
+    scan.kind_case = TSTOP__SCAN__KIND_BINS;
+    scan.bins = &bins;
+    assert_refused(peer_ask(job->peer, request), TSTOP_LIMIT, "1 to 4096 bins");
+    bins.count = 2;
+    bins.max = NAN;
+    assert_refused(peer_ask(job->peer, request), TSTOP_RANGE, "bins cannot reach");
+
+    Tstop__Search search = TSTOP__SEARCH__INIT;
+    search.first = 2;
+    search.count = UINT64_MAX;
+    scan.kind_case = TSTOP__SCAN__KIND_SEARCH;
+    scan.search = &search;
+    assert_refused(peer_ask(job->peer, request), TSTOP_RANGE, "the slice has 6");
+
+    Tstop__Pool pool = TSTOP__POOL__INIT;
+    pool.block = (int64_t[]){2, 0};
+    pool.n_block = 2;
+    scan.kind_case = TSTOP__SCAN__KIND_POOL;
+    scan.pool = &pool;
+    assert_refused(peer_ask(job->peer, request), TSTOP_INVALID, "1 or more");
+    pool.block[1] = 2;
+    const Tstop__Scanned *cells = peer_ask(job->peer, request)->scanned;
+    assert_int_equal(cells->values.len, 2 * sizeof(double));
+    assert_memory_equal(cells->values.data, ((double[]){6, 2}), 2 * sizeof(double));
+    job_let_go(job, 1, END);
+}
+
 static void a_policy_serves_plain_runs_and_leaves_out_what_needs_an_estimator(void **state) {
     test_job *job = *state;
     job->options.url = "";
@@ -248,6 +289,7 @@ static void a_senseless_timeout_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(variables_and_feeds_can_be_read_before_the_first_run),
+        TEST(a_scan_is_checked_and_then_served_in_the_job),
         TEST(a_policy_serves_plain_runs_and_leaves_out_what_needs_an_estimator),
         TEST(watching_and_stepping_change_no_bit),
         TEST(a_filter_stop_on_a_bad_step_never_commits),

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/op.h"
+#include "engine/vector/bounds.h"
 #include "engine/vector/isa.h"
 #include "engine/vector/scan.h"
 #include "model.h"
@@ -144,10 +145,31 @@ static void the_scan_sees_every_element_and_no_other(void **state) {
         }
 }
 
+static void bounds_see_a_lone_value_wherever_it_lies(void **state) {
+    (void)state;
+    const double lone[] = {NAN, INFINITY, -INFINITY, -7, 7};
+    for (int isa = TSTOP_ISA_PLAIN; use_isa(isa); isa++)
+        for (size_t kind = 0; kind < TSTOP_COUNT(lone); kind++)
+            for (size_t at = 0; at < COUNT; at++) {
+                enum { RUN = 101 };
+                double values[COUNT] = {0};
+                values[at] = lone[kind];
+                tstop_bounds bounds[] = {TSTOP_NO_BOUNDS, TSTOP_NO_BOUNDS, TSTOP_NO_BOUNDS, TSTOP_NO_BOUNDS};
+                tstop_bounds_widen(bounds, values, COUNT, RUN);
+                for (size_t i = 0; i < TSTOP_COUNT(bounds); i++) {
+                    double seen = i == at / RUN ? lone[kind] : 0;
+                    assert_int_equal(bounds[i].flags, tstop_bounds_flag(seen));
+                    assert_close(bounds[i].low, seen == -7 ? -7 : 0, 0);
+                    assert_close(bounds[i].high, seen == 7 ? 7 : 0, 0);
+                }
+            }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         model_test(every_map_matches_the_plain_one_wherever_it_is_cut),
         model_test(reductions_have_the_same_bits_on_every_instruction_set),
+        model_test(bounds_see_a_lone_value_wherever_it_lies),
         model_test(the_scan_sees_every_element_and_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

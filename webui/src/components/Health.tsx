@@ -17,7 +17,11 @@ export function HealthBar({ summary }: { summary: Summary }) {
 }
 
 export function NonFiniteFlags({ summary }: { summary: Summary }) {
-  const kinds = valueKinds(summary).filter(({ style }) => style === "nan" || style === "infinite");
+  const { nan, positive_inf: up, negative_inf: down } = summary;
+  const kinds = [
+    { label: `${up > 0 && down > 0 ? "±" : up > 0 ? "+" : "-"}Inf`, style: "infinite", count: up + down },
+    { label: "NaN", style: "nan", count: nan },
+  ].filter(({ count }) => count > 0);
   return (
     <span class="flags">
       {kinds.map(({ label, style, count }) => (

@@ -22,8 +22,3 @@ export function splitName(name: string): { scope: string; leaf: string } {
   const start = name.search(/(?<=^|\/)([^/]+\/Variable[^/]*|[^/]*)$/);
   return { scope: name.slice(0, start), leaf: name.slice(start) };
 }
-
-/** The job chose the name, so it is quoted unless it is plainly one word. As in a shell, quoted parts join. */
-export function printCommand(name: string): string {
-  return /^\w[\w./:-]*$/.test(name) ? `pt ${name}` : `pt "${name.replaceAll('"', `"'"'"`)}"`;
-}

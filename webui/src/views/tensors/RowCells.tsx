@@ -37,7 +37,9 @@ export function RowCells({ row, href }: { row: TensorRow; href: string | undefin
       </div>
       <div class="column-size" role="gridcell" title={tensor && `${tensor.dtype} ${size}`}>
         {size}
-        {tensor && <span class="tensor-dtype"> {tensor.dtype}</span>}
+      </div>
+      <div class="column-dtype" role="gridcell">
+        {tensor?.dtype}
       </div>
       <div class="column-health" role="gridcell">
         <HealthBar summary={summary} />

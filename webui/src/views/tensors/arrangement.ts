@@ -22,6 +22,7 @@ export const COLUMNS: readonly { key: SortKey; title: string; largestFirst?: boo
   { key: "name", title: "Name" },
   { key: "op", title: "Op" },
   { key: "size", title: "Shape", largestFirst: true },
+  { key: "dtype", title: "Type" },
   { key: "health", title: "Values" },
   { key: "min", title: "Min" },
   { key: "max", title: "Max", largestFirst: true },
