@@ -54,7 +54,7 @@ export function timeOpening(page: Page, fragment: string | null, content: string
   return page.evaluate(
     async ({ fragment, content }) => {
       const QUIET_MS = 500;
-      const PATIENCE_MS = 120_000;
+      const PATIENCE_MS = 60_000;
       const { traffic } = window;
       const drawn = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
       const [start, bytes] = fragment === null ? [0, 0] : [performance.now(), traffic.bytes];
@@ -70,8 +70,7 @@ export function timeOpening(page: Page, fragment: string | null, content: string
         if (shownMs === undefined || traffic.pending > 0 || traffic.answers !== answers) settledMs = now;
         if (isReady) shownMs ??= now;
         answers = traffic.answers;
-        if (now > PATIENCE_MS)
-          throw new Error(`${location.hash} never settled with ${content}: ${document.body.textContent}`);
+        if (now > PATIENCE_MS) throw new Error(`${location.hash} never settled with ${content}`);
       }
       return { shownMs, settledMs, bytes: traffic.bytes - bytes };
     },
