@@ -103,12 +103,13 @@ static int by_step(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static void push_extremes(line *to, const tstop_bucket *bucket, bool is_last) {
-    tstop_point points[4];
+static void push_extremes(line *to, const tstop_bucket *bucket, bool is_first, bool is_last) {
+    tstop_point points[5];
     size_t count = 0;
     if (bucket->finite) {
         points[count++] = bucket->low;
         points[count++] = bucket->high;
+        if (is_first) points[count++] = bucket->first;
         if (is_last) points[count++] = bucket->last;
     }
     if (bucket->non_finite) points[count++] = bucket->bad;
@@ -119,10 +120,11 @@ static void push_extremes(line *to, const tstop_bucket *bucket, bool is_last) {
 
 static json_t *describe_curve(const reader *r, const tstop_bucket *row) {
     line points = {json_array(), json_array()}, means = {json_array(), json_array()};
-    size_t end = r->grid.count;
+    size_t start = 0, end = r->grid.count;
+    while (start < end && !row[start].finite) start++;
     while (end > 0 && !row[end - 1].finite) end--;
     for (size_t i = 0; i < r->grid.count; i++) {
-        push_extremes(&points, &row[i], i + 1 == end);
+        push_extremes(&points, &row[i], i == start, i + 1 == end);
         if (!row[i].finite || r->grid.bits == 0) continue;
         double mean = row[i].sum / (double)row[i].finite; /* the sum may have overflowed */
         push(&means, (tstop_point){row[i].last.step, fmax(row[i].low.value, fmin(mean, row[i].high.value))});

@@ -66,6 +66,19 @@ static tstop_status forget_from(tstop_store *store, const char *session, int lev
     return tstop_sql_end(&sql, TSTOP_OK, err);
 }
 
+/* A row that the step falls into is cut short, and keeps its norms. */
+static tstop_status go_back(tstop_store *store, const char *session, int64_t step, tstop_error *err) {
+    tstop_sql sql =
+        tstop_sql_begin(store,
+                        "UPDATE layer_norms SET last_step = ?2 - 1"
+                        " WHERE session = ?1 AND level = 0 AND last_step >= ?2 AND first_step < ?2",
+                        session);
+    TSTOP_SQL_BIND(&sql, step);
+    tstop_sql_next(&sql);
+    TSTOP_TRY(tstop_sql_end(&sql, TSTOP_OK, err));
+    return forget_from(store, session, 0, step, err);
+}
+
 /* Makes the level again from the one below, from the bucket of `step` on. That serves a rewind too. */
 static tstop_status rebuild(tstop_store *store, const char *session, size_t layers, int level, int64_t step,
                             tstop_error *err) {
@@ -113,8 +126,8 @@ static tstop_status add_rows(tstop_store *store, const char *session, const Tsto
          row++) {
         int64_t first = layers->first_steps[row], last = layers->last_steps[row];
         if (!tstop_step_is_charted(first) || !tstop_step_is_charted(last)) continue;
-        if (first <= latest) status = forget_from(store, session, 0, first, err);
-        if (first < earliest) earliest = first;
+        if (first <= latest) status = go_back(store, session, first, err);
+        if (first <= earliest) earliest = first > 0 ? first - 1 : 0; /* where a row may now end */
         latest = last;
         TSTOP_SQL_BIND(&insert, 0, last, first);
         tstop_sql_bind_blob(&insert, 5, layers->norms + row * layers->n_names,

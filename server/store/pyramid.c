@@ -59,6 +59,7 @@ void tstop_bucket_merge(tstop_bucket *into, const tstop_bucket *other) {
     if (other->finite) {
         if (!into->finite || beats(other->low, into->low, -1)) into->low = other->low;
         if (!into->finite || beats(other->high, into->high, 1)) into->high = other->high;
+        if (!into->finite || other->first.step < into->first.step) into->first = other->first;
         if (!into->finite || other->last.step > into->last.step) into->last = other->last;
         into->sum += other->sum;
         into->finite += other->finite;
@@ -72,7 +73,8 @@ void tstop_bucket_add(tstop_bucket *bucket, const Tstop__Series *series, size_t 
     if (isfinite(point.value))
         tstop_bucket_merge(
             bucket,
-            &(tstop_bucket){.finite = 1, .sum = point.value, .low = point, .high = point, .last = point});
+            &(tstop_bucket){
+                .finite = 1, .sum = point.value, .low = point, .high = point, .first = point, .last = point});
     else if (isinf(point.value) || strcmp(series->name, "loss") == 0 ||
              strcmp(series->name, "gradient_norm") == 0)
         tstop_bucket_merge(bucket, &(tstop_bucket){.non_finite = 1, .bad = point});

@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     int64_t finite, non_finite; /* counts */
     double sum;                 /* of the finite values, as are the next */
-    tstop_point low, high, last;
+    tstop_point low, high, first, last;
     tstop_point bad; /* the first that is not finite */
 } tstop_bucket;
 void tstop_bucket_merge(tstop_bucket *into, const tstop_bucket *other);

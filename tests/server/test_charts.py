@@ -31,15 +31,15 @@ def expected_curve(course, low, high, width):
     columns = {}
     for step in sorted(step for step in course if low <= step <= high):
         columns.setdefault(step // width, []).append(step)
-    kept, means, last = set(), [], []
+    kept, means, all_finite = set(), [], []
     for steps in columns.values():
         finite = [step for step in steps if math.isfinite(course[step])]
         kept.update([step for step in steps if not math.isfinite(course[step])][:1])
         if finite:
             kept.update([min(finite, key=course.get), max(finite, key=course.get)])
             means.append(np.mean([course[step] for step in finite]))
-            last = finite[-1:]
-    return sorted(kept.union(last)), means if width > 1 else []
+            all_finite += finite
+    return sorted(kept.union(all_finite[:1], all_finite[-1:])), means if width > 1 else []
 
 
 def test_any_range_of_a_run_with_rewinds_equals_thinning_it_the_slow_way(server):
@@ -70,7 +70,7 @@ def test_any_range_of_a_run_with_rewinds_equals_thinning_it_the_slow_way(server)
         assert curve["steps"] == steps, where
         np.testing.assert_array_equal([float(v) for v in curve["values"]], [course[s] for s in steps])
         np.testing.assert_allclose(curve["means"]["values"], means, rtol=1e-9, atol=1e-9)
-        assert len(steps) <= 3 * columns + 1
+        assert len(steps) <= 3 * columns + 2
     assert chart["names"] == ["other", "loss"]
 
 
@@ -120,9 +120,11 @@ def test_layers_keep_spikes_at_every_zoom_and_follow_a_rewind(server):
         assert chart["first_steps"][spike] <= 25 * 1234 <= chart["last_steps"][spike]
         assert np.isnan(read[:, 1]).sum() == 1 and (read[:, 2] == -1).all()
 
-    send_layers(probe, 2, ["a", "b", "c"], [(25 * 1234, 25 * 1234, [2, 2, 2])])
+    send_layers(probe, 2, ["a", "b", "c"], [(25 * 1233 + 9, 25 * 1233 + 9, [2, 2, 2])])
     chart, read = read_layers(server, probe.session_id, columns=2)
-    assert chart["last_steps"][-1] == 25 * 1234 and read.max() == 2
+    assert chart["last_steps"][-1] == 25 * 1233 + 9 and read.max() == 2
+    chart, _ = read_layers(server, probe.session_id, **{"from": 25 * 1233})
+    assert chart["last_steps"] == [25 * 1233 + 8, 25 * 1233 + 9]
 
     send_layers(probe, 3, ["new"], [(50_000, 50_000, [3])])
     chart, read = read_layers(server, probe.session_id)
@@ -145,6 +147,16 @@ def test_a_real_jobs_layers_add_up_to_its_gradient_norm(server):
     assert chart["first_steps"] == [0] + [step + 1 for step in chart["last_steps"][:-1]]
     assert chart["last_steps"][-1] == 5002
     np.testing.assert_allclose(np.hypot(*opening.T), whole["curves"]["gradient_norm"]["values"], rtol=1e-5)
+
+
+def test_a_bad_step_has_a_row_of_its_own(server):
+    session = create(server, tiny_spec(max_steps=5000), paused=True)
+    for line in ("run -n -t 3010", "set learning_rate 1e38", "continue"):
+        server.call("session.command", id=session["id"], line=line)
+    step = server.call("session.get", id=session["id"])["incident"]["step"]
+    chart, norms = read_layers(server, session["id"], **{"from": 2950})
+    assert chart["first_steps"][-1] == chart["last_steps"][-1] == step
+    assert np.isfinite(norms[:-1]).all()
 
 
 def test_marks_tell_of_incidents_and_changes(server):

@@ -40,14 +40,17 @@ void tstop_layer_ring_record(tstop_layer_ring *ring, int64_t step, const float *
         tstop_layer_ring_end_row(ring);
         ring->is_open = false;
     }
+    if (is_notable) tstop_layer_ring_end_row(ring);
     size_t slot = open_slot(ring);
+    bool is_finite = true;
+    for (size_t i = 0; i < ring->count; i++) is_finite &= isfinite(norms[i]) != 0;
     float *row = ring->norms + slot * ring->count;
     for (size_t i = 0; i < ring->count; i++)
         row[i] = ring->is_open ? tstop_worse_norm(row[i], norms[i]) : norms[i];
     if (!ring->is_open) ring->first_steps[slot] = step;
     ring->last_steps[slot] = step;
     ring->is_open = true;
-    if (is_notable || step - ring->first_steps[slot] >= step / STEPS_FOR_A_LONGER_ROW)
+    if (!is_finite || step - ring->first_steps[slot] >= step / STEPS_FOR_A_LONGER_ROW)
         tstop_layer_ring_end_row(ring);
 }
 

@@ -23,8 +23,8 @@ typedef struct {
 
 /* For the job's thread, while nobody takes. It drops what waits. If memory runs out there are no layers. */
 void tstop_layer_ring_name(tstop_layer_ring *ring, const char *const *names, size_t count);
-/* Adds a step's norms, one for each name, to the open row. That ends once it is long enough, or at once if
- * `is_notable`. While the ring is full it grows instead, so no step is lost. */
+/* Adds a step's norms, one for each name, to the open row, or to a new one if `is_notable`. A row ends once
+ * it is long enough, or not finite. While the ring is full it grows instead, so no step is lost. */
 void tstop_layer_ring_record(tstop_layer_ring *ring, int64_t step, const float *norms, bool is_notable);
 /* For the job's thread: ends the open row, if there is one and the ring has room. */
 void tstop_layer_ring_end_row(tstop_layer_ring *ring);

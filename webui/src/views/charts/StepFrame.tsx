@@ -38,6 +38,11 @@ const SNAP = 6;
 const KEY_STOPS = 100;
 const MOST_NOTES = 3;
 
+function besideCursor(x: number, width: number) {
+  const [before, after] = [x - 2 * RIGHT, width - x - 2 * RIGHT];
+  return before > after ? { right: width - x + RIGHT, maxWidth: before } : { left: x + RIGHT, maxWidth: after };
+}
+
 /** A canvas with an axis of steps and its marks, on which one can point, zoom and pan. */
 export function StepFrame({ axis, description, gutter, draw, snap, onHeight, onVerticalKey }: Props) {
   const { range, marks, cursor, onRange } = axis;
@@ -68,11 +73,11 @@ export function StepFrame({ axis, description, gutter, draw, snap, onHeight, onV
     const surface = canvas.current && surfaceOf(canvas.current, box, range);
     if (!surface) return;
     drawStepAxis(surface, range);
-    draw(surface);
     drawMarks(
       surface,
       marks.filter(({ step }) => contains(range, step)),
     );
+    draw(surface);
   }, [draw, marks, range.from, range.to, size, shownTheme]);
 
   function point(step: number | null): void {
@@ -152,7 +157,7 @@ export function StepFrame({ axis, description, gutter, draw, snap, onHeight, onV
         />
       )}
       {step !== null && notes.length > 0 && !drag && (
-        <ul class="step-notes" style={xOf(step) > size.width / 2 ? { left: box.left } : { right: RIGHT }}>
+        <ul class="step-notes" style={besideCursor(xOf(step), size.width)}>
           {notes.slice(0, MOST_NOTES).map((mark) => (
             <li key={`${mark.step} ${mark.detail}`}>
               <b class={`mark-${mark.kind}`}>{mark.label}</b> at {formatCount(mark.step)}: {mark.detail}

@@ -24,16 +24,17 @@ export interface Heat {
   share(band: Band, norm: number): number;
 }
 
-/** The scale ends this many powers of ten from the median, so that a blow-up does not wash out all that came before. */
-const ABSOLUTE_REACH = 4;
+/** In powers of ten. The absolute scale ends this far from the bulk of the norms, so that one blow-up does not wash it out. */
+const ABSOLUTE_REACH = 2;
+const OUTLYING_SHARE = 0.1;
 const RELATIVE_REACH = 1;
 
 function sortedLogs(norms: Iterable<number>): Float32Array {
   return Float32Array.from(norms, Math.log10).filter(Number.isFinite).sort();
 }
 
-function medianOf(sorted: Float32Array): number {
-  return sorted[(sorted.length - 1) >> 1] ?? 0;
+function quantile(sorted: Float32Array, share: number): number {
+  return sorted[Math.floor((sorted.length - 1) * share)] ?? 0;
 }
 
 /** Takes the layers that pass `test`. If there are more than `mostBands`, neighbours share one, and the worst shows. */
@@ -54,14 +55,14 @@ export function heatOf(chart: LayerChart, test: (name: string) => boolean, mostB
         names[column] = name;
       }
     });
-    bands.push({ label: members[0]?.[1] ?? "", norms, names, usual: medianOf(sortedLogs(norms)) });
+    bands.push({ label: members[0]?.[1] ?? "", norms, names, usual: quantile(sortedLogs(norms), 0.5) });
   }
 
   let [low, high] = [-RELATIVE_REACH, RELATIVE_REACH];
   if (mode === "absolute") {
     const logs = sortedLogs(bands.flatMap(({ norms }) => [...norms]));
-    low = Math.max(logs[0] ?? 0, medianOf(logs) - ABSOLUTE_REACH);
-    high = Math.max(Math.min(logs.at(-1) ?? 0, medianOf(logs) + ABSOLUTE_REACH), low + 0.1);
+    low = Math.max(logs[0] ?? 0, quantile(logs, OUTLYING_SHARE) - ABSOLUTE_REACH);
+    high = Math.max(Math.min(logs.at(-1) ?? 0, quantile(logs, 1 - OUTLYING_SHARE) + ABSOLUTE_REACH), low + 0.1);
   }
   const share = (band: Band, norm: number) =>
     Math.min(Math.max((Math.log10(norm) - (mode === "relative" ? band.usual : 0) - low) / (high - low), 0), 1);

@@ -84,7 +84,7 @@ export function drawCross({ context }: Surface, x: number, y: number, size: numb
   context.stroke();
 }
 
-/** A dashed line for each, and its label above where there is room. Incidents get that room first. */
+/** A dashed line for each, which the data then covers, and its label above where there is room. Incidents get that room first. */
 export function drawMarks(surface: Surface, marks: readonly Mark[]): void {
   const { context, left, top, right, bottom } = surface;
   const labelled: [number, number][] = [];
@@ -95,7 +95,7 @@ export function drawMarks(surface: Surface, marks: readonly Mark[]): void {
       if (lined.has(x)) continue;
       lined.add(x);
       context.fillStyle = surface.token(colour);
-      for (let y = top - 4; y < bottom; y += 6) context.fillRect(x, y, 1, kind === "change" ? 2 : 4);
+      for (let y = top - 5; y < bottom; y += 6) context.fillRect(x, y, 1, kind === "change" ? 2 : 4);
       const width = context.measureText(label).width;
       const start = Math.max(left, Math.min(x - width / 2, right + LABEL_GAP - width));
       if (labelled.some(([from, to]) => start < to + LABEL_GAP && start + width > from - LABEL_GAP)) continue;
