@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Breakpoints } from "./use-breakpoints";
+import type { Breakpoints } from "../../state/use-breakpoints";
 
 interface Props {
   breakpoints: Breakpoints;

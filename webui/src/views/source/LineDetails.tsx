@@ -4,9 +4,9 @@ import { Empty, Failure, Loading } from "../../components/States";
 import { formatCount, formatShape, plural } from "../../lib/format";
 import { hrefOf } from "../../state/route";
 import { useServer } from "../../state/server";
+import type { Breakpoints } from "../../state/use-breakpoints";
 import { useQuery } from "../../state/use-query";
 import { BreakpointButton } from "./BreakpointButton";
-import type { Breakpoints } from "./use-breakpoints";
 
 type MadeNode = Methods["source.line"]["result"]["nodes"][number];
 

@@ -4,10 +4,10 @@ import { HealthBar } from "../../components/Health";
 import { VirtualList } from "../../components/VirtualList";
 import { formatFloat, formatShape, plural } from "../../lib/format";
 import { nonFiniteCount, valueKinds } from "../../lib/tensors";
+import type { Breakpoints } from "../../state/use-breakpoints";
 import { BreakpointButton } from "./BreakpointButton";
 import { Code } from "./Code";
 import type { Marks } from "./marks";
-import type { Breakpoints } from "./use-breakpoints";
 import type { Source } from "./use-source";
 
 const ROW_HEIGHT = 22;

@@ -4,12 +4,12 @@ import { SplitPane } from "../../components/SplitPane";
 import { Failure, Loading } from "../../components/States";
 import { useActions } from "../../state/actions";
 import { amend, useParam } from "../../state/route";
+import { useBreakpoints } from "../../state/use-breakpoints";
 import { type ShownStop, useKeptStops } from "../../state/use-stop";
 import { LineDetails } from "./LineDetails";
 import { Listing } from "./Listing";
 import { findLines, marksOf } from "./marks";
 import { SourceBar } from "./SourceBar";
-import { useBreakpoints } from "./use-breakpoints";
 import { useSource } from "./use-source";
 
 interface Props {
