@@ -113,6 +113,9 @@ heldTest("the viewer finds, explains, compares and saves the demo's values", asy
     await ui.open("tensors", { tensor: "output/biases/Variable:0", against: "77" });
     await expect(viewer.getByRole("alert")).toContainText("It cannot be compared with stop 77");
   });
+
+  await ui.open("tensors", { tensor: "<img src=x>" });
+  await expect(viewer.getByRole("alert")).toContainText("<img src=x> cannot be shown");
 });
 
 test.describe(() => {
@@ -120,22 +123,19 @@ test.describe(() => {
 
   test("one NaN among millions shows at every zoom, in any slice", async ({ ui, page, server }) => {
     const { viewer, stage, picture, index, value } = parts(page);
-    const hostile = `<img src=x onerror="alert('1')">`;
     const flat = (a: number, b: number, c: number) => (a * 1500 + b) * 900 + c;
     const spec = {
       version: 1,
       input: { format: "synthetic", x: { shape: [4] } },
       model: {
         ramp: "arange(2700000, dtype='float32').reshape(2, 1500, 900) + 0 * mean(x)",
-        [hostile]: `where(ramp == ${flat(1, 1234, 567)}, nan, ramp)`,
-        loss: `mean(dense(x, 1)) + mean(\`${hostile}\`)`,
+        needle: `where(ramp == ${flat(1, 1234, 567)}, nan, ramp)`,
+        loss: "mean(dense(x, 1)) + mean(needle)",
       },
       train: { minimize: "loss", optimizer: "adam" },
     };
     const { id } = await server.call("session.create", { spec });
-    const { incident } = await server.call("session.wait", { id, timeout: 60 });
-    const tensor =
-      incident?.chain.find((link) => link.tensor.startsWith(hostile) && link.summary.count > 1)?.tensor ?? "";
+    await server.call("session.wait", { id, timeout: 60 });
     const cellsSent: number[] = [];
     page.on("websocket", (socket) =>
       socket.on("framereceived", ({ payload }) => {
@@ -144,8 +144,7 @@ test.describe(() => {
       }),
     );
 
-    await ui.open("tensors", { tensor, at: "0,700,800" });
-    await expect(viewer.getByRole("heading")).toContainText(hostile);
+    await ui.open("tensors", { tensor: "needle/Where:0", at: "0,700,800" });
     await expect(value).toHaveText(`[0, 700, 800] = ${flat(0, 700, 800)}`);
     await ui.settled();
     expect(cellsSent.reduce((sum, cells) => sum + cells)).toBeLessThan(70_000);
@@ -165,6 +164,13 @@ test.describe(() => {
       await page.mouse.wheel(0, -240);
       await expect(picture).not.toHaveAccessibleName(/rows 0 to 1499/);
       await expect.poll(async () => (await pixelsOf(picture, "--danger")).count).toBeGreaterThan(20);
+    });
+
+    await test.step("a drag pans, and leaves the mark alone", async () => {
+      const before = await pixelsOf(picture, "--danger");
+      await stage.dragTo(stage, { sourcePosition: { x: 200, y: 100 }, targetPosition: { x: 200, y: 60 } });
+      await expect.poll(async () => before.y - (await pixelsOf(picture, "--danger")).y).toBeCloseTo(40, -1);
+      await expect(index).toHaveValue("[1, 1234, 567]");
     });
 
     await test.step("a reload shows the same axes, slice and zoom", async () => {

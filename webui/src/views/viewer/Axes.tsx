@@ -86,7 +86,13 @@ export function Axes(props: Props) {
             {role === "slice" && length > 1 && (
               <>
                 <input type="range" aria-label={`Slide along axis ${axis}`} {...position} />
-                <input type="number" class="field" aria-label={`Position on axis ${axis}`} {...position} />
+                <input
+                  type="number"
+                  class="field"
+                  style={{ width: `${String(length).length + 4}ch` }}
+                  aria-label={`Position on axis ${axis}`}
+                  {...position}
+                />
               </>
             )}
           </span>

@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { nonFiniteCount } from "../../lib/tensors";
 import { theme } from "../../state/theme";
 import { type Frame, type Size, showsNumbers, visibleCells } from "./camera";
 import { paintBars, paintColours, paintGrid, paintMarks, paintNumbers, paintOutline, type Scene } from "./paint";
@@ -15,6 +16,8 @@ interface Props extends Viewing {
   frame: Frame;
   hovered: Cell | null;
 }
+
+const FEW_FAULTS = 16;
 
 /** Tiles of other zooms stand in for those that are on their way. The finest is drawn last. */
 function standIns({ cache, plane, frame }: Props): PlaneTile[] {
@@ -68,7 +71,8 @@ function paint(
     paintGrid(scene);
     if (showsNumbers(frame)) for (const tile of tiles) paintNumbers(scene, tile);
   });
-  if (!showsNumbers(frame)) for (const tile of [...beneath, ...tiles]) paintMarks(scene, tile);
+  const ringed = nonFiniteCount(props.summary) <= FEW_FAULTS;
+  if (!showsNumbers(frame)) for (const tile of [...beneath, ...tiles]) paintMarks(scene, tile, ringed);
   clipped(3, () => {
     if (hovered !== null) paintOutline(scene, hovered, 1);
     if (markedCell !== null) paintOutline(scene, markedCell, 2);

@@ -34,11 +34,12 @@ export function HistogramPlot({ histogram, size, logarithmic, whole, onBrush }: 
   const width = Math.max(1, size.width - MARGIN.left - MARGIN.right - faults.length * FAULT_COLUMN);
   const height = Math.max(1, size.height - MARGIN.top - MARGIN.bottom);
 
-  const tallest = Math.max(1, ...counts, ...faults.map(({ count }) => summary[count]));
+  // A mask's infinities would flatten the rest, so their bar is cut off, and has its count above it.
+  const tallest = Math.max(1, ...counts);
   const heightOf = (count: number) =>
     height * (logarithmic ? Math.log1p(count) / Math.log1p(tallest) : count / tallest);
   const bar = (count: number) => {
-    const length = count === 0 ? 0 : Math.max(MIN_BAR, heightOf(count));
+    const length = count === 0 ? 0 : clamp(heightOf(count), MIN_BAR, height);
     return { y: height - length, height: length };
   };
   const countTicks = logarithmic

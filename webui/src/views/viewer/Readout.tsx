@@ -19,15 +19,17 @@ export function Readout({ subject, plane, marked, dtype }: Viewing) {
   const server = useServer();
   const [typed, setTyped] = useState<string | null>(null);
   const index = plane.shape.length === 0 ? [] : marked;
-  const { data } = useQuery(index && JSON.stringify([subject, index]), async () => {
+  const query = useQuery(index && JSON.stringify([subject, index]), async () => {
     const ones = plane.shape.map(() => 1);
     const read = async (from: Subject) =>
       valueAt(await readerOf(server.client, from)({ start: [...(index ?? [])], count: ones, block: ones }, false), 0);
     const { against, ...plain } = subject;
     const sources = against === undefined ? [plain] : [subject, plain, { ...plain, stop: against }];
-    return Promise.all(sources.map(read));
+    return { index: index ?? [], values: await Promise.all(sources.map(read)) };
   });
-  const [value, now, then] = data ?? [];
+  // The last value stays until the next comes, or a held arrow key would make the bar flicker.
+  const shown = index === null || query.status === "error" ? undefined : query.previous;
+  const [value, now, then] = shown?.values ?? [];
   const own = now ?? value;
   const traceable = index !== null && own !== undefined && !Number.isFinite(Number(own));
   const why = () => {
@@ -75,10 +77,11 @@ export function Readout({ subject, plane, marked, dtype }: Viewing) {
           }}
         />
       )}
-      <output aria-label="Value">
-        {index !== null && value !== undefined && (
+      <output aria-label="Value" aria-busy={index !== null && query.status === "loading"}>
+        {shown !== undefined && value !== undefined && (
           <>
-            <span class="visually-hidden">{formatIndex(index)} </span>= <b>{formatExact(value, dtype)}</b>
+            <span class="visually-hidden">{formatIndex(shown.index)} = </span>
+            <b>{formatExact(value, dtype)}</b>
             {now !== undefined && then !== undefined && (
               <span class="dim">
                 {" "}

@@ -12,16 +12,18 @@ export function Title({ described: { tensor, node, file, line } }: { described: 
         {tensor.dtype} {formatShape(tensor.shape)}
       </code>
       <span class="spacer" />
-      {node !== "" && (
-        <a class="link" href={hrefOf({ view: "graph", params: { node } })} title="Show its node in the graph">
-          {tensor.op}
-        </a>
-      )}
-      {file !== null && (
-        <a class="link" href={hrefOf({ view: "source", params: { file, line } })} title="Show the line that made it">
-          {formatPlace(file, line)}
-        </a>
-      )}
+      <span class="viewer-origin">
+        {node !== "" && (
+          <a class="link" href={hrefOf({ view: "graph", params: { node } })} title="Show its node in the graph">
+            {tensor.op}
+          </a>
+        )}
+        {file !== null && (
+          <a class="link" href={hrefOf({ view: "source", params: { file, line } })} title="Show the line that made it">
+            {formatPlace(file, line)}
+          </a>
+        )}
+      </span>
     </div>
   );
 }

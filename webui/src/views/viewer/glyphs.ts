@@ -44,3 +44,20 @@ export function drawGlyph(
   const corner = (middle: number) => Math.round(middle - GLYPH_SIZE / 2);
   context.drawImage(spriteOf(palette, flag), corner(x), corner(y), GLYPH_SIZE, GLYPH_SIZE);
 }
+
+export function drawRing(
+  context: CanvasRenderingContext2D,
+  palette: Palette,
+  flag: number,
+  x: number,
+  y: number,
+): void {
+  context.beginPath();
+  context.arc(x, y, GLYPH_SIZE * 0.7, 0, 2 * Math.PI);
+  context.lineWidth = 5;
+  context.strokeStyle = palette.surface;
+  context.stroke();
+  context.lineWidth = 2.5;
+  context.strokeStyle = cssColour(palette.fault(flag));
+  context.stroke();
+}

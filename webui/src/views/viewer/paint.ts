@@ -1,7 +1,7 @@
 // Draws the heatmap. The context's origin is the plane's corner, and the rulers lie at negative coordinates.
 import { type Frame, pointOf, visibleCells } from "./camera";
-import { drawGlyph, GLYPH_SIZE } from "./glyphs";
-import { formatWithin } from "./numbers";
+import { drawGlyph, drawRing, GLYPH_SIZE } from "./glyphs";
+import { formatWithin, isFloat } from "./numbers";
 import { cssColour, type Palette } from "./palette";
 import { type Cell, clamp } from "./plane";
 import { type Scale, shadeOf } from "./scale";
@@ -139,12 +139,15 @@ export function paintNumbers({ context, frame, palette, dtype }: Scene, tile: Pl
         drawGlyph(context, palette, flag, x - frame.cellWidth + GLYPH_SIZE * 0.7, y);
       }
       context.fillStyle = value === 0 ? palette.dim : palette.text;
-      context.fillText(formatWithin(value, dtype, room), x - CELL_PADDING / 2, y + 1, frame.cellWidth - CELL_PADDING);
+      // The place of the sign stays empty, so that the points of a column line up.
+      const text = formatWithin(value, dtype, isFloat(dtype) && value > 0 ? room - 1 : room);
+      context.fillText(text, x - CELL_PADDING / 2, y + 1, frame.cellWidth - CELL_PADDING);
     }
   }
 }
 
-export function paintMarks({ context, frame, palette }: Scene, tile: PlaneTile): void {
+/** With `ringed`, each also gets a ring, so that a lone one catches the eye in a busy picture. */
+export function paintMarks({ context, frame, palette }: Scene, tile: PlaneTile, ringed: boolean): void {
   const cellsToAGlyph = (pixels: number) => 2 ** Math.max(0, Math.ceil(Math.log2((GLYPH_SIZE - 2) / pixels)));
   const row = cellsToAGlyph(frame.cellHeight * tile.block.row);
   const column = cellsToAGlyph(frame.cellWidth * tile.block.column);
@@ -158,7 +161,9 @@ export function paintMarks({ context, frame, palette }: Scene, tile: PlaneTile):
     if (x < -frame.cellWidth / 2 || x > frame.width + frame.cellWidth / 2) continue;
     if (y < -frame.cellHeight / 2 || y > frame.height + frame.cellHeight / 2) continue;
     const shift = mark.flag === 1 ? 0 : mark.flag === 2 ? lane : -lane;
-    drawGlyph(context, palette, mark.flag, clamp(x + shift, 0, frame.width), clamp(y, 0, frame.height));
+    const at = [clamp(x + shift, 0, frame.width), clamp(y, 0, frame.height)] as const;
+    if (ringed) drawRing(context, palette, mark.flag, ...at);
+    drawGlyph(context, palette, mark.flag, ...at);
   }
 }
 
