@@ -33,7 +33,7 @@ static entry *add_child(builder *tree, entry *parent, const char *path) {
 /* Replaces `*scope` with its child at `path`. */
 static tstop_status descend(builder *tree, entry **scope, const char *path, tstop_error *err) {
     size_t position;
-    if (!tstop_names_get(&tree->by_path, path, &position)) {
+    if (!tree->scopes || !tstop_names_get(&tree->by_path, path, &position)) {
         TSTOP_TRY(tstop_reserve(tree->scopes, tree->scope_capacity, tree->scope_count + 1, err));
         entry *child = add_child(tree, *scope, tstop_arena_strdup(tree->arena, path));
         if (!child) return tstop_fail_no_memory(err);

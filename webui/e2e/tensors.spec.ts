@@ -10,7 +10,8 @@ heldTest("the list opens on the damage, and filters, sorts and folds through the
   await expect(rows.first()).toContainText(/^cross_entropy\/Log:0.*-Inf/);
   await ui.expectAccessible();
 
-  await page.keyboard.press("/");
+  await ui.tensors.getByRole("grid").press("/");
+  await expect(ui.tensors.getByRole("searchbox")).toBeFocused();
   await page.keyboard.type("HIDDEN variable");
   await ui.tensors.getByRole("button", { name: "Shape" }).click();
   await expect(rows.first()).toContainText(/hidden\/weights\/Variable.*\(784, 500\)/);

@@ -25,10 +25,15 @@ export function ListBar({ arrangement, rows, hasViewer, fold }: Props) {
   const lay = (layout: string) => navigate({ params: { layout: layout === "tree" ? layout : null } });
   const close = () => navigate({ params: choosing(route.peek().params, arrangement, null) });
 
+  function startSearch(): void {
+    field.current?.focus();
+    field.current?.select();
+  }
+
   useActions(
     [
-      { id: "filter", title: "Filter the tensors", keys: ["/"], run: () => field.current?.select() },
-      { id: "damage", title: "List the tensors with NaN or Inf", run: () => amend({ only: "non_finite" }) },
+      { id: "filter", title: "Filter the tensors", keys: ["/"], run: startSearch },
+      { id: "damage", title: "List the tensors with NaN or Inf", run: () => amend({ q: null, only: "non_finite" }) },
       {
         id: "layout",
         title: `Show the tensors as a ${tree ? "list" : "tree"}`,

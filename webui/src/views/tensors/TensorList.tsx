@@ -79,7 +79,11 @@ function Tally({ rows: { matching, total, non_finite }, only }: { rows: Rows; on
         </button>
       )}
       {only !== "non_finite" && non_finite > 0 && (
-        <button type="button" class="link tally-damage" onClick={() => navigate({ params: { only: "non_finite" } })}>
+        <button
+          type="button"
+          class="link tally-damage"
+          onClick={() => navigate({ params: { q: null, only: "non_finite" } })}
+        >
           {formatCount(non_finite)} with NaN or Inf
         </button>
       )}
