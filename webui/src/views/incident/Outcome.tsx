@@ -11,6 +11,9 @@ function describe(session: Session): [tone: string, icon: IconName, title: strin
   if (isHeld(session))
     return ["warning", "alert", "This is an earlier incident", `The job is now held at step ${step}.`];
   if (session.state === "lost") return ["warning", "alert", "The job is out of reach", `It was last at step ${step}.`];
+  if (session.state === "finished" && session.host === null) {
+    return ["", "download", "This is a saved copy", "It has the evidence, and no job to control."];
+  }
   if (endsAtIncident(session)) {
     const detail = "The bad step was never committed. Mend the cause, and start the job again.";
     return ["", "stop", "The job is no longer running", detail];
