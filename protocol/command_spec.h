@@ -61,7 +61,8 @@ typedef struct {
     const char *const *states; /* of the session, in which it works */
     const char *const *needs;  /* capabilities of the probe */
     bool changes_job, is_stepper_only;
-    bool reads_stop; /* its last parameter is --stop */
+    bool lists_alone; /* with no arguments it changes nothing */
+    bool reads_stop;  /* its last parameter is --stop */
     const tstop_parameter *parameters;
     size_t parameter_count;
     const tstop_command_example *examples;

@@ -112,6 +112,16 @@ static tstop_status summarize_slice(void *state, size_t tensor, const tstop_slic
     return TSTOP_OK;
 }
 
+static tstop_status describe_loss(tstop_run_capture *capture, const tstop_run *run, tstop_error *err) {
+    const tstop_tensor *loss = capture->stop.computed ? tstop_run_tensor(run, tstop_run_loss(run)) : NULL;
+    if (!loss) return TSTOP_OK;
+    capture->stop.loss = tstop_arena_new(&capture->arena, Tstop__Score, 1);
+    if (!capture->stop.loss) return tstop_fail_no_memory(err);
+    tstop__score__init(capture->stop.loss);
+    capture->stop.loss->value = tstop_tensor_get(loss, 0);
+    return TSTOP_OK;
+}
+
 tstop_status tstop_run_capture_init(tstop_run_capture *capture, const tstop_run *run,
                                     const tstop_graph_index *graph, const Tstop__Stop *stop,
                                     const tstop_watchlist *watched, bool is_observed, tstop_error *err) {
@@ -120,6 +130,7 @@ tstop_status tstop_run_capture_init(tstop_run_capture *capture, const tstop_run 
     capture->stop.run = &capture->run;
     listing list = {.capture = capture, .run = run, .watched = watched};
     TSTOP_TRY(tstop_describe_engine_run(run, &capture->arena, &capture->run, err));
+    TSTOP_TRY(describe_loss(capture, run, err));
     TSTOP_TRY(list_tensors(&list, is_observed, err));
     TSTOP_TRY(cut_into_parts(&list, capture, err));
     return tstop_view_init(

@@ -120,6 +120,7 @@ class Command:
     states: list[str] = field(default_factory=list)  # by default all in which it could work
     needs: list[str] = field(default_factory=list)
     changes_job: bool = False
+    lists_alone: bool = False  # with no arguments it changes nothing
 
     def __post_init__(self) -> None:
         if self.reads_stop:

@@ -112,6 +112,7 @@ def c_command(command: Command) -> str:
         "states": c_strings(command.states),
         "needs": c_strings(command.needs),
         "changes_job": json.dumps(command.changes_job),
+        "lists_alone": json.dumps(command.lists_alone),
         "reads_stop": json.dumps(command.reads_stop),
         "is_stepper_only": json.dumps(command.stepper_only),
         "parameters": f"(const tstop_parameter[]){{\n{parameters}        }}" if parameters else "NULL",

@@ -125,9 +125,14 @@ static tstop_status check_stop(const tstop_view *view, uint64_t expected, tstop_
     return tstop_error_status(err);
 }
 
+static bool changes_job(const tstop_command_line *line) {
+    return line->command->changes_job && !(line->command->lists_alone && line->given == 0);
+}
+
 static tstop_status admit(const tstop_console *console, const tstop_console_request *request,
-                          const tstop_command *command, tstop_error *err) {
-    if (request->passive && command->changes_job)
+                          const tstop_command_line *line, tstop_error *err) {
+    const tstop_command *command = line->command;
+    if (request->passive && changes_job(line))
         return tstop_fail(err, TSTOP_DENIED, "%s changes the job, which a passive call may not",
                           command->name);
     TSTOP_TRY(check_stop(console->view, request->if_stop, err));
@@ -165,11 +170,11 @@ static tstop_status dispatch(tstop_console *console, const tstop_console_request
     tstop_command_line line;
     TSTOP_TRY(
         tstop_command_line_parse(request->line, tstop_console_screen(console), &console->arena, &line, err));
-    TSTOP_TRY(admit(console, request, line.command, err));
+    TSTOP_TRY(admit(console, request, &line, err));
     if (line.output_path) TSTOP_TRY(tstop_export_check(line.output_path, err));
     console->line = request->line;
     console->output_path = line.output_path;
-    if (request->retry && line.command->changes_job) tstop_retry_record(request->retry);
+    if (request->retry && changes_job(&line)) tstop_retry_record(request->retry);
     if (!line.command->reads_stop) return call_handler(console, &line, err);
     TSTOP_TRY(tstop_console_choose_stop(console, line.stop, err));
     tstop_report_header(console);

@@ -47,23 +47,33 @@ void tstop_session_keep_log(tstop_session *session, const char *lines) {
     tstop_unlock(&session->lock);
 }
 
-static tstop_status read_tail(int fd, const char *path, size_t limit, tstop_text *out, tstop_error *err) {
+static size_t whole_lines_length(const char *bytes, size_t length) {
+    while (length > 0 && bytes[length - 1] != '\n') length--;
+    return length;
+}
+
+static tstop_status read_tail(int fd, const char *path, tstop_log_reading *reading, tstop_text *out,
+                              tstop_error *err) {
     struct stat info;
     if (fstat(fd, &info) != 0) return tstop_fail_errno(err, errno, "cannot read %s", path);
-    size_t size = (size_t)info.st_size, wanted = tstop_size_min(size, limit);
-    char *bytes = malloc(wanted + 1);
+    size_t size = (size_t)info.st_size, after = reading->cursor;
+    reading->continues = after > 0 && after <= size && size - after <= reading->limit;
+    size_t start = reading->continues ? after : size - tstop_size_min(size, reading->limit);
+    char *bytes = malloc(size - start + 1);
     if (!bytes) return tstop_fail_no_memory(err);
-    ssize_t length = pread(fd, bytes, wanted, (off_t)(size - wanted));
+    ssize_t length = pread(fd, bytes, size - start, (off_t)start);
     tstop_status status = length < 0 ? tstop_fail_errno(err, errno, "cannot read %s", path) : TSTOP_OK;
+    reading->cursor = start;
     if (length > 0) {
-        append_lines(out, bytes, (size_t)length, wanted < size);
+        append_lines(out, bytes, (size_t)length, start > 0 && !reading->continues);
+        reading->cursor += whole_lines_length(bytes, (size_t)length);
         status = tstop_text_status(out, err);
     }
     free(bytes);
     return status;
 }
 
-static tstop_status read_log_file(const tstop_session *session, size_t limit, tstop_text *out,
+static tstop_status read_log_file(const tstop_session *session, tstop_log_reading *reading, tstop_text *out,
                                   tstop_error *err) {
     tstop_text path = {0};
     tstop_session_folder(session, &path);
@@ -72,15 +82,18 @@ static tstop_status read_log_file(const tstop_session *session, size_t limit, ts
     if (status == TSTOP_OK) {
         int fd = open(path.bytes, O_RDONLY | O_CLOEXEC);
         status = fd < 0 ? tstop_fail_errno(err, errno, "cannot open %s", path.bytes)
-                        : read_tail(fd, path.bytes, limit, out, err);
+                        : read_tail(fd, path.bytes, reading, out, err);
         if (fd >= 0) (void)close(fd); /* nothing was written */
     }
     tstop_text_release(&path);
     return status;
 }
 
-tstop_status tstop_session_log(tstop_session *session, size_t limit, tstop_text *out, tstop_error *err) {
-    if (session->hosted) return read_log_file(session, limit, out, err);
+tstop_status tstop_session_log(tstop_session *session, tstop_log_reading *reading, tstop_text *out,
+                               tstop_error *err) {
+    if (session->hosted) return read_log_file(session, reading, out, err);
+    reading->cursor = 0;
+    reading->continues = false;
     tstop_lock(&session->lock);
     bool has_log = session->log != NULL;
     if (has_log) tstop_text_append(out, json_string_value(session->log));
@@ -96,7 +109,7 @@ tstop_status tstop_session_log(tstop_session *session, size_t limit, tstop_text 
 static json_t *read_output(const tstop_session *session) {
     tstop_text text = {0};
     tstop_error err;
-    tstop_status status = read_log_file(session, OUTPUT_BYTES, &text, &err);
+    tstop_status status = read_log_file(session, &(tstop_log_reading){.limit = OUTPUT_BYTES}, &text, &err);
     json_t *output = tstop_json_text(status == TSTOP_OK ? tstop_text_string(&text) : err.message);
     tstop_text_release(&text);
     return output;

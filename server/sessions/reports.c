@@ -260,6 +260,7 @@ static void hold_locked(const tstop_connection *connection, tstop_capture *captu
     rank->capture = tstop_capture_retain(capture);
     if (connection->rank != 0) return;
     session->step = stop->run->step;
+    if (stop->loss) tstop_session_show_locked(session, "loss", tstop_json_number(stop->loss->value));
     session->deadline = stop->timeout > 0 ? tstop_clock_wall() + stop->timeout : INFINITY;
     tstop_session_enter_locked(session, TSTOP_SESSION_PAUSED, changes);
     tstop_session_urge_end_locked(session);

@@ -102,10 +102,16 @@ TSTOP_MUST_USE tstop_status tstop_session_history(tstop_session *session, int li
 /* As tstop_store_journal. It reads the disk. */
 TSTOP_MUST_USE tstop_status tstop_session_journal(tstop_session *session, int limit, json_t **out,
                                                   tstop_error *err);
-/* Appends the last `limit` bytes or fewer of a hosted job's output, or the few lines that another job last
- * sent, as printable text. It reads the disk. */
-TSTOP_MUST_USE tstop_status tstop_session_log(tstop_session *session, size_t limit, tstop_text *out,
-                                              tstop_error *err);
+typedef struct {
+    size_t limit; /* in bytes */
+    size_t
+        cursor; /* going in, where the last reading's whole lines ended, or 0. Coming out, where these do */
+    bool continues; /* coming out: the text begins at the cursor that went in */
+} tstop_log_reading;
+/* Appends the end of a hosted job's output, or the few lines that another job last sent, as printable text.
+ * It reads the disk. */
+TSTOP_MUST_USE tstop_status tstop_session_log(tstop_session *session, tstop_log_reading *reading,
+                                              tstop_text *out, tstop_error *err);
 /* Yields the API's Metrics, thinned to about `max_points` steps. It reads the disk. */
 TSTOP_MUST_USE tstop_status tstop_session_metrics(tstop_session *session, size_t max_points, json_t **out,
                                                   tstop_error *err);

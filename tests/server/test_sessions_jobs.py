@@ -237,6 +237,21 @@ def test_a_job_started_by_hand_that_is_killed_is_lost_with_its_last_output(serve
     assert server.call("session.log", id=session_id)["text"] == output
 
 
+def test_the_log_of_a_hosted_job_is_followed_by_its_cursor(server):
+    session_id = server.call("session.create", spec=tiny_spec(), paused=True)["id"]
+    reach(server, session_id, "paused")
+    wait_until(lambda: "Paused" in server.call("session.log", id=session_id)["text"])
+    first = server.call("session.log", id=session_id)
+    server.call("session.command", id=session_id, line="continue")
+    reach(server, session_id, "finished")
+    whole = server.call("session.log", id=session_id)
+    rest = server.call("session.log", id=session_id, after=first["cursor"])
+    assert rest["text"] and rest["continues"] and not whole["continues"]
+    assert first["text"][: first["text"].rindex("\n") + 1] + rest["text"] == whole["text"]
+    assert server.call("session.log", id=session_id, after=rest["cursor"]) == {**rest, "text": ""}
+    assert server.call("session.log", id=session_id, after=rest["cursor"] + 1) == whole
+
+
 def test_only_the_end_of_what_a_probe_logs_is_kept_and_as_printable_text(server):
     probe = FakeProbe(server)
     with pytest.raises(RpcError, match="has sent no output"):

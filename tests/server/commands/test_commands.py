@@ -75,6 +75,8 @@ def test_a_stale_or_passive_call_cannot_move_the_job(job):
     console("run", if_stop=stale)
     assert f"not at stop {stale}" in console.refusal("run", "state", if_stop=stale)
     console.refusal("run", "denied", passive=True)
+    console.refusal("set learning_rate 1", "denied", passive=True)
+    assert "learning_rate" in console("set", passive=True)["data"]["hyperparameters"]
     assert console("ri", passive=True)["data"]["run"]["number"] == 1
 
 

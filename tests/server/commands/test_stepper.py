@@ -326,3 +326,12 @@ def test_a_stepper_that_names_no_node_of_the_graph_is_refused(server):
     probe = FakeProbe(server)
     probe.hold({"a": [1.0]}, stepper={"nodes": [0], "steps": [5]})
     assert "the stepper names a node" in probe.expect("refusal").refusal.message
+
+
+def test_the_sessions_loss_follows_an_injection(server):
+    console = start_job(server, spec_of(FAULTY))
+    assert console("run")["data"]["session"]["loss"] == "NaN"
+    console("invoke_stepper")
+    console("inject_value output/Identity:0 1")
+    assert console("exit")["data"]["session"]["loss"] == 0
+    assert console("journal")["data"]["descriptions"] == ["inject output/Identity:0 = 1"]
