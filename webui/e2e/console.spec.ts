@@ -1,23 +1,14 @@
 import { readFile } from "node:fs/promises";
 import { type Download, expect } from "@playwright/test";
 import { Debugger, test } from "./fixtures";
+import { TINY_JOB } from "./tiny-job";
 
 const WEIGHTS = "output/weights/Variable:0";
-const TINY_JOB = {
-  paused: true,
-  spec: {
-    version: 1,
-    params: { max_steps: 40 },
-    input: { format: "synthetic", x: { shape: [4] }, label: { classes: 3 } },
-    model: { output: "dense(x, 3)", loss: "mean(softmax_cross_entropy(output, label))" },
-    train: { minimize: "loss", optimizer: "adam" },
-  },
-};
 
 test.use({ subcommand: "serve" });
 
 let id: string;
-test.beforeEach(async ({ server, ui, page }) => {
+test.beforeEach(async ({ server, ui }) => {
   ({ id } = await server.call("session.create", TINY_JOB));
   await ui.open();
   await expect(ui.state).toHaveText("paused");
@@ -45,24 +36,60 @@ test("-w and > download files under their base names, and the token is in no add
   expect(addresses.join()).not.toContain(server.token);
 });
 
-test("Tab completes commands and tensors, and leaves an empty prompt", async ({ ui, page }) => {
+test("the prompt completes, remembers and searches, and so does the output", async ({ ui, page }) => {
   async function typeThenTab(text: string): Promise<void> {
     await ui.prompt.pressSequentially(text);
     await ui.prompt.press("Tab");
   }
   await typeThenTab("print_t");
   await expect(ui.prompt).toHaveValue("print_tensor ");
+  await expect(page.locator(".prompt-usage")).toContainText("print_tensor TENSOR");
   await typeThenTab("out");
   await expect(ui.prompt).toHaveValue("print_tensor output/");
-  const offered = page.getByRole("list", { name: "Completions" });
-  await expect(offered).toContainText(WEIGHTS);
-  await typeThenTab("wei");
-  await expect(ui.prompt).toHaveValue(/^print_tensor output\/weights\/Variable/);
+  const offered = page.getByRole("listbox", { name: "Completions" });
+  await page.keyboard.press("Tab");
+  await expect(ui.prompt).toHaveValue(`print_tensor ${await offered.getByRole("option").first().textContent()}`);
+  await ui.expectAccessible();
+  await offered.getByRole("option", { name: WEIGHTS, exact: true }).click();
+  await page.keyboard.press("Enter");
+  await ui.answer(`print_tensor ${WEIGHTS}`);
+  await expect(await ui.command("pt output/weigts/Variable:0")).toContainText(WEIGHTS);
+  await ui.command("help");
+
+  await page.keyboard.press("Control+f");
+  await page.getByRole("searchbox", { name: "Find in the output" }).fill("DTYPE: f");
+  await expect(page.getByRole("log").getByRole("article")).toHaveCount(1);
+  await expect(page.getByRole("log").locator(".rich > div")).toHaveText([/dtype: float32/]);
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("log").getByRole("article")).toHaveCount(3);
+
+  await page.reload();
+  await ui.prompt.press("ArrowUp");
+  await expect(ui.prompt).toHaveValue("help");
+  await page.keyboard.press("Control+c");
+  await page.keyboard.press("Control+r");
+  await page.keyboard.type("variable");
+  await expect(page.getByRole("listbox", { name: "History" }).getByRole("option")).toHaveCount(2);
+  for (const key of ["Control+r", "Enter"]) await page.keyboard.press(key);
+  await expect(ui.prompt).toHaveValue(`print_tensor ${WEIGHTS}`);
+  await ui.prompt.fill("he");
+  await page.keyboard.press("ArrowRight");
+  await expect(ui.prompt).toHaveValue("help");
 
   await ui.prompt.fill("");
-  await expect(offered).toBeHidden();
   await page.keyboard.press("Tab");
   await expect(ui.prompt).not.toBeFocused();
+
+  await ui.command(`filter add long "'${"x".repeat(500)}' in datum.tensor_name"`);
+  expect(await page.getByRole("log").evaluate((log) => log.scrollWidth - log.clientWidth)).toBe(0);
+
+  await ui.type("run -t 100000000");
+  await expect(ui.state).toHaveText("running");
+  await page.keyboard.press("Control+c");
+  await ui.answer("run -t 100000000");
+  await ui.command("exit");
+  await expect(ui.prompt).not.toBeFocused();
+  await expect(ui.state).toHaveText("paused");
 });
 
 test("two pages see what the other ran, also from before they opened", async ({ server, ui, page, context }) => {
@@ -76,40 +103,4 @@ test("two pages see what the other ran, also from before they opened", async ({ 
   const log = page.getByRole("log");
   await expect(log).toContainText(/browser-\w+ tried pt nothing, which failed<b>ada<\/b> ran run_info/);
   await expect(log).not.toContainText(/browser-\w+ ran run/);
-});
-
-test("the stepper has a toolbar that the keyboard can repeat, and exit leaves it and then the console", async ({
-  ui,
-  page,
-}) => {
-  await ui.command("invoke_stepper");
-  const position = (computed: number) => page.locator("header").getByText(new RegExp(`^${computed} of \\d+ nodes`));
-  await expect(position(0)).toBeVisible();
-  await expect(ui.button("Back")).toBeDisabled();
-  await ui.button("Step").focus();
-  for (const computed of [1, 2]) {
-    await page.keyboard.press("Enter");
-    await expect(position(computed)).toBeVisible();
-  }
-  await ui.button("Back").click();
-  await expect(position(1)).toBeVisible();
-  await ui.button("Exit the stepper").click();
-  await expect(ui.button("Continue")).toBeEnabled();
-
-  await ui.command("exit");
-  await expect(ui.prompt).not.toBeFocused();
-  await expect(ui.state).toHaveText("paused");
-});
-
-test("a watched tensor is charted, and the stops of a job that has ended can be read", async ({ ui, page }) => {
-  await ui.command(`watch ${WEIGHTS}`);
-  await ui.command("run -t 5");
-  await page.getByRole("combobox", { name: "Series" }).selectOption(`${WEIGHTS} max`);
-  await expect(page.getByRole("img", { name: `${WEIGHTS} max over` })).toBeVisible();
-
-  await ui.command("continue");
-  await expect(ui.state).toHaveText("finished");
-  await ui.tensors.getByRole("button", { name: WEIGHTS, exact: true }).click();
-  await expect(await ui.answer(`pt ${WEIGHTS}`)).toContainText("array([[");
-  await expect(await ui.command("lt --stop 1")).toContainText(WEIGHTS);
 });

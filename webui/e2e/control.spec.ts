@@ -1,115 +1,136 @@
 import { expect } from "@playwright/test";
 import { test } from "./fixtures";
+import { TINY_JOB } from "./tiny-job";
 
-test("an incident is explained, and can be skipped with no typing", async ({ server, ui, page }) => {
-  await ui.open();
-  await ui.button("Continue").click();
-  const report = await ui.answer("continue");
+const WEIGHTS = "output/weights/Variable:0";
 
-  await expect(ui.state).toHaveText("incident");
-  await expect(ui.incident).toContainText(/cross_entropy\/Log:0 at debug_mnist\.json:\d+/);
-  await expect(ui.incident).toContainText("Batch rows");
-  await expect(ui.chart).toHaveAccessibleName(/with an incident at step 1$/);
-  await expect(ui.button("Continue")).toBeDisabled();
+test.use({ subcommand: "serve" });
 
-  await ui.incident.getByRole("listitem").first().getByRole("button").click();
-  await expect(await ui.answer("pt cross_entropy/Log:0")).toContainText("-inf");
+test("the toolbar and its keys run, step, rewind and stop a job, and echo each command", async ({
+  server,
+  ui,
+  page,
+}) => {
+  await server.call("session.create", TINY_JOB);
+  await ui.open("log");
+  const header = page.locator(".session-header");
+  async function press(key: string, line: string, result: string | RegExp): Promise<void> {
+    await page.keyboard.press(key);
+    await expect(header).toContainText(result);
+    await ui.answer(line);
+  }
+  await expect(ui.button("Run")).toBeEnabled();
+  await expect(ui.button("Pause")).toBeDisabled();
+  await ui.button("Run").focus();
+  await press("Enter", "run", "Computed run #1:");
+  await press("Enter", "run", "Computed run #2:");
+  await press("F10", "run", "Computed run #3:");
 
-  // The console's own link asks before it ends the job. Declined, it leaves the step there to skip.
-  const question = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
-  await report.getByRole("button", { name: "stop", exact: true }).click();
-  await question;
+  await press("F9", "invoke_stepper", /0 of \d+ nodes/);
+  await expect(ui.button("Back")).toBeDisabled();
+  await press("F9", "step", /1 of \d+ nodes/);
+  await press("Shift+F9", "back", /0 of \d+ nodes/);
+  await ui.command("inject output/Identity:0 0");
+  await press("F10", "exit_stepper", "loss 1.099");
 
-  await ui.button("Skip this step").click();
-  await ui.answer("skip");
-  await expect(ui.state).toHaveText("paused");
-  await expect(ui.incident).toBeHidden();
-});
+  await ui.button("Rewind…").click();
+  await page.getByLabel("Steps to go back").fill("2");
+  await press("Enter", "rewind 2", "step 0");
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await page.keyboard.press("F8");
+  await expect(ui.state).toHaveText("running");
+  await press("F8", "pause", "paused");
 
-test("stopping a job asks first", async ({ server, ui, page }) => {
-  await ui.open();
-  await expect(ui.state).toHaveText("paused");
+  const journal = page.getByRole("region", { name: "Journal" });
+  await expect(journal.getByRole("listitem").first()).toContainText(/rewind to step 0.*by browser-/);
+  await journal.getByRole("searchbox").fill("INJECT");
+  await expect(journal.getByRole("listitem")).toHaveText([/inject output\/Identity:0 = 0.*after: 0 to 0/]);
+  const output = page.getByRole("region", { name: "Output" });
+  await expect(output).toContainText("Paused before run #1");
+  await ui.expectAccessible();
+
   await ui.button("Stop…").click();
   await expect(ui.button("Cancel")).toBeFocused();
   await page.keyboard.press("Enter");
-  await expect(await ui.command("run_info")).toContainText("input/x-input:0");
-
+  await expect(await ui.command("run_info")).toContainText("run #");
   await ui.button("Stop…").click();
   await ui.button("Stop the job").click();
+  await ui.answer("stop");
   await expect(ui.state).toHaveText("finished");
+
+  const { text } = await server.call("session.log", { id: await server.newestSession() });
+  await expect(output.locator(".log-lines > div").last()).toHaveText(text.trimEnd().split("\n").at(-1) ?? "");
+  await ui.tab("Control").click();
+  await expect(page.getByText("The job is over")).toBeVisible();
+  await expect(page.getByRole("region", { name: "Filters" })).toContainText("has_inf_or_nan");
 });
 
-test("a mistake is answered in the console, and history outlasts a reload", async ({ server, ui, page }) => {
-  await ui.open();
-  await ui.command("run");
-  await expect(await ui.command("pt Sofmax:0")).toContainText("Softmax:0");
-
-  await page.reload();
-  await expect(ui.prompt).toBeFocused();
-  for (const line of ["pt Sofmax:0", "run"]) {
-    await page.keyboard.press("ArrowUp");
-    await expect(ui.prompt).toHaveValue(line);
-  }
-});
-
-test("the keyboard repeats a button, and typing reaches the prompt from anywhere", async ({ server, ui, page }) => {
-  await ui.open();
-  await expect(ui.button("Run")).toBeEnabled();
-  await ui.button("Run").focus();
-  for (const run of [1, 2]) {
+test("the editors change a job, show refusals in place, and follow what others do", async ({ server, ui, page }) => {
+  const { id } = await server.call("session.create", TINY_JOB);
+  const { stop } = await server.call("session.wait", { id, timeout: 60 });
+  await ui.open("control");
+  const editor = (name: string) => page.getByRole("region", { name, exact: true });
+  async function enter(label: string, text: string): Promise<void> {
+    await page.locator(`input[aria-label="${label}"]`).fill(text);
     await page.keyboard.press("Enter");
-    await expect(page.getByText(`Computed run #${run}:`)).toBeVisible();
   }
-  await page.keyboard.type("help\n");
-  await expect(await ui.answer("help")).toContainText("node_info");
-});
 
-test("an incident fits a phone's width", async ({ server, ui, page }) => {
-  await page.setViewportSize({ width: 375, height: 740 });
-  await ui.open();
-  await ui.button("Run until NaN").click();
-  await ui.answer("run -f has_inf_or_nan");
-  await expect(ui.button("Skip this step")).toBeInViewport();
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
+  const rate = page.getByRole("form", { name: "learning_rate" });
+  await expect(rate.getByRole("textbox")).toHaveValue("0.001");
+  await ui.settled();
+  expect((await server.call("session.get", { id })).stop?.deadline, "looking extends no pause").toBe(stop?.deadline);
+  await enter("learning_rate", "fast");
+  await expect(rate.getByRole("alert")).toContainText('"fast" is not a finite number');
+  await page.keyboard.press("Escape");
+  await rate.getByRole("button", { name: "×0.1" }).click();
+  await rate.getByRole("button", { name: "Set" }).click();
+  await ui.answer("set learning_rate 1e-4");
+  await server.call("session.command", { id, line: "scale_lr 5" });
+  await expect(rate.getByRole("textbox")).toHaveValue("5e-4");
 
-  await ui.tensors.getByRole("button", { name: "cross_entropy/Log:0" }).click();
-  await expect(await ui.answer("pt cross_entropy/Log:0")).toBeInViewport();
-});
+  const markup = `"<img src=x>" in datum.tensor_name or 'weights' in datum.tensor_name`;
+  await enter("Name of the filter", "odd");
+  await enter("Expression of the filter", "tensor >");
+  await expect(editor("Filters").getByRole("alert")).toBeVisible();
+  await enter("Expression of the filter", markup);
+  await expect(editor("Filters").getByRole("listitem").last()).toContainText(markup);
+  await ui.button("List the tensors that match odd").click();
+  await expect(await ui.answer("lt -f odd")).toContainText(WEIGHTS);
 
-test.describe("with a healthy job", () => {
-  test.use({ subcommand: "serve" });
-  const job = { spec: "examples/fashion_mlp.json", paused: true, threads: 1, pause_timeout: 600 };
+  await editor("Watches").getByLabel("Tensor to watch").fill("output/w");
+  await expect(editor("Watches").locator(`option[value="${WEIGHTS}"]`)).toBeAttached();
+  await enter("Tensor to watch", WEIGHTS);
+  await ui.answer(`watch ${WEIGHTS}`);
+  await enter("Condition", "step > 2");
+  await ui.answer('break if "step > 2"');
+  await ui.button("Continue").click();
+  await expect(page.locator(".session-header")).toContainText("Breakpoint if step > 2");
+  await expect(editor("Breakpoints")).toContainText("hit in 1 of 4 runs");
+  await expect(editor("Watches")).toContainText("4 runs");
+  await ui.button("Remove the breakpoint if step > 2").click();
+  await expect(editor("Breakpoints").getByRole("listitem")).toHaveCount(0);
 
-  test("a rule's pause shows its evidence, and what follows the countdown", async ({ server, page }) => {
-    const policy = { high: { when: "loss > 1", do: ["pause 5m", "scale_lr 0.5"] } };
-    await server.call("session.create", { ...job, paused: false, policy });
-    await ui.open();
-    const header = page.locator(".session-header");
-    await expect(header).toContainText(/pause ends in (5:00|4:\d\d)/);
-    await expect(header).toContainText("then the job follows its policy: scale_lr 0.5");
-    await expect(header).toContainText("loss > 1");
-  });
+  await enter("Threshold of loss_spike", "40");
+  await expect(editor("Rules and policies")).toContainText("the loss is 40 sigma");
+  await page.getByLabel("plateau is on").click();
+  await ui.answer("rule off plateau");
+  await expect(page.getByLabel("plateau is on")).not.toBeChecked();
+  await enter("Name of the rule", "late");
+  await enter("Expression of the rule", "step > 9");
+  const late = page.getByRole("group", { name: "late", exact: true });
+  await late.getByRole("button", { name: "Policy: warn" }).click();
+  await page.getByLabel("For how long").fill("5m");
+  await ui.button("Add an action").first().click();
+  await page.getByLabel("Action 2", { exact: true }).selectOption("scale_lr");
+  await ui.expectAccessible();
+  await ui.button("Save").click();
+  await ui.answer("policy set late pause 5m, scale_lr 0.1");
+  await expect(late).toContainText("pause 5m, scale_lr 0.1, at most 3 times");
 
-  test("the chart grows, and pause can be typed while run waits", async ({ server, ui, page }) => {
-    await server.call("session.create", job);
-    await ui.open();
-    await expect(page.getByText(/pause ends in (10:00|9:\d\d)/)).toBeVisible();
-
-    await ui.type("run -t 1000000");
-    await expect(ui.chart).toHaveAccessibleName(/^Loss over \d\d+ steps$/);
-    await expect(ui.state).toHaveText("running");
-    await ui.command("pause");
-    await ui.answer("run -t 1000000");
-    await expect(ui.state).toHaveText("paused");
-  });
-
-  test("an open page does not extend a pause", async ({ server, ui, page }) => {
-    const { id } = await server.call("session.create", job);
-    const { stop } = await server.call("session.wait", { id, timeout: 60 });
-    expect(stop?.deadline).toBeGreaterThan(0);
-
-    await ui.open();
-    await expect(ui.tensors.getByRole("table")).toContainText("hidden/weights/Variable:0");
-    expect((await server.call("session.get", { id })).stop?.deadline).toBe(stop?.deadline);
-  });
+  await ui.button("Continue").click();
+  await expect(page.locator(".session-header")).toContainText(
+    /pause ends in (5:00|4:\d\d)then the job follows its policy: scale_lr 0.1.*step > 9 is true/,
+  );
+  await expect(late).toContainText("fired at step 10");
+  await ui.expectAccessible();
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { applyCompletion, byteLength } from "../src/lib/completion";
+import { applyCompletion, byteLength, commandOf } from "../src/lib/completion";
 
 function completed(typed: string, word: string, candidates: string[], more = false): string {
   return applyCompletion(typed, { start: byteLength(typed) - byteLength(word), candidates, more });
@@ -20,4 +20,15 @@ test("several candidates add what they share, and never take away", () => {
 
 test("positions are in bytes, and no character is cut in half", () => {
   expect(completed("eval `é😀:0` + `", "", ["w😀:0`", "w😁:0`"])).toBe("eval `é😀:0` + `w");
+});
+
+test("a line is known by its alias and its sub-command", () => {
+  const commands = [["break", "b"], ["break if"]].map(([name = "", ...aliases]) => ({
+    name,
+    aliases,
+    summary: "",
+    usage: "",
+  }));
+  const names = ["b Softmax", " b  if x", "break", "brea", ""].map((line) => commandOf(line, commands)?.name);
+  expect(names).toEqual(["break", "break if", "break", undefined, undefined]);
 });

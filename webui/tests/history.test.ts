@@ -28,3 +28,10 @@ test("tabs add to one stored history, which holds each line once", () => {
   firstTab.add("run");
   expect(stored.get("trainstop.history")).toBe("lt\nrun");
 });
+
+test("a search finds lines in any case, newest first, and the newest with the same start is suggested", () => {
+  vi.unstubAllGlobals();
+  const history = historyOf("pt Softmax:0", "lt", "ni softmax", "pt Log:0");
+  expect(history.search("SOFT")).toEqual(["ni softmax", "pt Softmax:0"]);
+  expect(["pt ", "pt S", "", "x"].map((typed) => history.suggest(typed))).toEqual(["Log:0", "oftmax:0", "", ""]);
+});

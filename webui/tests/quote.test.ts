@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { command, quote } from "../src/lib/quote";
+import { command, quote, unquote } from "../src/lib/quote";
 
 test.each([
   ["hidden/weights/Variable:0", "hidden/weights/Variable:0"],
@@ -13,6 +13,7 @@ test.each([
   [`say "it's"`, `"say "'"it'"'s"'"'`],
 ])("%s becomes the word %s", (text, word) => {
   expect(quote(text)).toBe(word);
+  expect(unquote(word)).toBe(text);
 });
 
 test("each value of a line is one word, and a number stays a number", () => {

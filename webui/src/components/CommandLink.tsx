@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
+import { showConsole } from "../state/layout";
 import { useServer } from "../state/server";
+import { confirmStop } from "../state/stop-job";
 
 interface Props {
   id: string;
@@ -12,11 +14,10 @@ interface Props {
 export function CommandLink({ id, line, class: style = "", children }: Props) {
   const server = useServer();
 
-  function run(): void {
-    if (line === "stop" && !confirm("Stop the job? It cannot be resumed.")) return;
-    void server.enter(id, line);
-    // In a narrow window the panels are stacked, and the answer could come out of sight.
-    document.querySelector(".panel.console")?.scrollIntoView({ block: "nearest" });
+  async function run(): Promise<void> {
+    if (line === "stop" && !(await confirmStop("the job"))) return;
+    showConsole();
+    await server.enter(id, line);
   }
 
   return (

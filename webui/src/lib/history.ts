@@ -1,6 +1,6 @@
 import { recall, remember } from "./storage";
 
-const LIMIT = 200;
+const LIMIT = 1000;
 
 function load(): string[] | undefined {
   return recall("history")?.split("\n");
@@ -16,6 +16,18 @@ export class CommandHistory {
     this.lines = [...(load() ?? this.lines).filter((earlier) => earlier !== line), line].slice(-LIMIT);
     this.position = this.lines.length;
     remember("history", this.lines.join("\n"));
+  }
+
+  /** The lines that hold `query`, in any case, newest first. */
+  search(query: string): string[] {
+    const wanted = query.toLowerCase();
+    return (load() ?? this.lines).filter((line) => line.toLowerCase().includes(wanted)).reverse();
+  }
+
+  /** The rest of the newest line that begins as `typed` does. */
+  suggest(typed: string): string {
+    const newest = this.lines.filter((line) => typed !== "" && line.startsWith(typed)).at(-1);
+    return newest?.slice(typed.length) ?? "";
   }
 
   /** What the prompt should hold after a step back (-1) or forward (1). Past the newest line is the one being typed. */

@@ -9,6 +9,11 @@ export function quote(text: string): string {
   return parts.map((part) => (part.startsWith('"') ? `'${part}'` : `"${part}"`)).join("");
 }
 
+/** The text of a word that `quote` or the server has made. */
+export function unquote(word: string): string {
+  return word.replace(/"[^"]*"|'[^']*'/g, (part) => part.slice(1, -1));
+}
+
 /** A console line in which each value is one word: command`pt ${name} -w ${file}`. */
 export function command(literals: TemplateStringsArray, ...values: readonly (string | number)[]): string {
   const words = values.map((value) => (typeof value === "number" ? String(value) : quote(value)));

@@ -11,6 +11,11 @@ export function isHeld({ stop, incident }: Session): boolean {
   return stop.computed && stop.run.is_training && stop.run.step === incident.step;
 }
 
+/** Whether the job's probe has that capability. One that is starting has not yet said, and is taken to have it. */
+export function can({ state, capabilities }: Session, capability: string): boolean {
+  return state === "starting" || (capabilities?.includes(capability) ?? true);
+}
+
 export function wasEndedByIncident(session: Session): boolean {
   return session.exit_status === 3 && session.incident !== null;
 }

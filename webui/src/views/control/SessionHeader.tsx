@@ -1,12 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Session, Stop } from "../../api/types";
-import { CommandButton } from "../../components/CommandButton";
 import { StateBadge } from "../../components/StateBadge";
-import { StopButton } from "../../components/StopButton";
 import { formatCount, formatCountdown, formatFloat } from "../../lib/format";
-import { hasEnded, isHeld } from "../../lib/session";
-import { StepperBar, useStepper } from "./StepperBar";
+import { hasEnded } from "../../lib/session";
+import { hrefOf } from "../../state/route";
+import { describeBreakpoint } from "./editors/breakpoint";
+import type { Stepper } from "./moves";
+import { Toolbar } from "./Toolbar";
+import { useStepper } from "./use-stepper";
 import "./SessionHeader.css";
 
 export function SessionHeader({ session }: { session: Session }) {
@@ -15,47 +17,60 @@ export function SessionHeader({ session }: { session: Session }) {
   return (
     <header class="session-header">
       <div class="session-title">
-        <h1>{session.name}</h1>
+        <h1 title={session.name}>{session.name}</h1>
         <span class="actions" role="status">
           <StateBadge session={session} />
         </span>
-        <dl class="facts">
-          {session.mode && session.mode !== "train" && <Fact name="mode">{session.mode}</Fact>}
-          <Fact name="step">{formatCount(session.step)}</Fact>
-          {session.loss !== null && <Fact name="loss">{formatFloat(session.loss)}</Fact>}
-          {Object.entries(session.evaluation?.metrics ?? {}).map(([name, value]) => (
-            <Fact key={name} name={`eval ${name}`}>
-              {formatFloat(value)}
-            </Fact>
-          ))}
-          {stop !== null && stop.deadline !== null && (
-            <Fact name="pause ends in">
-              <Countdown deadline={stop.deadline} />
-            </Fact>
-          )}
-          {stop?.outlook && stop.deadline !== null && (stop.incident || stop.finding) && (
-            <Fact name="then the job">{stop.outlook}</Fact>
-          )}
-          {session.host && <Fact name="on">{session.host}</Fact>}
-        </dl>
+        <Facts session={session} />
       </div>
-      <div class="session-controls">
-        {stepper && !hasEnded(session) ? (
-          <StepperBar session={session} stepper={stepper} />
-        ) : (
-          <>
-            {!hasEnded(session) && <Toolbar session={session} />}
-            {stop !== null && <StopDescription stop={stop} />}
-          </>
-        )}
-      </div>
+      {!hasEnded(session) && (
+        <div class="session-controls">
+          <Toolbar session={session} stepper={stepper} />
+          {stepper ? <StepperPosition stepper={stepper} /> : stop !== null && <StopDescription stop={stop} />}
+        </div>
+      )}
+      {stop?.finding && <p class="stop-finding">{stop.finding}</p>}
     </header>
   );
 }
 
-function Fact({ name, children }: { name: string; children: ComponentChildren }) {
+function Facts({ session }: { session: Session }) {
+  const { stop, loss } = session;
   return (
-    <div>
+    <dl class="facts">
+      {session.mode && session.mode !== "train" && <Fact name="mode">{session.mode}</Fact>}
+      <Fact name="step">{formatCount(session.step)}</Fact>
+      {loss !== null && (
+        <Fact name="loss" look={Number.isFinite(Number(loss)) ? undefined : "fact-bad"}>
+          {formatFloat(loss)}
+        </Fact>
+      )}
+      {Object.entries(session.evaluation?.metrics ?? {}).map(([name, value]) => (
+        <Fact key={name} name={`eval ${name}`} look="fact-minor">
+          {formatFloat(value)}
+        </Fact>
+      ))}
+      {stop !== null && stop.deadline !== null && (
+        <Fact name="pause ends in">
+          <Countdown deadline={stop.deadline} />
+        </Fact>
+      )}
+      {stop?.outlook && stop.deadline !== null && (stop.incident || stop.finding) && (
+        <Fact name="then the job">{stop.outlook}</Fact>
+      )}
+      {session.ranks > 1 && <Fact name="ranks">{formatCount(session.ranks)}</Fact>}
+      {session.host && (
+        <Fact name="on" look="fact-minor">
+          {session.host}
+        </Fact>
+      )}
+    </dl>
+  );
+}
+
+function Fact({ name, look, children }: { name: string; look?: string; children: ComponentChildren }) {
+  return (
+    <div class={look}>
       <dt>{name}</dt> <dd>{children}</dd>
     </div>
   );
@@ -71,31 +86,27 @@ function Countdown({ deadline }: { deadline: number }) {
 }
 
 function StopDescription({ stop }: { stop: Stop }) {
+  const hits = stop.breakpoints?.map(describeBreakpoint).join(", ");
   return (
-    <p class="stop-description">
+    <p class="stop-description" title={stop.description}>
+      {hits && <span class="stop-breakpoint">Breakpoint {hits}. </span>}
       <span class="dim">{stop.computed ? "Computed" : "Before"}</span> <code>{stop.description}</code>
-      {stop.finding && <span class="stop-finding">{stop.finding}</span>}
     </p>
   );
 }
 
-function Toolbar({ session }: { session: Session }) {
-  const canResume = session.state === "paused" && !isHeld(session);
+function StepperPosition({ stepper: { position, count, next } }: { stepper: Stepper }) {
   return (
-    <div class={isHeld(session) ? "actions toolbar-held" : "actions"}>
-      <CommandButton session={session} line="run" icon="run" enabled={canResume} primary>
-        Run
-      </CommandButton>
-      <CommandButton session={session} line="run -f has_inf_or_nan" icon="seek" enabled={canResume}>
-        Run until NaN
-      </CommandButton>
-      <CommandButton session={session} line="continue" icon="play" enabled={canResume}>
-        Continue
-      </CommandButton>
-      <CommandButton session={session} line="pause" icon="pause" enabled={session.state === "running"}>
-        Pause
-      </CommandButton>
-      {!isHeld(session) && <StopButton session={session} />}
-    </div>
+    <p class="stop-description" title={next ?? undefined}>
+      <progress value={position} max={count} aria-label="Nodes computed" />
+      <span class="dim">
+        {formatCount(position)} of {formatCount(count)} nodes computed{next !== null && ". Next:"}
+      </span>{" "}
+      {next !== null && (
+        <a href={hrefOf({ view: "graph", params: { node: next, stop: null } })}>
+          <code>{next}</code>
+        </a>
+      )}
+    </p>
   );
 }

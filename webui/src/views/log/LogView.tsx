@@ -1,6 +1,14 @@
 import type { Session } from "../../api/types";
-import { Empty } from "../../components/States";
+import { SplitPane } from "../../components/SplitPane";
+import { JobOutput } from "./JobOutput";
+import { Journal } from "./Journal";
+import "./LogView.css";
 
 export function LogView({ session }: { session: Session }) {
-  return <Empty title={session.name} />;
+  return (
+    <SplitPane key={session.id} name="the journal" fixed="second" size={400}>
+      <JobOutput session={session} />
+      <Journal session={session} />
+    </SplitPane>
+  );
 }

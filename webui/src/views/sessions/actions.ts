@@ -2,14 +2,14 @@
 import type { ApiClient } from "../../api/client";
 import type { Session } from "../../api/types";
 import { confirm } from "../../components/Dialog";
-import { formatCount, plural } from "../../lib/format";
+import { plural } from "../../lib/format";
+import { confirmStop } from "../../state/stop-job";
 
 /** Deletions that are sent together share a write to the server's disk. */
 const DELETIONS_AT_ONCE = 16;
 
-export async function stopSession(client: ApiClient, { id, name, step }: Session): Promise<void> {
-  const message = `The job ends at step ${formatCount(step)} and cannot be resumed. A held step is not committed.`;
-  if (!(await confirm({ title: `Stop ${name}?`, message, action: "Stop the job" }))) return;
+export async function stopSession(client: ApiClient, { id, name }: Session): Promise<void> {
+  if (!(await confirmStop(name))) return;
   await client.call("session.stop", { id });
 }
 
