@@ -30,6 +30,7 @@ static json_t *describe_item(const picture *p, const tstop_item *item) {
     static const char *const kinds[] = {"node", "scope", "range"};
     tstop_node_state sum = {0};
     json_int_t nonfinite = 0, pending = 0;
+    bool is_all_zero = true;
     for (size_t i = 0; i < item->node_count; i++) {
         const tstop_node_state *state = &p->states[item->nodes[i]];
         if (state->health > sum.health) sum.health = state->health;
@@ -37,7 +38,9 @@ static json_t *describe_item(const picture *p, const tstop_item *item) {
         sum.microseconds += state->microseconds;
         nonfinite += state->health >= TSTOP_HEALTH_INF;
         pending += state->is_pending;
+        is_all_zero &= state->health == TSTOP_HEALTH_ZERO;
     }
+    if (sum.health == TSTOP_HEALTH_ZERO && !is_all_zero) sum.health = TSTOP_HEALTH_FINITE;
     json_t *object = json_pack("{ss sb sI ss sI sI}", "kind", kinds[item->kind], "open", item->is_open,
                                "nodes", (json_int_t)item->node_count, "health", tstop_health_name(sum.health),
                                "nonfinite", nonfinite, "pending", pending);

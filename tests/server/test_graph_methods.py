@@ -102,6 +102,8 @@ def test_the_stepper_has_a_place_and_nodes_ahead(server):
     graph = server.call("graph.get", id=session, reveal_landmarks=True)
     item = graph["items"][graph["next"]["item"]]
     assert (item["name"], item["pending"], item["health"]) == (stepper["next"], 1, "unknown")
+    train = next(each for each in graph["items"] if each["name"] == "train/")
+    assert train["health"] == "finite", "its counter is zero, but its other nodes have no value"
     assert sum(each["pending"] for each in graph["items"] if each["parent"] is None) == stepper["count"] - 2
 
 

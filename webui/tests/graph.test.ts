@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { GraphItem } from "../src/api/types";
-import { fitted, showing, zoomed } from "../src/views/graph/camera";
+import { fitted, opening, showing, zoomed } from "../src/views/graph/camera";
 import { draw, trace } from "../src/views/graph/drawing";
 import { type Box, nearestTowards, type Point } from "../src/views/graph/geometry";
 import { formatOpen, formatTime, type Picture, parseOpen } from "../src/views/graph/model";
@@ -89,6 +89,11 @@ describe("the camera", () => {
   test("fits a large drawing, and does not enlarge a small one", () => {
     expect(fitted({ width: 100, height: 1104 }, screen)).toEqual({ x: 375, y: 24, scale: 0.5 });
     expect(fitted({ width: 100, height: 100 }, screen).scale).toBe(1);
+  });
+
+  test("opens on its subject, and leaves no side blank", () => {
+    const corner = { x: 0, y: 3958, width: 100, height: 42 };
+    expect(opening({ width: 4000, height: 4000 }, corner, screen)).toEqual({ x: 24, y: -2424, scale: 0.75 });
   });
 
   test("moves only as far as a box needs", () => {

@@ -1,5 +1,5 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { GraphItem } from "../../api/types";
 import { Icon } from "../../components/Icon";
 import { formatShortcut } from "../../lib/keys";
@@ -47,6 +47,8 @@ export function Canvas({ drawing, colouring, summons, onActivate }: Props) {
   const focused = items.findIndex((item) => keyOf(item) === focusedKey);
   const current = focused >= 0 ? focused : (subject ?? 0);
   const screen = (): Size => ({ width: frame.current?.clientWidth ?? 0, height: frame.current?.clientHeight ?? 0 });
+
+  const wires = useMemo(() => <Wires drawing={drawing} />, [drawing]);
 
   // Moving the camera draws no component again.
   function applyCamera(): void {
@@ -127,7 +129,7 @@ export function Canvas({ drawing, colouring, summons, onActivate }: Props) {
       >
         <div ref={sheet} class="graph-sheet">
           <Frames drawing={drawing} />
-          <Wires drawing={drawing} />
+          {wires}
           <Items drawing={drawing} colouring={colouring} current={current} onActivate={onActivate} />
         </div>
       </fieldset>

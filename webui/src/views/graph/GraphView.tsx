@@ -81,7 +81,8 @@ function GraphAtStop({ session, stop }: { session: Session; stop: ShownStop }) {
   const query = useQuery(JSON.stringify(params), () => client.call("graph.get", params).then(draw));
   const drawing = query.previous;
   const picture = drawing?.picture;
-  const opened = picture ? openScopes(picture) : [];
+  // While an answer is awaited, the address is ahead of the picture.
+  const opened = picture && (query.status === "ready" || open === undefined) ? openScopes(picture) : params.open;
 
   // What is open goes into the address with a selection, so that no scope closes under the user's hand.
   const selection = (name: string | null) => ({ params: { node: name, open: formatOpen(opened) } });

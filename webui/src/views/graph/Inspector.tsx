@@ -10,7 +10,7 @@ import { useServer } from "../../state/server";
 import type { Breakpoints } from "../../state/use-breakpoints";
 import { useQuery } from "../../state/use-query";
 import type { ShownStop } from "../../state/use-stop";
-import { formatTime, type Picture, totalTime } from "./model";
+import { formatShare, formatTime, type Picture, totalTime } from "./model";
 import { NodeCommands } from "./NodeCommands";
 import "./Inspector.css";
 
@@ -93,8 +93,7 @@ function Details({ session, stop, picture, breakpoints, hrefOfNode, node }: Prop
         {node.device !== "" && <Fact name="Device">{node.device}</Fact>}
         {typeof item?.time_us === "number" && total > 0 && (
           <Fact name="Time">
-            {formatTime(item.time_us)}{" "}
-            <span class="dim">({((100 * item.time_us) / total).toFixed(1)}% of the run)</span>
+            {formatTime(item.time_us)} <span class="dim">({formatShare(item.time_us / total)} of the run)</span>
           </Fact>
         )}
       </dl>

@@ -78,7 +78,7 @@ export function Search({ id, stop, onPick }: Props) {
         aria-expanded={isShown}
         aria-controls={listId}
         aria-activedescendant={isShown && active < nodes.length ? `${listId}-${active}` : undefined}
-        placeholder="Find a node by name or op"
+        placeholder="Find a node or op"
         autocomplete="off"
         spellcheck={false}
         value={typed}
@@ -106,10 +106,10 @@ export function Search({ id, stop, onPick }: Props) {
               onClick={() => pick(name)}
             >
               <code>{name}</code>
+              <span class="dim">{op}</span>
               <span class="graph-flag" data-health={health}>
                 {(health === "nan" || health === "inf") && HEALTH_WORDS[health]}
               </span>
-              <span class="dim">{op}</span>
             </button>
           ))}
         </div>

@@ -42,15 +42,19 @@ function portOf(box: Box, towards: number): number {
  */
 function straighten(points: readonly Point[], from: Box, to: Box, heights: ReadonlyMap<number, number>): Point[] {
   const crossings = points.slice(1, -1).filter(({ y }) => heights.has(Math.round(y)));
-  const reach = (y: number) => (heights.get(Math.round(y)) ?? 0) / 2 + BEND;
+  const through = ({ x, y }: Point) => {
+    const half = (heights.get(Math.round(y)) ?? 0) / 2;
+    return [-half - BEND, -half, half, half + BEND].map((dy) => ({ x, y: y + dy }));
+  };
   const [start, end] = [centreOf(from), centreOf(to)];
-  const [startX, endX] = [portOf(from, (crossings[0] ?? end).x), portOf(to, (crossings.at(-1) ?? start).x)];
+  const first = { x: portOf(from, (crossings[0] ?? end).x), y: from.y + from.height };
+  const last = { x: portOf(to, (crossings.at(-1) ?? start).x), y: to.y };
   return [
-    { x: startX, y: from.y + from.height },
-    { x: startX, y: start.y + reach(start.y) },
-    ...crossings.flatMap(({ x, y }) => [y - reach(y), y, y + reach(y)].map((each) => ({ x, y: each }))),
-    { x: endX, y: end.y - reach(end.y) },
-    { x: endX, y: to.y },
+    first,
+    ...through({ x: first.x, y: start.y }).filter(({ y }) => y > first.y + 1),
+    ...crossings.flatMap(through),
+    ...through({ x: last.x, y: end.y }).filter(({ y }) => y < last.y - 1),
+    last,
   ];
 }
 

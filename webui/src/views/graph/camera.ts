@@ -51,6 +51,11 @@ export function opening(drawing: Size, subject: Box | undefined, screen: Size): 
   const all = { x: 0, y: 0, width: drawing.width, height: drawing.height };
   const top = showing(centredOn(all, READABLE, screen), all, screen);
   if (subject === undefined) return top;
+  // No side is left blank while another is cut off.
+  const filling = (offset: number, length: number, room: number) => {
+    const spare = room - length * READABLE;
+    return spare > 0 ? spare / 2 : Math.max(spare - MARGIN, Math.min(offset, MARGIN));
+  };
   const { x, y } = centredOn(subject, READABLE, screen);
-  return { scale: READABLE, x: drawing.width * READABLE < screen.width ? top.x : x, y: Math.min(y, top.y) };
+  return { scale: READABLE, x: filling(x, drawing.width, screen.width), y: filling(y, drawing.height, screen.height) };
 }

@@ -10,7 +10,7 @@ const PADDING = 14;
 const CHARACTER_WIDTH = 7.3;
 const MOST_CHARACTERS = 34;
 const FLAG_CHARACTERS = 8;
-const STUB = 18;
+const STUB = 14;
 const SLICE_MS = 30;
 
 /** It joins two children of one scope, and stands for every edge between what they hold. */
@@ -102,25 +102,41 @@ export async function draw(picture: Picture): Promise<Drawing> {
     for (const [i, box] of arrangement.boxes.entries()) boxes[children[i] ?? 0] = move(box);
     for (const [i, wire] of inner.entries()) {
       const route = arrangement.routes[i] ?? [];
-      wire.points = route.length > 0 ? route.map(move) : connect(boxes[wire.from], [], boxes[wire.to]);
+      wire.points = route.length > 0 ? route.map(move) : direct(boxes[wire.from], boxes[wire.to]);
     }
   }
   const { width = 0, height = 0 } = scopes.get(null)?.arrangement ?? {};
   return { picture, boxes, wires, width, height };
 }
 
-/** Out of the bottom of one box and into the top of the other. An end with no box is left as it is. */
-function connect(from: Box | undefined, between: readonly Point[], to: Box | undefined): Point[] {
-  const out = from ? [0, STUB].map((dy) => ({ x: centreOf(from).x, y: from.y + from.height + dy })) : [];
-  const into = to ? [STUB, 0].map((dy) => ({ x: centreOf(to).x, y: to.y - dy })) : [];
-  return [...out, ...between, ...into];
+/** The way out of a box's bottom (1) or top (-1). If other boxes of `frame` lie that way, it keeps to the frame's margin. */
+function wayOut(box: Box | undefined, side: 1 | -1, frame = box): Point[] {
+  if (!box || !frame) return [];
+  const edgeOf = (each: Box) => centreOf(each).y + (side * each.height) / 2;
+  const { x } = centreOf(box);
+  const [y, end] = [edgeOf(box), edgeOf(frame)];
+  const bend = y + side * STUB;
+  const stub = [y, bend].map((each) => ({ x, y: each }));
+  if (Math.abs(end - y) < HEAD_HEIGHT + LEAF_HEIGHT) return stub;
+  const margin = x < centreOf(frame).x ? frame.x + PADDING / 2 : frame.x + frame.width - PADDING / 2;
+  const beside = [bend, bend + side * STUB, end - side * STUB].map((each) => ({ x: margin, y: each }));
+  return [...stub, ...beside];
+}
+
+function direct(from: Box | undefined, to: Box | undefined): Point[] {
+  return [...wayOut(from, 1), ...wayOut(to, -1).reverse()];
 }
 
 /** The way from one item to another: along their wire, and on through the frames of the scopes that hold them. */
 export function trace({ picture, boxes, wires }: Drawing, from: number, to: number): Point[] {
   const wire = wires.get(String(lift(picture.items, from, to)));
-  if (wire === undefined) return connect(boxes[from], [], boxes[to]);
-  const [leaves, enters] = [wire.from !== from, wire.to !== to];
-  const between = wire.points.slice(leaves ? 1 : 0, enters ? -1 : undefined);
-  return connect(leaves ? boxes[from] : undefined, between, enters ? boxes[to] : undefined);
+  if (wire === undefined) return direct(boxes[from], boxes[to]);
+  const out = wire.from === from ? [] : wayOut(boxes[from], 1, boxes[wire.from]);
+  const into = wire.to === to ? [] : wayOut(boxes[to], -1, boxes[wire.to]).reverse();
+  // The wire's own first and last stretches are moved aside, to meet these.
+  const between = wire.points.map(({ x, y }, i) => {
+    if (i <= 1) return { x: out.at(-1)?.x ?? x, y };
+    return { x: i >= wire.points.length - 2 ? (into[0]?.x ?? x) : x, y };
+  });
+  return [...out, ...between, ...into];
 }
