@@ -13,6 +13,8 @@ import { Sparkline } from "./Sparkline";
 /** From this many seconds left, a pause's countdown is a warning. */
 const URGENT_SECONDS = 300;
 
+const NONE = <span class="dim">–</span>;
+
 interface Props {
   session: Session;
   index: number;
@@ -43,14 +45,14 @@ export function SessionRow({ session, index, outline, now, onStop, onDelete }: P
         {formatCount(session.step)}
       </span>
       <span role="cell" data-column="rate">
-        {rate !== null && formatRate(rate)}
+        {rate === null ? NONE : formatRate(rate)}
       </span>
       <span role="cell" data-column="loss">
         <Sparkline outline={outline} />
-        <span class={typeof loss === "string" ? "jobs-alarm" : ""}>{loss !== null && formatFloat(loss)}</span>
+        <span class={typeof loss === "string" ? "jobs-alarm" : ""}>{loss === null ? NONE : formatFloat(loss)}</span>
       </span>
       <span role="cell" data-column="host">
-        {host}
+        {host ?? NONE}
       </span>
       <span role="cell" data-column="ranks">
         {formatCount(session.ranks)}
