@@ -3,7 +3,7 @@ import type { Chart, Curve, LayerChart } from "../src/api/types";
 import { csvOf, MOST_COLUMNS, textCell } from "../src/views/charts/csv";
 import { drawingOf } from "../src/views/charts/draw-lines";
 import { heatOf } from "../src/views/charts/heat";
-import { smoothed } from "../src/views/charts/line";
+import { outlinesOf, smoothed } from "../src/views/charts/line";
 import { panelOf, panelsOf } from "../src/views/charts/panels";
 import { scaleOf } from "../src/views/charts/scale";
 import { nearest, parseRange, type Range, within, zoomed } from "../src/views/charts/steps";
@@ -54,6 +54,14 @@ test("smoothing starts at the first value, passes over NaN, and takes a thinned 
   expect(smoothed(thinned, 0.5)).toEqual({ steps: [1], values: [3] });
 });
 
+test("a thinned line's outline goes through each extreme, and breaks where nothing is finite", () => {
+  const line = { steps: [0, 3, 4, 5, 6, 8, 12], values: [1, 2, 90, NaN, 0, NaN, 7] };
+  expect(outlinesOf(line, 4)).toEqual([
+    { steps: [3, 4, 6, 0], values: [2, 90, 0, 1] },
+    { steps: [12, 12], values: [7, 7] },
+  ]);
+});
+
 test("a spike and a NaN stay on a smoothed chart", () => {
   const chart = chartOf({ loss: curveOf([1, 1, 40, "NaN", 1]) });
   const { scale, strokes, crosses } = drawingOf(panelOf("loss"), [{ id: "a", colour: "", chart }], "linear", 0.99);
@@ -72,7 +80,7 @@ test("ranges zoom about a step, stay in the run, and survive a mangled link", ()
   const whole = { from: 0, to: 100 };
   expect(within(zoomed(whole, 0.5, 20), whole)).toEqual({ from: 10, to: 60 });
   expect(within(zoomed({ from: 96, to: 100 }, 1.01), whole)).toEqual({ from: 95, to: 100 });
-  expect(within({ from: 50, to: 50.2 }, whole)).toEqual({ from: 50, to: 54 });
+  expect(within({ from: 50, to: 50.2 }, whole)).toEqual({ from: 50, to: 52 });
   expect([parseRange("9", "3"), parseRange("x", "1e9")]).toEqual([{ from: 9 }, {}]);
   expect([-5, 14, 16, Infinity].map((step) => nearest([0, 10, 20], step))).toEqual([0, 1, 2, 2]);
   expect(nearest([], 1)).toBe(-1);

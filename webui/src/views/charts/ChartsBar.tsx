@@ -35,8 +35,8 @@ export function ChartsBar({ session, overlaid, settings, axis, names }: Props) {
   const setScale = (value: string) => amend({ scale: value === "auto" ? null : value });
 
   const zooms = [
-    { id: "in", title: "Zoom in", icon: "plus", keys: ["+", "="], enabled: true, run: zoomBy(0.5) },
     { id: "out", title: "Zoom out", icon: "minus", keys: ["-"], enabled: isZoomed, run: zoomBy(2) },
+    { id: "in", title: "Zoom in", icon: "plus", keys: ["+", "="], enabled: true, run: zoomBy(0.5) },
     { id: "fit", title: "Show all steps", icon: "fit", keys: ["f"], enabled: isZoomed, run: () => onRange?.(null) },
   ] as const;
   useActions(
@@ -81,7 +81,9 @@ export function ChartsBar({ session, overlaid, settings, axis, names }: Props) {
       </label>
       <OverlayPicker session={session} overlaid={overlaid} />
       <span class="spacer" />
-      <span class="dim">{isZoomed ? `Steps ${formatCount(range.from)}–${formatCount(range.to)}` : "Drag to zoom"}</span>
+      <span class="dim zoom-note">
+        {isZoomed ? `Steps ${formatCount(range.from)}–${formatCount(range.to)}` : "Drag to zoom"}
+      </span>
       <span class="zoom-buttons">
         {zooms.map(({ id, title, icon, keys, enabled, run }) => (
           <button
@@ -97,7 +99,13 @@ export function ChartsBar({ session, overlaid, settings, axis, names }: Props) {
           </button>
         ))}
       </span>
-      <button type="button" class="button" title="Every step in view" aria-disabled={csv.isBusy} onClick={csv.save}>
+      <button
+        type="button"
+        class="button quiet"
+        title="Every step in view"
+        aria-disabled={csv.isBusy}
+        onClick={csv.save}
+      >
         <Icon name="download" />
         {csv.isBusy ? "Exporting…" : "CSV"}
       </button>

@@ -16,7 +16,7 @@ const MODES = [
   { value: "relative", label: "Relative", title: "Each layer against its own median" },
 ] as const;
 
-const gutter = (width: number) => Math.round(Math.min(200, width * 0.34));
+const gutter = (width: number) => Math.round(Math.min(240, width * 0.34));
 
 function Legend({ heat, mode }: { heat: Heat; mode: HeatMode }) {
   const label = (log: number) => `${formatFloat(Number((10 ** log).toPrecision(2)))}${mode === "relative" ? "×" : ""}`;

@@ -48,7 +48,7 @@ function Reading({ panel, runs, axis }: Pick<Props, "panel" | "runs" | "axis">) 
           <b class={typeof value === "number" ? undefined : "mark-incident"}>{formatFloat(value)}</b>{" "}
         </span>
       ))}
-      {sharesStep && <span class="dim">at step {formatCount(first.step)}</span>}
+      {sharesStep && <span class="dim plot-step">at step {formatCount(first.step)}</span>}
     </span>
   );
 }
@@ -90,7 +90,7 @@ export function LinePlot({ panel, runs, axis, scale, smoothing, title = panel.ti
         <span class="plot-title" title={panel.title}>
           {title}
         </span>
-        {isLog && <span class="dim">log scale</span>}
+        {isLog && <span class="dim plot-scale">log scale</span>}
         {!isLog && scale === "log" && (
           <span class="dim" title="A log scale needs values above zero">
             linear

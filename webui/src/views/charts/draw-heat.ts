@@ -1,12 +1,13 @@
 // How the heatmap of gradient norms is drawn.
 import type { LayerChart } from "../../api/types";
 import type { Heat } from "./heat";
-import { clipped, drawCross, type Surface, write } from "./paint";
+import { clipped, type Surface, write } from "./paint";
 
 export const RAMP = ["--heat-0", "--heat-1", "--heat-2", "--heat-3"];
 const SHADES = 64;
 const LABEL_HEIGHT = 14;
 const NARROWEST = 2;
+const HATCH = 6;
 
 /** The tokens are written as #rrggbb. */
 function shadesOf(surface: Surface): string[] {
@@ -18,6 +19,18 @@ function shadesOf(surface: Surface): string[] {
     const mix = (at: number) => channel(below, at) + (channel(above, at) - channel(below, at)) * (place - below);
     return `rgb(${[1, 3, 5].map((at) => Math.round(mix(at))).join()})`;
   });
+}
+
+/** As NaN is in a health bar. */
+function hatching({ context, token }: Surface): CanvasPattern | string {
+  const tile = new OffscreenCanvas(HATCH, HATCH);
+  const pen = tile.getContext("2d");
+  if (pen === null) return token("--danger");
+  pen.fillStyle = token("--danger");
+  pen.fillRect(0, 0, HATCH, HATCH);
+  pen.fillStyle = token("--surface");
+  for (let x = 0; x < HATCH; x++) pen.fillRect(x, HATCH - 1 - x, 1, 1);
+  return context.createPattern(tile, "repeat") ?? token("--danger");
 }
 
 /** Names differ most in their middle and at their end, so the start gives way. */
@@ -49,15 +62,11 @@ export function drawHeat(surface: Surface, chart: LayerChart, { bands, share }: 
         context.fillRect(start, y, end - start, Math.ceil(height));
       });
     });
-    // Last, and wide enough for a cross, so that nothing covers them.
-    const size = Math.min(height / 2 - 1, 3);
+    // Last, and wide enough to show the hatching, so that nothing covers them.
+    context.fillStyle = hatching(surface);
     for (const { x, y, width } of bad) {
-      const shown = Math.max(width, 2 * size + 3);
-      const start = Math.min(x + (width - shown) / 2, surface.right - shown);
-      context.fillStyle = surface.token("--danger");
-      context.fillRect(start, y, shown, Math.ceil(height));
-      context.strokeStyle = surface.token("--surface");
-      if (size >= 2) drawCross(surface, start + shown / 2, y + height / 2, size);
+      const shown = Math.max(width, HATCH);
+      context.fillRect(Math.min(x + (width - shown) / 2, surface.right - shown), y, shown, Math.ceil(height));
     }
   });
 

@@ -1,8 +1,8 @@
 // How the lines of one chart are drawn.
 import type { Chart } from "../../api/types";
 import { formatFloat } from "../../lib/format";
-import { type Line, lineOf, smoothed, stepsWhere } from "./line";
-import { clipped, drawCross, type Surface, write } from "./paint";
+import { type Line, lineOf, outlinesOf, smoothed, stepsWhere } from "./line";
+import { clipped, type Surface, write } from "./paint";
 import type { Panel } from "./panels";
 import { type Scale, type ScaleChoice, scaleOf } from "./scale";
 
@@ -15,6 +15,8 @@ export interface Run {
 
 interface Stroke {
   line: Line;
+  /** The steps in a column, if the line is thinned. */
+  width?: number;
   colour: string;
   style: keyof typeof STYLES;
 }
@@ -35,6 +37,7 @@ const STYLES = {
   main: { width: 1.5, alpha: 1 },
 };
 const ORDER = Object.keys(STYLES);
+const BAND_ALPHA = 0.6;
 const DENSE_POINTS = 400;
 const DOTTED_POINTS = 40;
 /** A canvas drops a line to a point that is absurdly far away. */
@@ -48,6 +51,7 @@ export function drawingOf(panel: Panel, runs: readonly Run[], choice: ScaleChoic
   const strokes: Stroke[] = [];
   const crosses: Drawing["crosses"] = [];
   for (const [place, { chart, colour }] of [...runs.entries()].reverse()) {
+    const { width } = chart;
     const cross = place === 0 ? "--danger" : colour;
     for (const [index, { series }] of panel.lines.entries()) {
       const curve = chart.curves[series];
@@ -55,15 +59,15 @@ export function drawingOf(panel: Panel, runs: readonly Run[], choice: ScaleChoic
       const line = lineOf(curve);
       crosses.push({ steps: stepsWhere(line, isBad), colour: cross, alpha: 1 });
       if (index > 0) {
-        strokes.push({ line, colour, style: "bound" });
+        strokes.push({ line, width, colour, style: "bound" });
         continue;
       }
-      const style = smoothing > 0 ? "behind" : line.steps.length > DENSE_POINTS ? "dense" : "main";
-      strokes.push({ line, colour, style });
+      const style = smoothing > 0 ? "behind" : width > 1 || line.steps.length > DENSE_POINTS ? "dense" : "main";
+      strokes.push({ line, width, colour, style });
       if (smoothing > 0) strokes.push({ line: smoothed(curve, smoothing), colour, style: "main" });
       for (const branch of place === 0 ? chart.abandoned : []) {
         const givenUp = lineOf(branch[series]);
-        strokes.push({ line: givenUp, colour: "--text-dim", style: "abandoned" });
+        strokes.push({ line: givenUp, width, colour: "--text-dim", style: "abandoned" });
         crosses.push({ steps: stepsWhere(givenUp, isBad), colour: cross, alpha: STYLES.abandoned.alpha });
       }
     }
@@ -76,24 +80,52 @@ export function drawingOf(panel: Panel, runs: readonly Run[], choice: ScaleChoic
   return { scale: scaleOf(valuesOf(false), valuesOf(true), choice), strokes, crosses };
 }
 
-function drawStroke(surface: Surface, y: (value: number) => number, { line, colour, style }: Stroke): void {
-  const { context } = surface;
-  const hasDots = style === "main" && line.steps.length <= DOTTED_POINTS;
+type Place = (step: number, value: number) => [number, number];
+
+/** Each returns the path to stroke and the one to fill. */
+function bandPaths(line: Line, width: number, place: Place): [Path2D, Path2D] {
+  const band = new Path2D();
+  for (const { steps, values } of outlinesOf(line, width)) {
+    for (const [index, step] of steps.entries()) band[index ? "lineTo" : "moveTo"](...place(step, values[index] ?? 0));
+    band.closePath();
+  }
+  return [band, band];
+}
+
+function linePaths({ steps, values }: Line, hasDots: boolean, place: Place): [Path2D, Path2D] {
   const [path, dots] = [new Path2D(), new Path2D()];
-  line.steps.forEach((step, index) => {
-    const [before = NaN, value = NaN, after = NaN] = [-1, 0, 1].map((offset) => line.values[index + offset]);
+  steps.forEach((step, index) => {
+    const [before = NaN, value = NaN, after = NaN] = [values[index - 1], values[index], values[index + 1]];
     if (isBad(value)) return;
-    const place = [surface.x(step), y(value)] as const;
-    path[isBad(before) ? "moveTo" : "lineTo"](...place);
+    const point = place(step, value);
+    path[isBad(before) ? "moveTo" : "lineTo"](...point);
     if (!hasDots && !(isBad(before) && isBad(after))) return;
-    dots.moveTo(...place);
-    dots.arc(...place, 2.5, 0, 2 * Math.PI);
+    dots.moveTo(...point);
+    dots.arc(...point, 2.5, 0, 2 * Math.PI);
   });
+  return [path, dots];
+}
+
+function drawStroke(surface: Surface, place: Place, { line, width = 1, colour, style }: Stroke): void {
+  const { context } = surface;
+  const isSparse = line.steps.length <= DOTTED_POINTS;
+  const [outline, inside] =
+    width > 1 && !isSparse ? bandPaths(line, width, place) : linePaths(line, isSparse && style === "main", place);
   context.strokeStyle = context.fillStyle = surface.token(colour);
   context.lineWidth = STYLES[style].width;
   context.globalAlpha = STYLES[style].alpha;
-  context.stroke(path);
-  context.fill(dots);
+  context.stroke(outline);
+  if (outline === inside) context.globalAlpha *= BAND_ALPHA;
+  context.fill(inside);
+}
+
+function drawCross({ context }: Surface, x: number, y: number, size: number): void {
+  context.beginPath();
+  for (const side of [-size, size]) {
+    context.moveTo(x + side, y - size);
+    context.lineTo(x - side, y + size);
+  }
+  context.stroke();
 }
 
 /** With more digits than usual where those would make neighbours look alike. */
@@ -113,7 +145,7 @@ export function drawLines(surface: Surface, { scale, strokes, crosses }: Drawing
     write(surface, label, left - 8, height, "right");
   });
   clipped(surface, 5, () => {
-    for (const stroke of strokes) drawStroke(surface, y, stroke);
+    for (const stroke of strokes) drawStroke(surface, (step, value) => [surface.x(step), y(value)], stroke);
     context.lineWidth = 1.5;
     for (const { steps, colour, alpha } of crosses) {
       context.strokeStyle = surface.token(colour);

@@ -28,3 +28,27 @@ export function smoothed(curve: Curve, weight: number): Line {
   });
   return { steps: stepsWhere(source, Number.isFinite), values };
 }
+
+/**
+ * The points of a thinned line, which zigzag between the extremes of columns `width` steps wide, as outlines: along the
+ * highest and back along the lowest. A column with no finite value ends one.
+ */
+export function outlinesOf({ steps, values }: Line, width: number): Line[] {
+  const stretches: { low: number; high: number }[][] = [[]];
+  const columnOf = (index: number) => Math.floor((steps[index] ?? -width) / width);
+  const valueAt = (index: number) => values[index] ?? NaN;
+  for (let start = 0, end = 0; start < steps.length; start = end) {
+    let [low, high] = [-1, -1];
+    for (; columnOf(end) === columnOf(start); end++) {
+      if (!Number.isFinite(values[end])) continue;
+      if (low < 0 || valueAt(end) < valueAt(low)) low = end;
+      if (high < 0 || valueAt(end) > valueAt(high)) high = end;
+    }
+    if (low >= 0) stretches.at(-1)?.push({ low, high });
+    else stretches.push([]);
+  }
+  return stretches
+    .filter((columns) => columns.length > 0)
+    .map((columns) => [...columns.map(({ high }) => high), ...columns.map(({ low }) => low).reverse()])
+    .map((indices) => ({ steps: indices.map((index) => steps[index] ?? 0), values: indices.map(valueAt) }));
+}

@@ -75,15 +75,6 @@ export function drawStepAxis(surface: Surface, { from, to }: Range): void {
   }
 }
 
-export function drawCross({ context }: Surface, x: number, y: number, size: number): void {
-  context.beginPath();
-  for (const side of [-size, size]) {
-    context.moveTo(x + side, y - size);
-    context.lineTo(x - side, y + size);
-  }
-  context.stroke();
-}
-
 /** A dashed line for each, which the data then covers, and its label above where there is room. Incidents get that room first. */
 export function drawMarks(surface: Surface, marks: readonly Mark[]): void {
   const { context, left, top, right, bottom } = surface;

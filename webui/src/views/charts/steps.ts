@@ -6,7 +6,7 @@ export interface Range {
   to: number;
 }
 
-const NARROWEST = 4;
+const NARROWEST = 2;
 
 export function widened({ from, to }: Range): Range {
   return { from, to: Math.max(to, from + NARROWEST) };

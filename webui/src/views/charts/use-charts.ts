@@ -9,8 +9,8 @@ import { useFollowing } from "./use-following";
 
 /** Their series then fit in one call. */
 const MOST_PANELS = 15;
-/** At least one for each pixel of a chart, since the server may use as few as half. */
-const COLUMNS = 1024;
+/** About one for each pixel of a chart. The server may use as few as half. */
+const COLUMNS = 600;
 const SETTLE_MS = 80;
 
 /** So that a pinch or a drag asks the server once it rests. Meanwhile what is loaded is stretched. */
