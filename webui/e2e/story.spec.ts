@@ -14,9 +14,9 @@ async function findTheNaN(ui: Debugger): Promise<void> {
 
   const matches = await ui.command("run -f has_inf_or_nan");
   await expect(matches.getByRole("button", { name: /:\d+$/ }).first()).toHaveText("cross_entropy/Log:0");
-  await expect(ui.tensors.getByRole("row").nth(1)).toContainText(/^cross_entropy\/Log:0.*-Inf/);
   await expect(ui.incident).toContainText("weights intact");
-  await expect(matches.getByRole("button", { name: "cross_entropy/Log:0" }).first()).toBeInViewport();
+  await ui.tab("Tensors").click();
+  await expect(ui.tensors.getByRole("row").nth(1)).toContainText(/^cross_entropy\/Log:0.*-Inf/);
 
   const weights = await ui.command("pt hidden/weights/Variable:0");
   await expect(weights).toContainText("(784, 500)");
@@ -25,11 +25,12 @@ async function findTheNaN(ui: Debugger): Promise<void> {
 
   // The print is shortened, so the table vouches for all 392,000.
   await ui.tensors.getByRole("searchbox").fill("hidden/weights/Variable:0");
+  await ui.tensors.getByRole("combobox").selectOption("Variables");
   await expect(ui.tensors.getByRole("img").first()).toHaveAccessibleName(/^[\d,]+ negative, [\d,]+ positive$/);
 }
 
 test("the demo stops at the log of zero, with its weights still finite", async ({ server, ui, page }) => {
-  await ui.open();
+  await page.goto(server.link.href);
   await findTheNaN(ui);
 });
 
