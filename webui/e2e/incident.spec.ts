@@ -82,7 +82,7 @@ test("a rule's stop shows its evidence, and a rewind of one's own mends the job"
   await expect(ui.incident.getByRole("alert")).toContainText("loss > 1e6 is true");
   await expect(card(ui, "What to do").getByRole("button").first()).toHaveText("Continue");
 
-  await ui.button("Rewind…").click();
+  await ui.incident.getByRole("button", { name: "Rewind…" }).click();
   const dialog = page.getByRole("dialog");
   await dialog.getByLabel("Multiply the rate by").fill("0");
   await expect(dialog.getByRole("button", { name: "Rewind" })).toBeDisabled();
