@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { GraphItem, Session } from "../../api/types";
 import { Icon } from "../../components/Icon";
 import { Segmented } from "../../components/Segmented";
@@ -8,6 +8,7 @@ import { amend, hrefOf, navigate, useParam } from "../../state/route";
 import { useServer } from "../../state/server";
 import { useBreakpoints } from "../../state/use-breakpoints";
 import { useQuery } from "../../state/use-query";
+import { useSteady } from "../../state/use-steady";
 import { type ShownStop, useStop } from "../../state/use-stop";
 import { Canvas } from "./Canvas";
 import { draw } from "./drawing";
@@ -21,23 +22,6 @@ const COLOURINGS = [
   { value: "health", label: "Health", title: "Colour by the values that each node made" },
   { value: "time", label: "Time", title: "Colour by the time that each node took" },
 ] as const;
-
-/** Long enough for most moves of the stepper, during which the job has no stop. */
-const MOVE_MS = 500;
-
-/** The session as it last stood, for as long as a short move takes, so that the graph does not flash to an older stop. */
-function useSteady(session: Session): Session {
-  const [held, setHeld] = useState<Session>();
-  const isMoving = session.state === "running";
-  useEffect(() => {
-    if (!isMoving) setHeld(session);
-  }, [isMoving, session]);
-  useEffect(() => {
-    const timer = isMoving ? setTimeout(() => setHeld(undefined), MOVE_MS) : undefined;
-    return () => clearTimeout(timer);
-  }, [isMoving]);
-  return isMoving && held?.id === session.id ? held : session;
-}
 
 export function GraphView({ session: latest }: { session: Session }) {
   const session = useSteady(latest);
