@@ -132,5 +132,6 @@ test("the editors change a job, show refusals in place, and follow what others d
     /pause ends in (5:00|4:\d\d)then the job follows its policy: scale_lr 0.1.*step > 9 is true/,
   );
   await expect(late).toContainText("fired at step 10");
+  await expect(page.getByRole("region", { name: "Warnings" })).toContainText("late at step 10. step > 9 is true.");
   await ui.expectAccessible();
 });
