@@ -77,16 +77,17 @@ test.use({ subcommand: "serve" });
 test("many tensors and nodes", async ({ server, page }) => {
   const small = { server, session: await prepare(server, { spec: DEMO }) };
   const deep = { server, session: await prepare(server, { spec: DEEP }) };
-  const third = { server, session: await prepare(server, { spec: DEEP, set: { layers: 112 } }) };
-  const count = async ({ session }: Place) => (await look(server, session, "list_tensors")).tensors.length;
-  const [tensors, nodes] = [await count(deep), await count(third)];
+  const shallower = { server, session: await prepare(server, { spec: DEEP, set: { layers: 140 } }) };
+  const list = async ({ session }: Place) => (await look(server, session, "list_tensors")).tensors;
+  const tensors = (await list(deep)).length;
+  const nodes = (await list(shallower)).filter(({ name }) => name.endsWith(":0")).length;
   expect(tensors).toBeGreaterThanOrEqual(10_000);
   expect(nodes).toBeGreaterThanOrEqual(5000);
   await compare(page, [
     { view: "incident", size: `${tensors} tensors`, small, big: deep },
     { view: "tensors", size: `${tensors} tensors`, small, big: deep },
     { view: "source", size: `${tensors} tensors`, small, big: deep },
-    { view: "graph", size: `${nodes} nodes`, small, big: third },
+    { view: "graph", size: `${nodes} nodes`, small, big: shallower },
   ]);
 });
 

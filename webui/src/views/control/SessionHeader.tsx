@@ -1,10 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import type { Session, Stop } from "../../api/types";
 import { StateBadge } from "../../components/StateBadge";
 import { formatCount, formatCountdown, formatFloat } from "../../lib/format";
 import { hasEnded } from "../../lib/session";
 import { hrefOf } from "../../state/route";
+import { useNow } from "../../state/use-now";
 import { describeBreakpoint } from "./editors/breakpoint";
 import type { Stepper } from "./moves";
 import { Toolbar } from "./Toolbar";
@@ -77,12 +77,7 @@ function Fact({ name, look, children }: { name: string; look?: string; children:
 }
 
 function Countdown({ deadline }: { deadline: number }) {
-  const [, setTicks] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setTicks((ticks) => ticks + 1), 1000);
-    return () => clearInterval(timer);
-  }, []);
-  return <>{formatCountdown(deadline - Date.now() / 1000)}</>;
+  return <>{formatCountdown(deadline - useNow(1))}</>;
 }
 
 function StopDescription({ stop }: { stop: Stop }) {
