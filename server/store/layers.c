@@ -42,13 +42,14 @@ static merger begin_merging(tstop_store *store, const char *session, size_t laye
 
 static bool next_column(merger *m, column *out) {
     if (!m->has_row) return false;
+    const size_t layers = m->layers;
     out->first_step = tstop_sql_integer(&m->rows, 0);
-    for (size_t i = 0; i < m->layers; i++) out->norms[i] = TSTOP_NORM_NOT_MEASURED;
+    for (size_t i = 0; i < layers; i++) out->norms[i] = TSTOP_NORM_NOT_MEASURED;
     do {
         out->last_step = tstop_sql_integer(&m->rows, 1);
         const char *bytes = sqlite3_column_blob(m->rows.statement, 2);
         size_t count = (size_t)sqlite3_column_bytes(m->rows.statement, 2) / sizeof(float);
-        for (size_t i = 0; i < tstop_size_min(count, m->layers); i++) {
+        for (size_t i = 0; i < layers && i < count; i++) {
             float norm;
             memcpy(&norm, bytes + i * sizeof norm, sizeof norm);
             out->norms[i] = tstop_worse_norm(out->norms[i], norm);

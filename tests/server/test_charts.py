@@ -118,11 +118,13 @@ def test_layers_keep_spikes_at_every_zoom_and_follow_a_rewind(server):
         assert (chart["first_steps"][0], chart["last_steps"][-1]) == (0, 99_999)
         (spike,) = np.flatnonzero(read[:, 0] == 500)
         assert chart["first_steps"][spike] <= 25 * 1234 <= chart["last_steps"][spike]
-        assert np.isnan(read[:, 1]).sum() == 1 and (read[:, 2] == -1).all()
+        assert np.isnan(read[:, 1]).sum() == 1
+        assert (read[:, 2] == -1).all()
 
     send_layers(probe, 2, ["a", "b", "c"], [(25 * 1233 + 9, 25 * 1233 + 9, [2, 2, 2])])
     chart, read = read_layers(server, probe.session_id, columns=2)
-    assert chart["last_steps"][-1] == 25 * 1233 + 9 and read.max() == 2
+    assert chart["last_steps"][-1] == 25 * 1233 + 9
+    assert read.max() == 2
     chart, _ = read_layers(server, probe.session_id, **{"from": 25 * 1233})
     assert chart["last_steps"] == [25 * 1233 + 8, 25 * 1233 + 9]
 
@@ -179,3 +181,14 @@ def test_a_store_of_version_1_gets_its_charts(server):
     database.close()
     server.start()
     assert server.call("session.chart", id=probe.session_id, series=["loss"], columns=8) == before
+
+
+def test_a_bundle_has_its_jobs_curves(server):
+    session = create(server, tiny_spec(), paused=True)
+    for line in ("run -n -t 20", "set learning_rate 1e38", "continue"):
+        server.call("session.command", id=session["id"], line=line)
+    path = server.call("session.command", id=session["id"], line="bundle")["data"]["path"]
+    opened = server.call("session.open", path=path)
+    live, kept = (server.call("session.chart", id=s["id"], series=["loss"]) for s in (session, opened))
+    assert len(live["curves"]["loss"]["steps"]) > 20
+    assert kept["curves"] == live["curves"]

@@ -37,7 +37,7 @@ const STYLES = {
   main: { width: 1.5, alpha: 1 },
 };
 const ORDER = Object.keys(STYLES);
-const BAND_ALPHA = 0.6;
+const BAND_ALPHA = 0.35;
 const DENSE_POINTS = 400;
 const DOTTED_POINTS = 40;
 /** A canvas drops a line to a point that is absurdly far away. */
