@@ -89,8 +89,8 @@ export function Canvas({ drawing, colouring, summons, onActivate }: Props) {
     camera.value = fitted(drawing, screen());
   }
   const controls = [
-    { id: "graph.zoom-in", title: "Zoom in", icon: "plus", keys: ["+", "="], run: () => zoom(ZOOM_STEP) },
     { id: "graph.zoom-out", title: "Zoom out", icon: "minus", keys: ["-"], run: () => zoom(1 / ZOOM_STEP) },
+    { id: "graph.zoom-in", title: "Zoom in", icon: "plus", keys: ["+", "="], run: () => zoom(ZOOM_STEP) },
     { id: "graph.fit", title: "Fit the graph", icon: "fit", keys: ["f"], run: fit },
   ] as const;
   useActions(controls.map((control) => ({ ...control, group: "Graph" })));

@@ -71,7 +71,7 @@ export function Actions({ session, incident, warning, stop }: Props) {
     offer(remedy.id, remedy.title, icon, `${remedy.reason} Runs: ${remedy.lines.join("; ")}`, () => apply(remedy));
   }
   if (!isWaiting && can.resume) offer("continue", "Continue", "play", "Runs: continue", () => carryOut(["continue"]));
-  if (isWaiting && can.rewind) offer("rewind", "Rewind…", "back", "Go back to any step", () => setDialog("rewind"));
+  if (isWaiting && can.rewind) offer("rewind", "Rewind…", "history", "Go back to any step", () => setDialog("rewind"));
   if (isWaiting && can.repair)
     offer("rate", "Change the rate…", "sliders", "Multiply the learning rate by any factor", () => setDialog("rate"));
   if (stop !== undefined) {
