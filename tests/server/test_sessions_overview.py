@@ -100,7 +100,7 @@ def test_deleting_frees_all_that_the_server_kept_and_nothing_else(server, tmp_pa
     doomed = create(server, paused=True, model_dir=str(model_dir))["id"]
     after = create(server)["id"]
     server.call("session.command", id=doomed, line="run", request_id="first")
-    with pytest.raises(RpcError, match="is paused. Stop it first"):
+    with pytest.raises(RpcError, match=r"is paused\. Stop it first"):
         server.call("session.delete", id=doomed)
     server.call("session.command", id=doomed, line="continue")
     folder = server.data_dir / "sessions" / doomed
