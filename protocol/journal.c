@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "protocol/base64.h"
+
 /* An entry's fields from this number on belong to some actions only, and are left out where they are empty.
  */
 enum { FIRST_OPTIONAL_FIELD = 100 };
@@ -35,14 +37,6 @@ static json_t *write_text(const char *string) {
     return json;
 }
 
-static json_t *write_bytes(const ProtobufCBinaryData *bytes) {
-    unsigned char *text = bytes->len < INT_MAX / 2 ? malloc(bytes->len / 3 * 4 + 5) : NULL;
-    if (!text) return NULL;
-    size_t length = (size_t)EVP_EncodeBlock(text, bytes->data, (int)bytes->len);
-    json_t *json = json_stringn_nocheck((const char *)text, length);
-    free(text);
-    return json;
-}
 
 static json_t *write_item(const ProtobufCFieldDescriptor *field, const void *item) {
     switch (field->type) {
@@ -51,7 +45,10 @@ static json_t *write_item(const ProtobufCFieldDescriptor *field, const void *ite
     case PROTOBUF_C_TYPE_UINT64: return json_integer(*(const int64_t *)item);
     case PROTOBUF_C_TYPE_DOUBLE: return write_real(*(const double *)item);
     case PROTOBUF_C_TYPE_STRING: return write_text(*(char *const *)item);
-    case PROTOBUF_C_TYPE_BYTES: return write_bytes(item);
+    case PROTOBUF_C_TYPE_BYTES: {
+        const ProtobufCBinaryData *bytes = item;
+        return tstop_base64_json(bytes->data, bytes->len);
+    }
     case PROTOBUF_C_TYPE_MESSAGE: return write_message(*(ProtobufCMessage *const *)item);
     default: return json_null(); /* `inherited` */
     }

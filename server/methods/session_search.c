@@ -1,10 +1,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "server/console/command.h"
 #include "server/methods.h"
 #include "server/rpc/json.h"
-#include "server/sessions/registry.h"
+#include "server/rpc/on_stop.h"
 
 /* The costs are those of webui/src/lib/fuzzy.ts, which ranks these names among its other choices. */
 enum { BEST_NAMES = 20, INSIDE_A_WORD = 100, SCATTERED = 1000, NO_MATCH = -1 };
@@ -62,33 +61,28 @@ static void offer(ranking *best, const char *text, const char *name) {
     best->costs[place] = cost;
 }
 
-/* `view` is NULL if the session has had no stop. */
-static json_t *search(const tstop_view *view, const char *text) {
+static tstop_status search_stop(const tstop_view *view, const tstop_rpc_call *call, tstop_arena *arena,
+                                json_t **out, tstop_error *err) {
+    (void)arena;
+    (void)err;
+    const char *text = tstop_rpc_string(call, "text");
     ranking tensors = {0}, nodes = {0}, files = {0};
-    for (size_t i = 0; view && i < view->tensor_count; i++) offer(&tensors, text, view->tensors[i].name);
-    for (size_t i = 0; view && i < view->graph->message->n_nodes; i++) {
+    for (size_t i = 0; i < view->tensor_count; i++) offer(&tensors, text, view->tensors[i].name);
+    for (size_t i = 0; i < view->graph->message->n_nodes; i++) {
         const Tstop__Node *node = view->graph->message->nodes[i];
         offer(&nodes, text, node->name);
         offer(&files, text, node->file);
     }
-    return json_pack("{s:o, s:o, s:o}", "tensors", tstop_json_texts(tensors.names, tensors.count), "nodes",
+    *out = json_pack("{so so so}", "tensors", tstop_json_texts(tensors.names, tensors.count), "nodes",
                      tstop_json_texts(nodes.names, nodes.count), "files",
                      tstop_json_texts(files.names, files.count));
+    return TSTOP_OK;
 }
 
 tstop_status tstop_method_session_search(tstop_server *server, tstop_rpc_call *call, tstop_error *err) {
-    tstop_session *session;
-    TSTOP_TRY(tstop_registry_find(server->registry, tstop_rpc_string(call, "id"), &session, err));
-    bool names_a_stop = tstop_rpc_param(call, "stop") != NULL;
-    tstop_capture *capture = NULL;
-    tstop_status status =
-        tstop_session_find_stop(session, names_a_stop ? tstop_rpc_integer(call, "stop") : 0, &capture, err);
-    if (status == TSTOP_OK || (status == TSTOP_STATE && !names_a_stop)) {
-        const tstop_view *view = status == TSTOP_OK ? tstop_capture_view(capture) : NULL;
-        tstop_rpc_answer(call, search(view, tstop_rpc_string(call, "text")));
-        status = TSTOP_OK;
-    }
-    tstop_capture_release(capture);
-    tstop_session_release(session);
-    return status;
+    tstop_status status = tstop_rpc_answer_from_stop(server->registry, call, search_stop, err);
+    bool has_had_no_stop = status == TSTOP_STATE && !tstop_rpc_param(call, "stop");
+    if (!has_had_no_stop) return status;
+    tstop_rpc_answer(call, json_pack("{s[] s[] s[]}", "tensors", "nodes", "files"));
+    return TSTOP_OK;
 }

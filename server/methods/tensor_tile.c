@@ -1,32 +1,22 @@
-#include <openssl/evp.h>
-
 #include "debug/inspect/overview.h"
+#include "protocol/base64.h"
 #include "server/console/tensors.h"
 #include "server/tensors/look.h"
-
-/* A tile is far too small for `length` to overflow an int. */
-static json_t *base64(tstop_arena *arena, const void *bytes, size_t length) {
-    unsigned char *text = tstop_arena_new(arena, unsigned char, (length + 2) / 3 * 4 + 1);
-    if (!text) return NULL;
-    int written = EVP_EncodeBlock(text, bytes, (int)length);
-    return json_stringn_nocheck((const char *)text, (size_t)written);
-}
 
 static tstop_status make_tile(tstop_look *look, json_t **result, tstop_error *err) {
     int64_t block[TSTOP_MAX_RANK];
     TSTOP_TRY(tstop_look_axes(look, "block", 1, block, err));
-    tstop_arena *arena = &look->arena;
     tstop_tile tile;
     TSTOP_TRY(
-        tstop_tile_make(&look->window, block, tstop_rpc_boolean(look->call, "quick"), arena, &tile, err));
+        tstop_tile_make(&look->window, block, tstop_rpc_boolean(look->call, "quick"), &look->arena, &tile, err));
     const tstop_type *type = &tile.values.type;
     size_t count = tstop_shape_count(&type->shape);
     *result = json_pack("{so ss so so sb}", "shape", tstop_describe_shape(&type->shape), "dtype",
                         tstop_dtype_name(type->dtype), "values",
-                        base64(arena, tile.values.data, count * tstop_dtype_size(type->dtype)), "flags",
-                        base64(arena, tile.flags, count), "exact", tile.is_exact);
+                        tstop_base64_json(tile.values.data, count * tstop_dtype_size(type->dtype)), "flags",
+                        tstop_base64_json(tile.flags, count), "exact", tile.is_exact);
     if (tile.integers)
-        tstop_json_put(result, "integers", base64(arena, tile.integers, count * sizeof *tile.integers));
+        tstop_json_put(result, "integers", tstop_base64_json(tile.integers, count * sizeof *tile.integers));
     return TSTOP_OK;
 }
 

@@ -167,11 +167,12 @@ tstop_status tstop_session_stop(tstop_session *session, tstop_error *err) {
 }
 
 void tstop_session_report(tstop_session *session, const char *type, json_t *data) {
-    if (session->is_deleted) {
-        json_decref(data);
-        return;
-    }
     tstop_changes changes = {0};
-    tstop_changes_add_event(&changes, session->id, type, data);
+    tstop_lock(&session->lock);
+    if (session->is_deleted)
+        json_decref(data);
+    else
+        tstop_changes_add_event(&changes, session->id, type, data);
     tstop_store_submit(session->registry->store, &changes);
+    tstop_unlock(&session->lock);
 }

@@ -62,7 +62,6 @@ typedef struct {
 
 struct tstop_session {
     atomic_uint references;
-    atomic_bool is_deleted; /* set under its lock; nothing about it is stored afterwards */
     /* These never change once it is in the registry. */
     tstop_registry *registry;
     char id[TSTOP_SESSION_ID_LENGTH + 1];
@@ -77,6 +76,7 @@ struct tstop_session {
     json_t *shown;
     json_t *probe; /* {"capabilities", "filters", "pid"}, from rank 0's Hello, and later "instruments" */
     json_t *log;   /* the latest lines that a job which is not hosted has sent, as a string, or NULL */
+    bool is_deleted; /* nothing about it is stored afterwards */
     int64_t step;
     tstop_progress progress;
     int exit_status; /* from the Goodbye or the process */

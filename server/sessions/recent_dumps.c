@@ -28,16 +28,19 @@ struct tstop_recent_dumps {
 
 static void close_idle(void *context) {
     tstop_recent_dumps *recent = context;
+    tstop_capture *idle[SLOTS] = {0};
     tstop_lock(&recent->lock);
     for (slot *each = recent->slots; each < recent->slots + SLOTS; each++) {
         if (each->expiry > tstop_clock_now()) {
             tstop_workers_post_at(recent->workers, &recent->sweeper, each->expiry);
         } else {
-            tstop_capture_release(each->capture);
+            idle[each - recent->slots] = each->capture;
             *each = (slot){0};
         }
     }
     tstop_unlock(&recent->lock);
+    /* Closing a file that was removed frees its blocks, which can take a while. */
+    for (size_t i = 0; i < SLOTS; i++) tstop_capture_release(idle[i]);
 }
 
 tstop_status tstop_recent_dumps_new(tstop_workers *workers, tstop_recent_dumps **out, tstop_error *err) {

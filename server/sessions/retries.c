@@ -109,8 +109,13 @@ static void write_record(const tstop_retry *retry, const tstop_error *failure) {
     }
     tstop_store *store = retry->session->registry->store;
     tstop_changes changes = {0};
-    tstop_changes_put_request(&changes, retry->session->id, retry->id, record);
+    tstop_lock(&retry->session->lock);
+    if (retry->session->is_deleted)
+        json_decref(record);
+    else
+        tstop_changes_put_request(&changes, retry->session->id, retry->id, record);
     tstop_store_submit(store, &changes);
+    tstop_unlock(&retry->session->lock);
     /* The store warns of a disk that refuses, and tries again. The job must stay debuggable meanwhile. */
     tstop_error err;
     tstop_status ignored = tstop_store_flush(store, &err);

@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <openssl/evp.h>
-
 #include "base/checked.h"
+#include "protocol/base64.h"
 #include "protocol/layer_norms.h"
 #include "server/rpc/json.h"
 #include "server/store/pyramid.h"
@@ -169,16 +168,6 @@ static tstop_status read_outline(tstop_store *store, tstop_chart_query *range, j
     return tstop_pyramid_fail_damaged(store, range->session, err);
 }
 
-static json_t *describe_norms(const float *norms, size_t count) {
-    size_t size = count * sizeof *norms;
-    unsigned char *text = malloc((size + 2) / 3 * 4 + 1);
-    if (!text) return NULL;
-    int length = EVP_EncodeBlock(text, (const unsigned char *)norms, (int)size);
-    json_t *described = json_stringn_nocheck((const char *)text, (size_t)length);
-    free(text);
-    return described;
-}
-
 static tstop_status read_columns(tstop_store *store, const tstop_chart_query *range, json_t *names,
                                  json_t **out, tstop_error *err) {
     size_t layers = json_array_size(names), count = 0;
@@ -197,7 +186,7 @@ static tstop_status read_columns(tstop_store *store, const tstop_chart_query *ra
         memcpy(norms + count * layers, merged.norms, layers * sizeof *norms);
     }
     *out = json_pack("{sO so so so}", "names", names, "first_steps", firsts, "last_steps", lasts, "norms",
-                     describe_norms(norms, count * layers));
+                     tstop_base64_json(norms, count * layers * sizeof *norms));
     free(norms);
     return tstop_sql_end(&m.rows, *out ? TSTOP_OK : tstop_fail_no_memory(err), err);
 }
