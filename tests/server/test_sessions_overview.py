@@ -156,13 +156,30 @@ def test_a_lost_job_that_returns_after_its_deletion_gets_a_new_session(server):
     assert [session["id"] for session in server.call("session.list")["sessions"]] == [again.session_id]
 
 
-def test_deletions_race_with_each_other_and_with_lists(server):
+def lose_sessions(server, count):
     ids = []
-    for _ in range(20):
+    for _ in range(count):
         probe = FakeProbe(server)
         probe.vanish()
         ids.append(probe.session_id)
     wait_until(lambda: all(each["state"] == "lost" for each in server.call("session.list")["sessions"]))
+    return ids
+
+
+def test_commands_that_race_with_a_deletion_leave_no_rows(server):
+    ids, client, calls = lose_sessions(server, 10), server.client(), []
+    for each in ids:
+        calls += [client.send("session.command", id=each, line="continue", request_id=n) for n in range(5)]
+        calls.append(client.send("session.delete", id=each))
+    for answer in calls:
+        with contextlib.suppress(RpcError):
+            answer()
+    server.stop()
+    assert [rows_of(server, each) for each in ids] == [{"events": 1}] * len(ids)
+
+
+def test_deletions_race_with_each_other_and_with_lists(server):
+    ids = lose_sessions(server, 20)
     client = server.client()
     calls = [(client.send("session.delete", id=each), client.send("session.list")) for each in ids * 2]
     deleted = 0
