@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatCountdown, formatFloat, formatList, formatShape } from "../src/lib/format";
+import { formatCountdown, formatFloat, formatShape, formatShare } from "../src/lib/format";
 
 test.each([
   [0, "0"],
@@ -24,6 +24,8 @@ test("a countdown rounds up and stops at zero", () => {
   expect([-5, 59.2, 3725].map(formatCountdown)).toEqual(["0:00", "1:00", "1:02:05"]);
 });
 
-test("a long list says how much it leaves out", () => {
-  expect([2, 3].map((limit) => formatList([4, 5, 6], limit))).toEqual(["4, 5 and 1 more", "4, 5, 6"]);
+test("a share is never rounded to none or to all", () => {
+  const shares = [0, 1, 2500, 9999, 10_000].map((part) => formatShare(part, 10_000));
+  expect(shares).toEqual(["0%", "<0.1%", "25.0%", ">99.9%", "100%"]);
+  expect(formatShare(0, 0)).toBe("0%");
 });

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import type { GraphItem } from "../src/api/types";
+import type { Point } from "../src/lib/geometry";
 import { fitted, opening, showing, zoomed } from "../src/views/graph/camera";
 import { draw, trace } from "../src/views/graph/drawing";
-import { type Box, nearestTowards, type Point } from "../src/views/graph/geometry";
+import { type Box, nearestTowards } from "../src/views/graph/geometry";
 import { formatOpen, formatTime, type Picture, parseOpen } from "../src/views/graph/model";
 
 function item(name: string, parent: number | null, open = false): GraphItem {

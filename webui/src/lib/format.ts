@@ -41,10 +41,12 @@ export function formatPlace(file: string, line: number | null): string {
   return line === null ? name : `${name}:${line}`;
 }
 
-/** The first `limit` of them, and how many more there are. */
-export function formatList(items: readonly number[], limit: number): string {
-  const shown = items.slice(0, limit).join(", ");
-  return items.length > limit ? `${shown} and ${formatCount(items.length - limit)} more` : shown;
+/** Only none is "0%", and only all is "100%". */
+export function formatShare(part: number, whole: number): string {
+  if (part === 0) return "0%";
+  if (part === whole) return "100%";
+  const percent = (100 * part) / whole;
+  return percent < 0.1 ? "<0.1%" : percent > 99.9 ? ">99.9%" : `${percent.toFixed(1)}%`;
 }
 
 export function messageOf(error: unknown): string {

@@ -1,3 +1,4 @@
+import { clamp } from "./geometry";
 import { recall, remember } from "./storage";
 
 const LIMIT = 1000;
@@ -33,7 +34,7 @@ export class CommandHistory {
   /** What the prompt should hold after a step back (-1) or forward (1). Past the newest line is the one being typed. */
   move(direction: -1 | 1, current: string): string {
     if (this.position === this.lines.length) this.draft = current;
-    this.position = Math.min(Math.max(this.position + direction, 0), this.lines.length);
+    this.position = clamp(this.position + direction, 0, this.lines.length);
     return this.lines[this.position] ?? this.draft;
   }
 }

@@ -1,4 +1,5 @@
 import type { Session } from "../../api/types";
+import { ActionButtons } from "../../components/ActionButtons";
 import { Icon } from "../../components/Icon";
 import { Segmented } from "../../components/Segmented";
 import { formatCount } from "../../lib/format";
@@ -85,19 +86,7 @@ export function ChartsBar({ session, overlaid, settings, axis, names }: Props) {
         {isZoomed ? `Steps ${formatCount(range.from)}–${formatCount(range.to)}` : "Drag to zoom"}
       </span>
       <span class="zoom-buttons">
-        {zooms.map(({ id, title, icon, keys, enabled, run }) => (
-          <button
-            key={id}
-            type="button"
-            class="button quiet"
-            aria-label={title}
-            title={`${title} (${keys[0]})`}
-            aria-disabled={!enabled}
-            onClick={run}
-          >
-            <Icon name={icon} />
-          </button>
-        ))}
+        <ActionButtons actions={zooms} />
       </span>
       <button
         type="button"

@@ -2,6 +2,7 @@ import { useCallback, useMemo, useState } from "preact/hooks";
 import type { LayerChart } from "../../api/types";
 import { Segmented } from "../../components/Segmented";
 import { formatCount, formatFloat, plural } from "../../lib/format";
+import { clamp } from "../../lib/geometry";
 import { amend, useParam } from "../../state/route";
 import { drawHeat, RAMP } from "./draw-heat";
 import { type Heat, type HeatMode, heatOf } from "./heat";
@@ -67,7 +68,7 @@ export function LayerMap({ chart, axis, test }: Props) {
   const [row, setRow] = useState<number | null>(null);
   const count = heat.bands.length;
   const height = count * Math.min(TALLEST_BAND, Math.floor(TALLEST_MAP / count));
-  const keep = (wanted: number) => setRow(Math.min(Math.max(wanted, 0), count - 1));
+  const keep = (wanted: number) => setRow(clamp(wanted, 0, count - 1));
 
   return (
     <figure class="plot layer-map">

@@ -1,6 +1,8 @@
 import type { Signal } from "@preact/signals";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { formatCount } from "../../lib/format";
+import { clamp } from "../../lib/geometry";
+import { pixelRatio } from "../../state/pixel-ratio";
 import { theme } from "../../state/theme";
 import type { Mark } from "./marks";
 import { type Box, drawMarks, drawStepAxis, type Surface, surfaceOf } from "./paint";
@@ -55,7 +57,7 @@ export function StepFrame({ axis, description, gutter, draw, snap, onHeight, onV
   const stepsPerPixel = (range.to - range.from) / (box.right - box.left);
   const stepAt = (x: number) => range.from + (x - box.left) * stepsPerPixel;
   const xOf = (step: number) => box.left + (step - range.from) / stepsPerPixel;
-  const pointerX = ({ offsetX }: MouseEvent) => Math.min(Math.max(offsetX, box.left), box.right);
+  const pointerX = ({ offsetX }: MouseEvent) => clamp(offsetX, box.left, box.right);
 
   useLayoutEffect(() => {
     const element = canvas.current;
@@ -67,8 +69,8 @@ export function StepFrame({ axis, description, gutter, draw, snap, onHeight, onV
     return () => observer.disconnect();
   }, []);
 
-  const shownTheme = theme.value;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the box follows the size, and the colours the theme
+  const [shownTheme, ratio] = [theme.value, pixelRatio.value];
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the canvas also follows the size, theme and ratio
   useLayoutEffect(() => {
     const surface = canvas.current && surfaceOf(canvas.current, box, range);
     if (!surface) return;
@@ -78,7 +80,7 @@ export function StepFrame({ axis, description, gutter, draw, snap, onHeight, onV
       marks.filter(({ step }) => contains(range, step)),
     );
     draw(surface);
-  }, [draw, marks, range.from, range.to, size, shownTheme]);
+  }, [draw, marks, range.from, range.to, size, shownTheme, ratio]);
 
   function point(step: number | null): void {
     cursor.value = step;
@@ -112,7 +114,7 @@ export function StepFrame({ axis, description, gutter, draw, snap, onHeight, onV
     const zooms = event.ctrlKey || event.metaKey;
     if (!onRange || (!zooms && Math.abs(event.deltaX) <= Math.abs(event.deltaY))) return;
     event.preventDefault();
-    const factor = Math.exp(Math.min(Math.max(event.deltaY / 100, -0.5), 0.5));
+    const factor = Math.exp(clamp(event.deltaY / 100, -0.5, 0.5));
     onRange(zooms ? zoomed(range, factor, stepAt(pointerX(event))) : panned(range, event.deltaX * stepsPerPixel));
   }
 
@@ -121,7 +123,7 @@ export function StepFrame({ axis, description, gutter, draw, snap, onHeight, onV
     const stride = Math.ceil((range.to - range.from) / KEY_STOPS);
     const at = cursor.peek() ?? range.to;
     const target = { ArrowLeft: at - stride, ArrowRight: at + stride, Home: range.from, End: range.to }[event.key];
-    if (target !== undefined) point(Math.min(Math.max(target, range.from), range.to));
+    if (target !== undefined) point(clamp(target, range.from, range.to));
     else if (onVerticalKey && (event.key === "ArrowUp" || event.key === "ArrowDown")) {
       point(at);
       onVerticalKey(event.key === "ArrowUp" ? -1 : 1);

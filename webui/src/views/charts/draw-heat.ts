@@ -1,5 +1,7 @@
 // How the heatmap of gradient norms is drawn.
+
 import type { LayerChart } from "../../api/types";
+import { cssColour, mixed, rgbOf } from "../../lib/colour";
 import type { Heat } from "./heat";
 import { clipped, type Surface, write } from "./paint";
 
@@ -9,15 +11,12 @@ const LABEL_HEIGHT = 14;
 const NARROWEST = 2;
 const HATCH = 6;
 
-/** The tokens are written as #rrggbb. */
 function shadesOf(surface: Surface): string[] {
-  const stops = RAMP.map((name) => surface.token(name));
-  const channel = (stop: number, at: number) => Number.parseInt(stops[stop]?.slice(at, at + 2) ?? "", 16);
+  const stops = RAMP.map((name) => rgbOf(surface.token(name)));
   return Array.from({ length: SHADES }, (_, shade) => {
     const place = (shade / (SHADES - 1)) * (stops.length - 1);
-    const [below, above] = [Math.floor(place), Math.ceil(place)];
-    const mix = (at: number) => channel(below, at) + (channel(above, at) - channel(below, at)) * (place - below);
-    return `rgb(${[1, 3, 5].map((at) => Math.round(mix(at))).join()})`;
+    const [below, above] = [stops[Math.floor(place)], stops[Math.ceil(place)]];
+    return below && above ? cssColour(mixed(below, above, place % 1)) : "";
   });
 }
 

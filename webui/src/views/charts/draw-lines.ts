@@ -1,6 +1,8 @@
 // How the lines of one chart are drawn.
+
 import type { Chart } from "../../api/types";
 import { formatFloat } from "../../lib/format";
+import { clamp } from "../../lib/geometry";
 import { type Line, lineOf, outlinesOf, smoothed, stepsWhere } from "./line";
 import { clipped, type Surface, write } from "./paint";
 import type { Panel } from "./panels";
@@ -136,7 +138,7 @@ function labelsOf(ticks: readonly number[]): string[] {
 
 export function drawLines(surface: Surface, { scale, strokes, crosses }: Drawing): void {
   const { context, left, top, right, bottom } = surface;
-  const y = (value: number) => Math.min(Math.max(bottom - scale.share(value) * (bottom - top), -FAR_AWAY), FAR_AWAY);
+  const y = (value: number) => clamp(bottom - scale.share(value) * (bottom - top), -FAR_AWAY, FAR_AWAY);
   const ticks = scale.ticks(Math.max(3, (bottom - top) / TICK_ROOM));
   labelsOf(ticks).forEach((label, index) => {
     const height = Math.round(y(ticks[index] ?? 0));

@@ -1,6 +1,8 @@
 // Gradient norms by layer and step, as the heatmap shows them.
+
 import type { LayerChart } from "../../api/types";
 import { bytesOf } from "../../lib/base64";
+import { clamp } from "../../lib/geometry";
 
 export type HeatMode = "absolute" | "relative";
 
@@ -65,6 +67,6 @@ export function heatOf(chart: LayerChart, test: (name: string) => boolean, mostB
     high = Math.max(Math.min(logs.at(-1) ?? 0, quantile(logs, 1 - OUTLYING_SHARE) + ABSOLUTE_REACH), low + 0.1);
   }
   const share = (band: Band, norm: number) =>
-    Math.min(Math.max((Math.log10(norm) - (mode === "relative" ? band.usual : 0) - low) / (high - low), 0), 1);
+    clamp((Math.log10(norm) - (mode === "relative" ? band.usual : 0) - low) / (high - low), 0, 1);
   return { bands, low, high, share };
 }

@@ -1,4 +1,5 @@
 // What the address says of the charts.
+import { clamp } from "../../lib/geometry";
 import { amend, useParam } from "../../state/route";
 import type { ScaleChoice } from "./scale";
 import { parseRange, type Range, within } from "./steps";
@@ -20,7 +21,7 @@ export function useSettings(): Settings {
   return {
     zoom: parseRange(useParam("from"), useParam("to")),
     scale: scale === "log" || scale === "linear" ? scale : "auto",
-    smoothing: Math.min(Math.max(Number(useParam("smooth")) || 0, 0), MOST_SMOOTHING),
+    smoothing: clamp(Number(useParam("smooth")) || 0, 0, MOST_SMOOTHING),
     others: [...new Set(useParam("with")?.split(","))],
     filter: useParam("filter") ?? "",
   };

@@ -1,4 +1,5 @@
 // Ranges of steps, and the ways to move one.
+import { clamp } from "../../lib/geometry";
 
 /** Both ends are included. */
 export interface Range {
@@ -14,7 +15,7 @@ export function widened({ from, to }: Range): Range {
 
 /** Moves it inside `whole`, on whole steps, and keeps its length if it can. */
 export function within({ from, to }: Range, whole: Range): Range {
-  const length = Math.min(Math.max(Math.round(to - from), NARROWEST), whole.to - whole.from);
+  const length = clamp(Math.round(to - from), NARROWEST, whole.to - whole.from);
   const start = Math.max(whole.from, Math.min(Math.round(from), whole.to - length));
   return { from: start, to: start + length };
 }

@@ -1,12 +1,12 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { GraphItem } from "../../api/types";
-import { Icon } from "../../components/Icon";
-import { formatShortcut } from "../../lib/keys";
+import { ActionButtons } from "../../components/ActionButtons";
+import type { Point, Size } from "../../lib/geometry";
 import { useActions } from "../../state/actions";
 import { type Camera, fitted, opening, reading, showing, zoomed } from "./camera";
 import type { Drawing } from "./drawing";
-import { centreOf, nearestTowards, type Point, type Size } from "./geometry";
+import { centreOf, nearestTowards } from "./geometry";
 import { Frames, handleOf, Items } from "./Items";
 import { type Colouring, keyOf } from "./model";
 import { useGestures } from "./use-gestures";
@@ -134,18 +134,7 @@ export function Canvas({ drawing, colouring, summons, onActivate }: Props) {
         </div>
       </fieldset>
       <div class="graph-zoom">
-        {controls.map(({ id, title, icon, keys, run }) => (
-          <button
-            key={id}
-            type="button"
-            class="button quiet"
-            aria-label={title}
-            title={`${title} (${formatShortcut(keys[0])})`}
-            onClick={run}
-          >
-            <Icon name={icon} />
-          </button>
-        ))}
+        <ActionButtons actions={controls} />
       </div>
     </div>
   );

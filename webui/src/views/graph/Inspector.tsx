@@ -3,14 +3,14 @@ import type { CommandData, Session, Tensor } from "../../api/types";
 import { HealthBar, NonFiniteFlags } from "../../components/Health";
 import { Icon } from "../../components/Icon";
 import { Failure, Loading } from "../../components/States";
-import { formatCount, formatFloat, formatPlace, formatShape } from "../../lib/format";
+import { formatCount, formatFloat, formatPlace, formatShape, formatShare } from "../../lib/format";
 import { command } from "../../lib/quote";
 import { hrefOf } from "../../state/route";
 import { useServer } from "../../state/server";
 import type { Breakpoints } from "../../state/use-breakpoints";
 import { useQuery } from "../../state/use-query";
 import type { ShownStop } from "../../state/use-stop";
-import { formatShare, formatTime, type Picture, totalTime } from "./model";
+import { formatTime, type Picture, totalTime } from "./model";
 import { NodeCommands } from "./NodeCommands";
 import "./Inspector.css";
 
@@ -93,7 +93,7 @@ function Details({ session, stop, picture, breakpoints, hrefOfNode, node }: Prop
         {node.device !== "" && <Fact name="Device">{node.device}</Fact>}
         {typeof item?.time_us === "number" && total > 0 && (
           <Fact name="Time">
-            {formatTime(item.time_us)} <span class="dim">({formatShare(item.time_us / total)} of the run)</span>
+            {formatTime(item.time_us)} <span class="dim">({formatShare(item.time_us, total)} of the run)</span>
           </Fact>
         )}
       </dl>

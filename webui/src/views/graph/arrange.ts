@@ -1,6 +1,7 @@
 // Places the children of one scope in layers, with dagre.
 import { Graph, layout } from "@dagrejs/dagre";
-import { type Box, centreOf, type Point, type Size } from "./geometry";
+import type { Point, Size } from "../../lib/geometry";
+import { type Box, centreOf } from "./geometry";
 
 /** Positions among the children. */
 export type Link = readonly [from: number, to: number];

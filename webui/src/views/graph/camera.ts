@@ -1,5 +1,6 @@
 // Which part of the drawing is on the screen. A point p of the drawing shows at (x, y) + scale * p.
-import { type Box, centreOf, type Point, type Size } from "./geometry";
+import { clamp, type Point, type Size } from "../../lib/geometry";
+import { type Box, centreOf } from "./geometry";
 
 export interface Camera extends Point {
   scale: number;
@@ -12,12 +13,12 @@ const MARGIN = 24;
 const READABLE = 0.75;
 
 export function zoomed(camera: Camera, factor: number, fixed: Point): Camera {
-  const scale = Math.min(MOST_SCALE, Math.max(LEAST_SCALE, camera.scale * factor));
+  const scale = clamp(camera.scale * factor, LEAST_SCALE, MOST_SCALE);
   const ratio = scale / camera.scale;
   return { scale, x: fixed.x - (fixed.x - camera.x) * ratio, y: fixed.y - (fixed.y - camera.y) * ratio };
 }
 
-export function centredOn(box: Box, scale: number, screen: Size): Camera {
+function centredOn(box: Box, scale: number, screen: Size): Camera {
   const centre = centreOf(box);
   return { scale, x: screen.width / 2 - centre.x * scale, y: screen.height / 2 - centre.y * scale };
 }

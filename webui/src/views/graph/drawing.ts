@@ -1,7 +1,8 @@
 // Lays a picture out. Each open scope is arranged by itself, innermost first, and is then one box in its parent.
 import type { GraphItem } from "../../api/types";
+import type { Point, Size } from "../../lib/geometry";
 import { type Arrangement, arrange, type Link } from "./arrange";
-import { type Box, centreOf, type Point, type Size } from "./geometry";
+import { type Box, centreOf } from "./geometry";
 import { captionOf, lineageOf, type Picture } from "./model";
 
 export const HEAD_HEIGHT = 28;

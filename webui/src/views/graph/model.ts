@@ -47,10 +47,6 @@ export function formatTime(microseconds: number): string {
   return rounded >= 1e3 ? `${formatFloat(rounded / 1e3)} ms` : `${formatFloat(rounded)} µs`;
 }
 
-export function formatShare(share: number): string {
-  return share < 0.001 ? "under 0.1%" : `${(100 * share).toFixed(1)}%`;
-}
-
 export function totalTime({ items }: Picture): number {
   return items.reduce((sum, item) => sum + (item.parent === null ? (item.time_us ?? 0) : 0), 0);
 }

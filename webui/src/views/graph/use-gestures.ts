@@ -1,7 +1,7 @@
 import type { Signal } from "@preact/signals";
 import { useRef } from "preact/hooks";
+import { clamp, type Point } from "../../lib/geometry";
 import { type Camera, zoomed } from "./camera";
-import type { Point } from "./geometry";
 
 /** A press that moves less is a click. */
 const DRAG_PIXELS = 4;
@@ -54,7 +54,7 @@ export function useGestures(camera: Signal<Camera>) {
       const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : LINE_PIXELS;
       if (!event.ctrlKey && !event.metaKey) return pan(-event.deltaX * unit, -event.deltaY * unit);
       // A touchpad's pinch sends many small turns, and a wheel a few large ones.
-      const turn = Math.max(-25, Math.min(25, event.deltaY * unit));
+      const turn = clamp(event.deltaY * unit, -25, 25);
       camera.value = zoomed(camera.value, Math.exp(-turn / 100), placeOf(event));
     },
   };

@@ -1,7 +1,8 @@
 import { formatCount } from "../../lib/format";
+import { clamp } from "../../lib/geometry";
 import { useActions } from "../../state/actions";
 import { amend, navigate } from "../../state/route";
-import { clamp, type Index, isDrawn, type Plane } from "./plane";
+import { type Index, isDrawn, type Plane } from "./plane";
 
 interface Props {
   plane: Plane;

@@ -1,7 +1,9 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Size } from "../../lib/geometry";
 import { nonFiniteCount } from "../../lib/tensors";
+import { pixelRatio } from "../../state/pixel-ratio";
 import { theme } from "../../state/theme";
-import { type Frame, type Size, showsNumbers, visibleCells } from "./camera";
+import { type Frame, showsNumbers, visibleCells } from "./camera";
 import { paintBars, paintColours, paintGrid, paintMarks, paintNumbers, paintOutline, type Scene } from "./paint";
 import { paletteOf } from "./palette";
 import { type Cell, cellOf, formatSlice } from "./plane";
@@ -38,14 +40,15 @@ function paint(
   tiles: PlaneTile[],
   beneath: PlaneTile[],
   themeName: string,
+  ratio: number,
 ): void {
   const { size, frame, plane, scale, dtype, marked, hovered } = props;
   const margins = marginsOf(plane);
-  canvas.width = Math.round(size.width * devicePixelRatio);
-  canvas.height = Math.round(size.height * devicePixelRatio);
+  canvas.width = Math.round(size.width * ratio);
+  canvas.height = Math.round(size.height * ratio);
   const context = canvas.getContext("2d");
   if (context === null) return;
-  context.scale(devicePixelRatio, devicePixelRatio);
+  context.scale(ratio, ratio);
   context.translate(margins.x, margins.y);
   context.imageSmoothingEnabled = false;
   context.textBaseline = "middle";
@@ -79,24 +82,12 @@ function paint(
   });
 }
 
-/** A window that moves to another screen, or is zoomed, needs another number of pixels. */
-function usePixelRatio(): void {
-  const [ratio, setRatio] = useState(devicePixelRatio);
-  useEffect(() => {
-    const query = matchMedia(`(resolution: ${ratio}dppx)`);
-    query.onchange = () => setRatio(devicePixelRatio);
-    return () => {
-      query.onchange = null;
-    };
-  }, [ratio]);
-}
-
 /** Fetches and draws what the frame takes in. */
 export function Heatmap(props: Props) {
   const { cache, plane, frame, size } = props;
   const canvas = useRef<HTMLCanvasElement>(null);
   const themeName = theme.value;
-  usePixelRatio();
+  const ratio = pixelRatio.value;
   const windows = windowsOn(plane, frame);
   const tiles = cache.among(windows).map((loaded) => tileOf(plane, loaded));
   const complete = tiles.length === windows.length;
@@ -107,7 +98,7 @@ export function Heatmap(props: Props) {
     // With nothing to draw yet, the last picture stays, so that a slider plays like a film.
     if (tiles.length + beneath.length === 0) return undefined;
     const request = requestAnimationFrame(
-      () => canvas.current && paint(canvas.current, props, tiles, beneath, themeName),
+      () => canvas.current && paint(canvas.current, props, tiles, beneath, themeName, ratio),
     );
     return () => cancelAnimationFrame(request);
   });

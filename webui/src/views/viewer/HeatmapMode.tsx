@@ -1,12 +1,13 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ActionButtons } from "../../components/ActionButtons";
 import { Icon, type IconName } from "../../components/Icon";
 import { Failure } from "../../components/States";
-import { formatShortcut } from "../../lib/keys";
+import type { Point, Size } from "../../lib/geometry";
 import { nonFiniteCount } from "../../lib/tensors";
 import { useActions } from "../../state/actions";
 import { useParam } from "../../state/route";
 import { Axes, transpose, useAxisActions } from "./Axes";
-import { cellAt, closeUp, FIT, frameOf, type Point, parseCamera, type Size, showsNumbers } from "./camera";
+import { cellAt, closeUp, FIT, frameOf, parseCamera, showsNumbers } from "./camera";
 import { type Gestures, listenForGestures } from "./gestures";
 import { GLYPH_SIZE } from "./glyphs";
 import { Heatmap } from "./Heatmap";
@@ -129,18 +130,7 @@ export function HeatmapMode(props: Props) {
               <Icon name="transpose" />
             </button>
           )}
-          {tools.map(({ id, icon, title, keys, run }) => (
-            <button
-              key={id}
-              type="button"
-              class="button quiet"
-              aria-label={title}
-              title={`${title} (${formatShortcut(keys[0] ?? "")})`}
-              onClick={run}
-            >
-              <Icon name={icon} />
-            </button>
-          ))}
+          <ActionButtons actions={tools} />
         </span>
       </div>
     </>

@@ -1,10 +1,9 @@
 import { useState } from "preact/hooks";
 import type { Histogram } from "../../api/types";
 import { formatCount, plural } from "../../lib/format";
-import type { Size } from "./camera";
+import { clamp, type Size } from "../../lib/geometry";
 import { GLYPHS } from "./glyphs";
 import { formatNear, roundStep, roundTicks } from "./numbers";
-import { clamp } from "./plane";
 import { FAULTS } from "./source";
 
 interface Props {

@@ -2,6 +2,7 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { Icon } from "../../components/Icon";
 import { Failure } from "../../components/States";
 import { formatCount, formatFloat } from "../../lib/format";
+import { clamp } from "../../lib/geometry";
 import { amend, hrefOf, navigate, useParam } from "../../state/route";
 import { theme } from "../../state/theme";
 import { Glyph } from "./Glyph";
@@ -9,7 +10,6 @@ import { useSize, useWindowCache } from "./hooks";
 import { type ImageLayout, imageCount, imageGrid, imageHolding, imageLayouts, imageWindow } from "./image-layout";
 import { pictureOf } from "./paint";
 import { paletteOf } from "./palette";
-import { clamp } from "./plane";
 import { type Cells, FAULTS, type Window } from "./source";
 import type { Viewing } from "./viewing";
 

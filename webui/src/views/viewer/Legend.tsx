@@ -1,7 +1,8 @@
+import { cssColour } from "../../lib/colour";
 import { formatFloat } from "../../lib/format";
 import { amend } from "../../state/route";
 import { theme } from "../../state/theme";
-import { cssColour, paletteOf } from "./palette";
+import { paletteOf } from "./palette";
 import { SCALE_KINDS, type Scale, type ScaleKind } from "./scale";
 
 const SCALE_LABELS: Record<ScaleKind, string> = { auto: "Cut outliers", full: "Full range", log: "Log scale" };

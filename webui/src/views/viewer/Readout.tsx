@@ -1,10 +1,11 @@
 import { useState } from "preact/hooks";
+import type { Point, Size } from "../../lib/geometry";
 import { useActions } from "../../state/actions";
 import { showConsole } from "../../state/layout";
 import { navigate } from "../../state/route";
 import { useServer } from "../../state/server";
 import { useQuery } from "../../state/use-query";
-import type { Frame, Point, Size } from "./camera";
+import type { Frame } from "./camera";
 import { whyCommand } from "./commands";
 import { Glyph } from "./Glyph";
 import { formatExact } from "./numbers";

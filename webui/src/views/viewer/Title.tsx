@@ -1,5 +1,5 @@
 import type { Methods, Summary } from "../../api/types";
-import { formatCount, formatFloat, formatPlace, formatShape } from "../../lib/format";
+import { formatCount, formatFloat, formatPlace, formatShape, formatShare } from "../../lib/format";
 import { hrefOf } from "../../state/route";
 import { Glyph } from "./Glyph";
 import { FAULTS } from "./source";
@@ -26,12 +26,6 @@ export function Title({ described: { tensor, node, file, line } }: { described: 
       </span>
     </div>
   );
-}
-
-function formatShare(part: number, whole: number): string {
-  const percent = (100 * part) / whole;
-  if (part === 0 || part === whole) return `${percent}%`;
-  return percent < 0.1 ? "<0.1%" : percent > 99.9 ? ">99.9%" : `${percent.toFixed(1)}%`;
 }
 
 interface StatisticsProps {

@@ -1,15 +1,7 @@
 // What part of a plane is on the screen. Lengths are CSS pixels, and positions count elements.
-import { type Cell, clamp, parseNumbers } from "./plane";
-
-export interface Size {
-  width: number;
-  height: number;
-}
-
-export interface Point {
-  x: number;
-  y: number;
-}
+import type { Point, Size } from "../../lib/geometry";
+import { clamp } from "../../lib/geometry";
+import { type Cell, parseNumbers } from "./plane";
 
 export interface Extent {
   rows: number;
@@ -31,7 +23,7 @@ export interface Frame extends Size, Extent {
 }
 
 export const FIT: Camera = { row: 0, column: 0, zoom: 0 };
-export const READING_ZOOM = 22;
+const READING_ZOOM = 22;
 const MAX_ZOOM = 34;
 const MAX_FITTED_ZOOM = 26;
 

@@ -1,4 +1,4 @@
-import type { Point } from "./camera";
+import { clamp, type Point } from "../../lib/geometry";
 
 export interface Gestures {
   /** What was under `from` is now under `to`, and `factor` times as large. */
@@ -60,7 +60,7 @@ export function listenForGestures(element: HTMLElement, on: () => Gestures): () 
     if (event.shiftKey) on().move(point, { x: point.x, y: point.y - across - down }, 1);
     else if (Math.abs(across) > Math.abs(down)) on().move(point, { x: point.x - across, y: point.y }, 1);
     // A pinch on a trackpad comes as a wheel with Ctrl, in small steps.
-    else on().move(point, point, 2 ** Math.max(-1, Math.min(1, -down / (event.ctrlKey ? 70 : 240))));
+    else on().move(point, point, 2 ** clamp(-down / (event.ctrlKey ? 70 : 240), -1, 1));
   });
   return () => listening.abort();
 }

@@ -1,4 +1,5 @@
-import { cssColour, type Palette } from "./palette";
+import { cssColour } from "../../lib/colour";
+import type { Palette } from "./palette";
 
 /** A cross for NaN, and a triangle that points the way of each infinity, around the origin. The keys are flags. */
 export const GLYPHS: Record<number, string> = {

@@ -1,8 +1,8 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Histogram, Methods } from "../../api/types";
+import type { Size } from "../../lib/geometry";
 import { useIsLive, useServer } from "../../state/server";
 import { type Query, useQuery } from "../../state/use-query";
-import type { Size } from "./camera";
 import { readerOf, type Subject } from "./source";
 import { WindowCache } from "./window-cache";
 

@@ -1,4 +1,6 @@
 // What keys and gestures do to the camera and the mark, both of which live in the address.
+
+import { clamp, type Point, type Size } from "../../lib/geometry";
 import { amend, route } from "../../state/route";
 import {
   type Camera,
@@ -9,14 +11,12 @@ import {
   frameOf,
   isFitted,
   moved,
-  type Point,
   parseCamera,
   pointOf,
   revealing,
-  type Size,
   visibleCells,
 } from "./camera";
-import { type Cell, cellOf, clamp, type Index, indexOf, type Plane, parseIndex } from "./plane";
+import { type Cell, cellOf, type Index, indexOf, type Plane, parseIndex } from "./plane";
 
 export class Navigation {
   constructor(

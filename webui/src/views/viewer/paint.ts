@@ -1,9 +1,12 @@
 // Draws the heatmap. The context's origin is the plane's corner, and the rulers lie at negative coordinates.
+
+import { cssColour } from "../../lib/colour";
+import { clamp } from "../../lib/geometry";
 import { type Frame, pointOf, visibleCells } from "./camera";
 import { drawGlyph, drawRing, GLYPH_SIZE } from "./glyphs";
 import { formatWithin, isFloat } from "./numbers";
-import { cssColour, type Palette } from "./palette";
-import { type Cell, clamp } from "./plane";
+import type { Palette } from "./palette";
+import type { Cell } from "./plane";
 import { type Scale, shadeOf } from "./scale";
 import type { Cells } from "./source";
 import { type Mark, marksOf, offsetOf, type PlaneTile, valueAt } from "./tiles";

@@ -1,7 +1,6 @@
 // The design tokens in the forms that a canvas needs.
+import { mixed, type Rgb, rgbOf } from "../../lib/colour";
 import { FAULTS } from "./source";
-
-type Rgb = readonly [number, number, number];
 
 export interface Palette {
   text: string;
@@ -16,27 +15,15 @@ export interface Palette {
 
 const STEPS = 128;
 
-export const cssColour = (colour: Rgb) => `rgb(${colour.join(" ")})`;
-
-/** The build may shorten a colour, so the canvas spells it out again. */
-function rgbOf(context: CanvasRenderingContext2D | null, colour: string): Rgb {
-  if (context !== null) context.fillStyle = colour;
-  const hex = Number.parseInt(String(context?.fillStyle).slice(1), 16);
-  return [hex >> 16, (hex >> 8) & 255, hex & 255];
-}
-
 function readPalette(): Palette {
   const style = getComputedStyle(document.documentElement);
   const token = (name: string) => style.getPropertyValue(`--${name}`).trim();
-  const context = document.createElement("canvas").getContext("2d");
-  const rgb = (name: string) => rgbOf(context, token(name));
+  const rgb = (name: string) => rgbOf(token(name));
   const [negative, zero, positive] = [rgb("heat-negative"), rgb("heat-zero"), rgb("heat-positive")];
   const [nan, infinite] = [rgb("danger"), rgb("value-infinite")];
-  const ramp = Array.from({ length: 2 * STEPS + 1 }, (_, step): Rgb => {
-    const end = step < STEPS ? negative : positive;
-    const mix = (i: 0 | 1 | 2) => Math.round(zero[i] + ((end[i] - zero[i]) * Math.abs(step - STEPS)) / STEPS);
-    return [mix(0), mix(1), mix(2)];
-  });
+  const ramp = Array.from({ length: 2 * STEPS + 1 }, (_, step) =>
+    mixed(zero, step < STEPS ? negative : positive, Math.abs(step - STEPS) / STEPS),
+  );
   return {
     text: token("text"),
     dim: token("text-dim"),

@@ -84,7 +84,3 @@ export function formatIndex(index: Index): string {
 export function formatSlice(plane: Plane): string {
   return `[${plane.origin.map((position, axis) => (isDrawn(plane, axis) ? ":" : position)).join(", ")}]`;
 }
-
-export function clamp(value: number, low: number, high: number): number {
-  return Math.min(Math.max(value, low), high);
-}
