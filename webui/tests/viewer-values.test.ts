@@ -88,6 +88,28 @@ test("all samples come before any refinement, and what has left the screen is no
   expect(asked).toEqual(["0?", "1?", "2?", "3?", "6?", "0!", "6!"]);
 });
 
+test("a scan waits for every sample, and one that is no longer wanted holds up no sample", async () => {
+  const waiting = new Map<string, () => void>();
+  const cache = new WindowCache(
+    ({ start }, quick) =>
+      new Promise((resolve) => waiting.set(`${start}${quick ? "?" : "!"}`, () => resolve(cellsOf(!quick)))),
+  );
+  async function answer(...names: string[]): Promise<string[]> {
+    for (const name of names) {
+      waiting.get(name)?.();
+      waiting.delete(name);
+      await Promise.resolve();
+    }
+    return [...waiting.keys()];
+  }
+  cache.want([0, 1, 2, 3].map(windowAt));
+  expect(await answer("0?", "1?", "2?")).toEqual(["3?"]);
+  expect(await answer("3?")).toEqual(["0!"]);
+  cache.want([4, 5].map(windowAt));
+  expect(await answer()).toEqual(["0!", "4?", "5?"]);
+  expect(await answer("4?", "5?", "0!")).toEqual(["4!"]);
+});
+
 test("a failure stops the asking until a retry", async () => {
   const read = vi.fn().mockRejectedValueOnce(new Error("gone")).mockResolvedValue(cellsOf(true));
   const cache = new WindowCache(read);

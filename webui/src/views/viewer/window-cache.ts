@@ -2,7 +2,10 @@ import { signal } from "@preact/signals";
 import { messageOf } from "../../lib/format";
 import type { Cells, ReadWindow, Window } from "./source";
 
-const MAX_IN_FLIGHT = 4;
+const MAX_SAMPLES_IN_FLIGHT = 4;
+
+/** A job scans one window at a time, and a scan cannot be called off. Each more would only keep newer requests waiting. */
+const MAX_SCANS_IN_FLIGHT = 1;
 
 /** About 25 MB with their pictures. A window costs something however small it is. */
 const KEPT_CELLS = 3_000_000;
@@ -16,7 +19,8 @@ export interface Loaded {
 }
 
 /**
- * Fetches the windows that are on the screen, a few at a time: first a quick sample of each, then all of it.
+ * Fetches the windows that are on the screen, a few at a time: first a quick sample of each, and once those are
+ * all in, the whole of each.
  * One that leaves the screen before its turn is never asked for.
  */
 export class WindowCache {
@@ -25,7 +29,8 @@ export class WindowCache {
 
   /** The one that was wanted longest ago comes first. */
   private readonly loaded = new Map<string, Loaded>();
-  private readonly inFlight = new Set<string>();
+  private readonly samples = new Set<string>();
+  private readonly scans = new Set<string>();
   private wanted = new Map<string, Window>();
   private readonly answers = signal(0);
 
@@ -60,24 +65,28 @@ export class WindowCache {
 
   private pump(): void {
     if (this.error.peek() !== null) return;
-    const idle = [...this.wanted].filter(([key]) => !this.inFlight.has(key));
-    const missing = idle.filter(([key]) => !this.loaded.has(key));
-    const sampled = idle.filter(([key]) => this.loaded.get(key)?.cells.exact === false);
-    for (const [key, window] of [...missing, ...sampled].slice(0, MAX_IN_FLIGHT - this.inFlight.size)) {
-      void this.fetch(key, window);
+    for (const [key, window] of this.wanted) {
+      if (this.samples.size === MAX_SAMPLES_IN_FLIGHT) break;
+      if (!this.loaded.has(key) && !this.samples.has(key)) void this.fetch(key, window, true);
+    }
+    if (this.samples.size > 0) return;
+    for (const [key, window] of this.wanted) {
+      if (this.scans.size === MAX_SCANS_IN_FLIGHT) break;
+      if (this.loaded.get(key)?.cells.exact === false && !this.scans.has(key)) void this.fetch(key, window, false);
     }
   }
 
-  private async fetch(key: string, window: Window): Promise<void> {
-    this.inFlight.add(key);
+  private async fetch(key: string, window: Window, quick: boolean): Promise<void> {
+    const inFlight = quick ? this.samples : this.scans;
+    inFlight.add(key);
     try {
-      this.loaded.set(key, { window, cells: await this.read(window, !this.loaded.has(key)) });
+      this.loaded.set(key, { window, cells: await this.read(window, quick) });
       this.evict();
       this.answers.value++;
     } catch (error) {
       this.error.value = messageOf(error);
     }
-    this.inFlight.delete(key);
+    inFlight.delete(key);
     this.pump();
   }
 
