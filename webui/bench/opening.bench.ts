@@ -7,23 +7,22 @@ import { ROOT, Trainstop } from "../e2e/trainstop";
 import { fragmentOf } from "../src/lib/link";
 import { LONG_RUN, look, prepare } from "./jobs";
 import { median, printTable, ratio, setting } from "./report";
-import { countTraffic, type Opening, timeOpening } from "./stopwatch";
+import { type Content, countTraffic, type Opening, timeOpening } from "./stopwatch";
 
 const ROUNDS = setting("BENCH_ROUNDS", 9);
 const SESSIONS = 2000;
 const DEMO = "examples/debug_mnist.json";
 const DEEP = "bench/browser/many_tensors.json";
 
-/** What shows that a view has its content. */
 const CONTENT = {
-  incident: ".view .incident",
-  tensors: '.view [aria-label="Tensors"] .virtual-rows > *',
-  viewer: ".view .viewer canvas",
-  graph: ".view .graph-item",
-  source: ".view .source-line",
-  charts: ".view canvas",
-  sessions: ".jobs a",
-};
+  incident: { selector: ".view .incident" },
+  tensors: { selector: '.view [aria-label="Tensors"] .virtual-rows > *' },
+  viewer: { selector: ".view .viewer canvas", pixels: { kind: "opaque", leastShare: 0.25 } },
+  graph: { selector: ".view .graph-item" },
+  source: { selector: ".view .source-line" },
+  charts: { selector: ".view canvas", pixels: { kind: "coloured", leastShare: 0.1 } },
+  sessions: { selector: ".jobs a" },
+} satisfies Record<string, Content>;
 
 interface Place {
   server: Trainstop;
@@ -48,7 +47,7 @@ async function open(page: Page, view: Comparison["view"], { server, session, par
     return timeOpening(page, null, CONTENT[view]);
   }
   await page.goto(`${server.link.origin}/${fragmentOf({ session, view: "log", params: {} })}&token=${server.token}`);
-  await timeOpening(page, null, ".view > *");
+  await timeOpening(page, null, { selector: ".view > *" });
   return timeOpening(page, fragmentOf({ session, view: view === "viewer" ? "tensors" : view, params }), CONTENT[view]);
 }
 
@@ -68,7 +67,7 @@ async function compare(page: Page, comparisons: readonly Comparison[]): Promise<
     const shown = ratio(of("big", "shownMs"), of("small", "shownMs"));
     rows.push([view, size, both("shownMs"), shown, both("settledMs"), both("bytes", 1000)]);
   }
-  const heads = ["View", "With", "ms to show: demo and big", "Ratio (at most 2)", "ms to settle", "KB of answers"];
+  const heads = ["View", "With", "ms to show: demo and big", "Ratio (at most 2)", "ms until exact", "KB of answers"];
   printTable(`${ROUNDS} rounds`, heads, rows);
 }
 
