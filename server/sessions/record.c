@@ -16,6 +16,8 @@ json_t *tstop_session_record_locked(const tstop_session *session) {
     tstop_json_put(&record, "shown", shown);
     tstop_json_put(&record, "probe_pid",
                    json_integer(json_integer_value(json_object_get(session->probe, "pid"))));
+    const json_t *capabilities = json_object_get(session->probe, "capabilities");
+    if (capabilities) tstop_json_put(&record, "capabilities", json_deep_copy(capabilities));
     tstop_json_put(&record, "instruments", tstop_session_instruments_locked(session));
     tstop_json_put(&record, "last_stop", json_integer((json_int_t)session->keeping.last_stop));
     tstop_json_put(&record, "rate", tstop_rate_json(tstop_progress_rate(&session->progress)));
@@ -66,8 +68,11 @@ static bool restore_fields(tstop_session *session, json_t *row) {
     session->hosted = hosted;
     session->step = step;
     identity->pid = pid;
-    session->probe = json_pack("{s[] s[] sI}", "capabilities", "filters", "pid", probe_pid);
     const json_t *record = json_object_get(row, "record");
+    const json_t *capabilities = json_object_get(record, "capabilities");
+    session->probe = json_pack("{so s[] sI}", "capabilities",
+                               json_is_array(capabilities) ? json_deep_copy(capabilities) : json_array(),
+                               "filters", "pid", probe_pid);
     tstop_session_restore_instruments(session, json_object_get(record, "instruments"));
     tstop_progress_restore(&session->progress, json_object_get(record, "rate"),
                            json_object_get(record, "outline"));

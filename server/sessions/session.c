@@ -105,8 +105,10 @@ bool tstop_session_can(tstop_session *session, const char *capability) {
     bool found = false;
     tstop_lock(&session->lock);
     const json_t *announced = json_object_get(session->probe, "capabilities");
-    for (size_t i = 0; i < json_array_size(announced) && !found; i++)
-        found = strcmp(json_string_value(json_array_get(announced, i)), capability) == 0;
+    for (size_t i = 0; i < json_array_size(announced) && !found; i++) {
+        const char *name = json_string_value(json_array_get(announced, i)); /* NULL in a damaged record */
+        found = name && strcmp(name, capability) == 0;
+    }
     tstop_unlock(&session->lock);
     return found;
 }
