@@ -17,12 +17,31 @@ static json_t *describe_rule(const Tstop__Rule *rule) {
                      tstop_json_text_or_null(rule->failure));
 }
 
-tstop_status tstop_console_change_rule(tstop_console *console, Tstop__Rule *change, tstop_error *err) {
+/* The caller frees `*answer`. */
+static tstop_status ask_change(tstop_console *console, Tstop__Rule *change, Tstop__ProbeMessage **answer,
+                               tstop_error *err) {
     Tstop__ServerMessage request = TSTOP__SERVER_MESSAGE__INIT;
     request.body_case = TSTOP__SERVER_MESSAGE__BODY_CHANGE_RULE;
     request.change_rule = change;
+    return tstop_session_ask(console->session, request, TSTOP__PROBE_MESSAGE__BODY_RULES, answer, err);
+}
+
+tstop_status tstop_console_remove_rule(tstop_console *console, const char *name, tstop_error *err) {
+    Tstop__Rule change = TSTOP__RULE__INIT;
+    change.name = (char *)name; /* protobuf-c has no const */
+    change.remove = true;
     Tstop__ProbeMessage *answer = NULL;
-    TSTOP_TRY(tstop_session_ask(console->session, request, TSTOP__PROBE_MESSAGE__BODY_RULES, &answer, err));
+    TSTOP_TRY(ask_change(console, &change, &answer, err));
+    tstop_wire_free(answer);
+    tstop_page_line(&console->page, TSTOP_STYLE_PLAIN, "Removed the rule %s.", name);
+    console->data = json_pack("{so}", "name", tstop_json_text(name));
+    tstop_console_journal_edit(console);
+    return TSTOP_OK;
+}
+
+tstop_status tstop_console_change_rule(tstop_console *console, Tstop__Rule *change, tstop_error *err) {
+    Tstop__ProbeMessage *answer = NULL;
+    TSTOP_TRY(ask_change(console, change, &answer, err));
     const Tstop__Rule *rule = NULL;
     for (size_t i = 0; i < answer->rules->n_rules; i++)
         if (strcmp(answer->rules->rules[i]->name, change->name) == 0) rule = answer->rules->rules[i];

@@ -7,6 +7,8 @@
 /* Each completes the reply. */
 TSTOP_MUST_USE tstop_status tstop_console_change_rule(tstop_console *console, Tstop__Rule *change,
                                                       tstop_error *err);
+TSTOP_MUST_USE tstop_status tstop_console_remove_rule(tstop_console *console, const char *name,
+                                                      tstop_error *err);
 TSTOP_MUST_USE tstop_status tstop_console_list_rules(tstop_console *console, tstop_error *err);
 
 /* One line that names the rules which have warned, or nothing. */

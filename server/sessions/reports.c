@@ -259,6 +259,8 @@ static void hold_locked(const tstop_connection *connection, tstop_capture *captu
     tstop_capture_release(rank->capture);
     rank->capture = tstop_capture_retain(capture);
     if (connection->rank != 0) return;
+    /* After a rewind the last loss is that of a step which was given up. */
+    if (stop->run->step < session->step) tstop_session_show_locked(session, "loss", json_null());
     session->step = stop->run->step;
     if (stop->loss) tstop_session_show_locked(session, "loss", tstop_json_number(stop->loss->value));
     session->deadline = stop->timeout > 0 ? tstop_clock_wall() + stop->timeout : INFINITY;

@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { expect } from "@playwright/test";
 import { test } from "./fixtures";
 import { TINY_JOB } from "./tiny-job";
@@ -36,6 +37,7 @@ test("the toolbar and its keys run, step, rewind and stop a job, and echo each c
   await ui.button("Rewind…").click();
   await page.getByLabel("Steps to go back").fill("2");
   await press("Enter", "rewind 2", "step 0");
+  await expect(header, "that loss was of a step that is given up").not.toContainText("loss");
   await expect(page.getByRole("dialog")).toBeHidden();
   await page.keyboard.press("F8");
   await expect(ui.state).toHaveText("running");
@@ -134,4 +136,51 @@ test("the editors change a job, show refusals in place, and follow what others d
   await expect(late).toContainText("fired at step 10");
   await expect(page.getByRole("region", { name: "Warnings" })).toContainText("late at step 10. step > 9 is true.");
   await ui.expectAccessible();
+});
+
+test("step and node breakpoints hold a job, policies and rules can be removed, and the log is saved", async ({
+  server,
+  ui,
+  page,
+}) => {
+  const { id } = await server.call("session.create", TINY_JOB);
+  await server.call("session.wait", { id, timeout: 60 });
+  for (const line of ["rule add late False", "policy set late stop", "policy set plateau stop"]) {
+    await server.call("session.command", { id, line });
+  }
+  await ui.open("control");
+  for (const [kind, label, value, hit] of [
+    ["At step", "Step", "3", /step 3.*Breakpoint .*step 3/],
+    ["On node", "Node", "output/MatMul", /step 4.*Breakpoint on output\/MatMul/],
+  ] as const) {
+    await page.getByLabel("Kind of breakpoint").selectOption(kind);
+    await page.locator(`input[aria-label="${label}"]`).fill(value);
+    await page.keyboard.press("Enter");
+    await expect(page.getByRole("region", { name: "Breakpoints" }).getByRole("listitem").last()).toContainText(value);
+    await ui.button("Continue").click();
+    await expect(page.locator(".session-header")).toContainText(hit);
+  }
+
+  const rule = (name: string) => page.getByRole("group", { name, exact: true });
+  await rule("plateau")
+    .getByRole("button", { name: /^Policy: stop/ })
+    .click();
+  await ui.button("Remove").click();
+  await expect(rule("plateau")).toContainText("Policy: warn");
+  await ui.button("Remove the rule late").click();
+  await ui.answer("rule remove late");
+  await expect(rule("late")).toHaveCount(0);
+
+  await ui.tab("Log").click();
+  await expect(page.getByRole("region", { name: "Output" })).toContainText("The policy for late was removed");
+  async function saved(button: string): Promise<string> {
+    const [download] = await Promise.all([page.waitForEvent("download"), ui.button(button).click()]);
+    return readFile(await download.path(), "utf8");
+  }
+  expect(await saved("Download the output")).toContain("Paused before run #1");
+  const entries = (await saved("Download the journal"))
+    .trim()
+    .split("\n")
+    .map((line) => JSON.stringify(JSON.parse(line)));
+  expect(entries.join()).toMatch(/rule add late.*policy remove plateau.*rule remove late/);
 });

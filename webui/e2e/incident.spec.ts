@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { expect } from "@playwright/test";
 import type { Methods } from "../src/api/types";
 import { type Debugger, test } from "./fixtures";
@@ -138,4 +138,58 @@ test("a deep chain folds, tokens become words, and a job's text stays text", asy
   await ui.incident.getByRole("button", { name: "Stop…" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Stop the job" }).click();
   await expect(ui.incident.getByRole("heading", { name: "The job is no longer running" })).toBeVisible();
+});
+
+test("a divergence has the page to itself, with each button once, and the tabs stay put", async ({
+  server,
+  ui,
+  page,
+}) => {
+  await followAlert(server, ui, { spec: "examples/faults/divergence.json" });
+  await expect(ui.incident).toContainText("weights finite, but diverged");
+  for (const name of ["Rewind…", "Stop…"]) await expect(ui.button(name)).toHaveCount(1);
+  const output = page.getByRole("log", { name: "Console output" });
+  await expect(output).toBeHidden();
+  await ui.prompt.click();
+  await expect(output).toContainText("explain the incident");
+
+  const place = await ui.tab("Charts").boundingBox();
+  await ui.tab("Charts").click();
+  await expect(page.getByRole("region", { name: "Warnings" })).toBeVisible();
+  expect(await ui.tab("Charts").boundingBox()).toEqual(place);
+  await expect(ui.button("Rewind…")).toHaveCount(1);
+
+  await test.step("after the repair, the lead-up is still that of the fault", async () => {
+    await ui.tab("Incident").click();
+    await ui.button("Rewind, lower the rate and continue").click();
+    await ui.button("Rewind and continue").click();
+    await expect(ui.state).toHaveText("finished");
+    await page.reload();
+    await expect(card(ui, "Leading up to it").locator("figcaption").first()).toContainText("+Inf at step 22");
+  });
+});
+
+test("a bad pixel of the offending image is ringed", async ({ server, ui }, info) => {
+  const columns = Array.from({ length: 784 }, (_, at) => `p${at}`);
+  const pixels = columns.map((_, at) => (at === 7 * 28 + 21 ? "1e39" : at % 28));
+  await writeFile(info.outputPath("image.csv"), `${columns}\n${pixels}\n`);
+  const spec = {
+    version: 1,
+    params: { batch_size: 1 },
+    input: { train: "image.csv", features: { x: { columns, dtype: "float32" } } },
+    model: { loss: "mean(dense(x, 1))" },
+    train: { minimize: "loss", optimizer: "sgd" },
+  };
+  await writeFile(info.outputPath("spec.json"), JSON.stringify(spec));
+  server.train(info.outputPath("spec.json"));
+  await ui.open("incident");
+  const sample = card(ui, "The offending sample");
+  await expect(sample.getByTitle("NaN or Inf", { exact: true })).toBeVisible();
+  const ring = await sample.getByTitle("NaN or Inf", { exact: true }).evaluate((mark) => {
+    const [own, image] = [mark.getBoundingClientRect(), mark.previousElementSibling?.getBoundingClientRect()];
+    if (!image) return null;
+    const [x, y] = [own.x + own.width / 2 - image.x, own.y + own.height / 2 - image.y];
+    return [Math.floor((28 * y) / image.height), Math.floor((28 * x) / image.width)];
+  });
+  expect(ring).toEqual([7, 21]);
 });

@@ -45,3 +45,15 @@ test("the source shows what each line made, and a breakpoint in the gutter stops
   await ui.open("source", { file: "missing.py" });
   await expect(page.getByRole("alert").filter({ hasText: 'no node was made in "missing.py"' })).toBeVisible();
 });
+
+test("the source follows the stepper from file to file", async ({ server, ui, page }) => {
+  const { id } = await server.call("session.create", { spec: "bench/bert.json", set: { batch_size: 2 }, paused: true });
+  await server.call("session.wait", { id, timeout: 60 });
+  await ui.open("source");
+  const next = page.getByRole("group", { name: "Lines" }).locator("[aria-current=true]:has(.source-next)");
+  await ui.command("invoke_stepper");
+  await ui.command("step -t 40");
+  await expect(next).toContainText('"attention"');
+  await ui.command("cont classifier/MatMul");
+  await expect(next).toContainText('"classifier"');
+});

@@ -84,8 +84,13 @@ export class Trainstop {
 
   /** Starts a job by hand, as a user would. */
   train(...args: string[]): ChildProcess {
+    return this.attach(PROGRAM, "train", ...args);
+  }
+
+  /** Starts a program that is told of this server. */
+  attach(program: string, ...args: string[]): ChildProcess {
     const env = { ...process.env, TRAINSTOP_URL: this.link.origin, TRAINSTOP_TOKEN: this.token };
-    const job = spawn(PROGRAM, ["train", ...args], { cwd: ROOT, env, stdio: "ignore" });
+    const job = spawn(program, args, { cwd: ROOT, env, stdio: "ignore" });
     this.jobs.push(job);
     return job;
   }

@@ -195,3 +195,39 @@ test.describe(() => {
     await expect(value).toHaveText(`[0, 1499, 2] = ${flat(0, 1499, 2)}`);
   });
 });
+
+test.describe(() => {
+  test.use({ subcommand: "serve", hasTouch: true, deviceScaleFactor: 2 });
+
+  test("fingers mark and zoom a bundle's tensor on a dense screen", async ({ ui, page, server }, info) => {
+    const { stage, picture, value } = parts(page);
+    const { id } = await server.call("session.create", {
+      spec: "examples/faults/bad_record.json",
+      set: { batch_size: 48 },
+    });
+    await server.call("session.wait", { id, timeout: 60 });
+    await ui.open("incident");
+    const [download] = await Promise.all([page.waitForEvent("download"), ui.button("Download the bundle").tap()]);
+    const path = info.outputPath(download.suggestedFilename());
+    await download.saveAs(path);
+    const bundle = await server.call("session.open", { path });
+    await ui.open("tensors", { session: bundle.id, tensor: "input/x:0" });
+    await expect(picture).toHaveAccessibleName(/rows 0 to 47/);
+
+    await expect.poll(async () => (await pixelsOf(picture, "--value-infinite")).count).toBeGreaterThan(20);
+    const { x, y } = await pixelsOf(picture, "--value-infinite");
+    await stage.tap({ position: { x: x / 2, y: y / 2 } });
+    await expect(value).toHaveText(/^\[\d+, 2\] = \+Inf$/);
+
+    const box = await stage.boundingBox();
+    const fingers = (apart: number) =>
+      [-apart, apart].map((by) => ({ x: (box?.x ?? 0) + 100, y: (box?.y ?? 0) + 200 + by }));
+    const screen = await page.context().newCDPSession(page);
+    await screen.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: fingers(20) });
+    for (const apart of [40, 80])
+      await screen.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: fingers(apart) });
+    await screen.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    await expect(picture).toHaveAccessibleName(/^Numbers .*rows [1-9]/);
+    await expect(value).toHaveText(/Inf$/);
+  });
+});

@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import type { Summary } from "../src/api/types";
 import { saveCommand } from "../src/views/viewer/commands";
+import { sampleNotice } from "../src/views/viewer/notices";
 import { formatExact, formatNear, formatWithin, roundTicks } from "../src/views/viewer/numbers";
 import { scaleOf, shadeOf } from "../src/views/viewer/scale";
 import type { Cells } from "../src/views/viewer/source";
@@ -129,4 +130,10 @@ test("a long pan forgets the oldest tiles, and keeps those on the screen", async
   }
   expect(cache.all().length).toBeLessThan(200);
   expect([0, 1, 500].map((start) => cache.get(windowAt(start)) !== undefined)).toEqual([true, false, true]);
+});
+
+test("a sample owns up to the faults that it may miss", () => {
+  const healthy = summaryOf([1, 2]);
+  expect(sampleNotice(healthy)).toBe("A sample. Reading the rest…");
+  expect(sampleNotice({ ...healthy, nan: 1, negative_inf: 2 })).toContain("may miss the tensor's 3 NaN or Inf");
 });

@@ -93,16 +93,14 @@ static tstop_status set(tstop_policy_book *book, const Tstop__Policy *message, t
     return TSTOP_OK;
 }
 
-static tstop_status strike(tstop_policy_book *book, const char *rule, tstop_error *err) {
+bool tstop_policy_book_remove(tstop_policy_book *book, const char *rule) {
     tstop_lock(&book->lock);
     page *p = find_locked(book, rule);
     bool was_there = has_policy(p);
     if (was_there) p->policy.actions.count = 0;
     tstop_unlock(&book->lock);
-    if (!was_there)
-        return tstop_fail(err, TSTOP_NOT_FOUND, "%.100s has no policy. Type policy to list them", rule);
-    tstop_inform("The policy for %s was removed.", rule);
-    return TSTOP_OK;
+    if (was_there) tstop_inform("The policy for %s was removed.", rule);
+    return was_there;
 }
 
 static bool list_locked(const tstop_policy_book *book, tstop_arena *arena, Tstop__Policies *out) {
@@ -121,7 +119,9 @@ static bool list_locked(const tstop_policy_book *book, tstop_arena *arena, Tstop
 tstop_status tstop_policy_book_serve(tstop_policy_book *book, const Tstop__EditPolicies *request,
                                      tstop_arena *arena, Tstop__Policies *out, tstop_error *err) {
     if (request->set) TSTOP_TRY(set(book, request->set, err));
-    if (*request->remove) TSTOP_TRY(strike(book, request->remove, err));
+    if (*request->remove && !tstop_policy_book_remove(book, request->remove))
+        return tstop_fail(err, TSTOP_NOT_FOUND, "%.100s has no policy. Type policy to list them",
+                          request->remove);
     tstop_lock(&book->lock);
     bool fits = list_locked(book, arena, out);
     tstop_unlock(&book->lock);

@@ -13,6 +13,8 @@ void tstop_policy_book_free(tstop_policy_book *book); /* Accepts NULL. */
 /* Replaces the policy of its rule. */
 TSTOP_MUST_USE tstop_status tstop_policy_book_set(tstop_policy_book *book, const tstop_policy *policy,
                                                   tstop_error *err);
+/* Returns false if the rule had no policy. */
+bool tstop_policy_book_remove(tstop_policy_book *book, const char *rule);
 /* Copies the rule's policy, if it has one. */
 bool tstop_policy_book_find(tstop_policy_book *book, const char *rule, tstop_policy *out);
 /* The journal counts a rule's retries. This is told of them, for the server's sake. */

@@ -77,8 +77,14 @@ void tstop_book_bind(tstop_book *book, const tstop_graph *g) {
 
 /* The count of rules if there is none. */
 static size_t position_of(const tstop_book *book, const char *name) {
+    for (size_t i = 0; i < book->list.count; i++)
+        if (!book->list.items[i].is_removed && strcmp(book->list.items[i].name, name) == 0) return i;
+    return book->list.count;
+}
+
+static size_t free_position(const tstop_book *book) {
     size_t position = 0;
-    while (position < book->list.count && strcmp(book->list.items[position].name, name) != 0) position++;
+    while (position < book->list.count && !book->list.items[position].is_removed) position++;
     return position;
 }
 
@@ -96,7 +102,7 @@ static tstop_status check_definition(const tstop_book *book, size_t position, co
     if (position < TSTOP_BUILT_IN_RULES)
         return tstop_fail(err, TSTOP_INVALID, "%s is a built-in rule. Choose another name", name);
     if (position == TSTOP_MAX_RULES)
-        return tstop_fail(err, TSTOP_LIMIT, "a job holds at most %d rules of your own. Use a name again",
+        return tstop_fail(err, TSTOP_LIMIT, "a job holds at most %d rules of your own. Remove one",
                           TSTOP_MAX_USER_RULES);
     if (book->definition_count < MAX_DEFINITIONS) return TSTOP_OK;
     return tstop_fail(err, TSTOP_LIMIT, "a job takes at most %d definitions of rules", MAX_DEFINITIONS);
@@ -123,10 +129,12 @@ static tstop_status define(tstop_book *book, size_t position, const Tstop__Rule 
 
 static tstop_status fail_unknown(const tstop_book *book, const char *name, tstop_error *err) {
     tstop_nearest nearest = {.typed = name};
-    for (size_t i = 0; i < book->list.count; i++) tstop_nearest_offer(&nearest, book->list.items[i].name);
+    for (size_t i = 0; i < book->list.count; i++)
+        if (!book->list.items[i].is_removed) tstop_nearest_offer(&nearest, book->list.items[i].name);
     tstop_error_set(err, TSTOP_NOT_FOUND, "the job has no rule \"%.100s\"", name);
     for (size_t i = 0; !nearest.best && i < book->list.count; i++)
-        tstop_error_append(err, "%s%s", i ? ", " : ". It has ", book->list.items[i].name);
+        if (!book->list.items[i].is_removed)
+            tstop_error_append(err, "%s%s", i ? ", " : ". It has ", book->list.items[i].name);
     return tstop_nearest_suggest(&nearest, err);
 }
 
@@ -152,13 +160,20 @@ static tstop_status check_settings(size_t position, const Tstop__Rule *change, t
 
 static tstop_status change_locked(tstop_book *book, const Tstop__Rule *change, tstop_error *err) {
     size_t position = position_of(book, change->name);
-    if (position == book->list.count && !change->expression) return fail_unknown(book, change->name, err);
+    if (position == book->list.count) {
+        if (!change->expression) return fail_unknown(book, change->name, err);
+        position = free_position(book);
+    }
+    if (change->remove && position < TSTOP_BUILT_IN_RULES && position != TSTOP_RULE_NAN)
+        return tstop_fail(err, TSTOP_INVALID, "%s is a built-in rule. Type rule off %s", change->name,
+                          change->name);
     TSTOP_TRY(check_settings(position, change, err));
     if (change->expression) TSTOP_TRY(define(book, position, change, err));
     tstop_rule *rule = &book->list.items[position];
     if (change->threshold != 0) rule->settings.threshold = change->threshold;
     if (change->window != 0) rule->settings.window = change->window;
-    rule->is_off = change->off;
+    rule->is_off = change->off || change->remove;
+    rule->is_removed = change->remove;
     rule->revision++;
     book->tallies[position].has_warned = false;
     if (!change->off) book->tallies[position].failure = (tstop_error){0};
@@ -220,8 +235,9 @@ tstop_status tstop_book_describe(tstop_book *book, tstop_arena *arena, Tstop__Ru
     out->rules = tstop_arena_new(arena, Tstop__Rule *, book->list.count);
     bool fits = out->rules != NULL;
     for (size_t i = 0; fits && i < book->list.count; i++) {
-        out->rules[out->n_rules++] = describe(book, i, arena);
-        fits = out->rules[i] != NULL;
+        if (book->list.items[i].is_removed) continue;
+        out->rules[out->n_rules] = describe(book, i, arena);
+        fits = out->rules[out->n_rules++] != NULL;
     }
     tstop_unlock(&book->lock);
     return fits ? TSTOP_OK : tstop_fail_no_memory(err);

@@ -1,6 +1,6 @@
 /* The rules that a job holds: the built-in ones, in the order of rules.def, and then the user's. A rule keeps
- * its position for good. The link's thread changes them whenever the server asks, and the job's thread works
- * on a copy.
+ * its position until it is removed. The link's thread changes them whenever the server asks, and the job's
+ * thread works on a copy.
  *
  * Any thread may call anything here. The book's lock comes after the link's. */
 #ifndef DEBUG_PROBE_RULES_BOOK_H
@@ -16,6 +16,7 @@ enum { TSTOP_MAX_USER_RULES = 32, TSTOP_MAX_RULES = TSTOP_BUILT_IN_RULES + TSTOP
 typedef struct {
     const char *name;
     bool is_off;
+    bool is_removed; /* It is then off too, and a new rule may take its position. */
     tstop_rule_settings settings;
     tstop_condition condition; /* of a user's rule */
     uint64_t revision;         /* rises with each change */

@@ -162,12 +162,35 @@ def test_rules_are_set_turned_off_and_added(server):
     assert [(each["rule"], each["step"]) for each in warning_events(server)][2:] == [("late", 140)]
 
 
+def test_a_removed_rule_takes_its_policy_and_frees_its_place(server):
+    console = start_job(server, spec_with(10**15))
+    built_in = list(rules_of(console))
+    console("rule add gone True")
+    console('rule add kept "step == 2"')
+    console("policy set gone stop")
+    console("rule remove gone")
+    assert console("policy")["data"]["policies"] == []
+    assert "no rule" in console.refusal("rule set gone", "not_found")
+    console("run -t 4")
+    assert [each["rule"] for each in warning_events(server)] == ["kept"]
+
+    for number in range(40):
+        console(f"rule add passing{number} True")
+        console(f"rule remove passing{number}")
+    assert list(rules_of(console)) == [*built_in, "kept"]
+    console("rule add gone True")
+    console("run -t 2")
+    assert rules_of(console)["gone"]["firings"] == 1
+
+
 def test_mistakes_are_refused_while_the_job_runs(server):
     console = start_job(server, spec_with(10**15))
     console("continue", wait=False)
     before = rules_of(console)
     for line, status, part in [
         ("rule off plato", "not_found", "plateau"),
+        ("rule remove plateau", "invalid", "rule off plateau"),
+        ("rule remove nan", "invalid", "always on"),
         ("rule off nan", "invalid", "always on"),
         ("rule set stall --window 5", "invalid", "has no window"),
         ("rule set unchanged_parameter -t 1", "invalid", "has no threshold"),

@@ -33,12 +33,12 @@ export function SessionView({ session }: { session: Session }) {
     <KeptStopsContext.Provider value={kept.previous?.stops ?? []}>
       <SessionHeader session={session} />
       <EndNotice session={session} />
-      {!(view?.id === "incident" && hasOpenIncident(session)) && <WarningNotice session={session} />}
       <div class="tab-row">
         <Tabs session={session} views={views} current={view} />
         {view?.readsStop && <StopPicker session={session} />}
       </div>
       {view && view.id !== "incident" && hasOpenIncident(session) && <IncidentStrip session={session} />}
+      {!(view?.id === "incident" && hasOpenIncident(session)) && <WarningNotice session={session} />}
       <SplitPane name="the console" direction="column" fixed="second" size={200} collapsed={!consoleIsOpen.value}>
         <div class="view" tabIndex={-1}>
           {view && !awaitsStops ? <ViewFrame key={view.id} view={view} session={session} /> : <Loading />}

@@ -4,6 +4,7 @@ import type { Session } from "../../api/types";
 import { Empty, Failure, Loading } from "../../components/States";
 import { hrefOf } from "../../state/route";
 import { useServer } from "../../state/server";
+import { failedBranch } from "./branch";
 import { LinePlot } from "./LinePlot";
 import { marksOf } from "./marks";
 import { panelOf } from "./panels";
@@ -19,10 +20,13 @@ export function MiniChart({ session, series, toStep }: { session: Session; serie
   const from = Math.max(0, toStep - STEPS);
   const query = useFollowing(`${series} ${toStep}`, [id], session.step <= toStep + 1, async () => {
     const [chart, marks] = await Promise.all([
-      client.call("session.chart", { id, series: [series], from, to: toStep }),
+      client.call("session.chart", { id, series: [...new Set([series, "loss", "gradient_norm"])], from, to: toStep }),
       client.call("session.marks", { id }),
     ]);
-    return { runs: [{ id, colour: "--series-1", chart }], first: chart.first, marks: marksOf(marks) };
+    // After a rewind, what led up to the fault is the branch that was given up, and not the one that mended it.
+    const failed = failedBranch(chart, toStep);
+    const runs = [{ id, colour: "--series-1", chart: failed ?? chart }];
+    return { runs, first: chart.first, marks: marksOf(failed ? { ...marks, changes: [] } : marks) };
   });
   const panel = useMemo(() => panelOf(series), [series]);
   const cursor = useSignal<number | null>(null);

@@ -70,7 +70,7 @@ export function Console({ session }: { session: Session }) {
 
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it hears the keys of the controls inside it
-    <div class="console" onKeyDown={handleKey}>
+    <div class="console" data-unused={newestOwn === undefined} onKeyDown={handleKey}>
       {query !== null && <FindBar query={query} count={found?.count} onInput={setQuery} onClose={closeSearch} />}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <div ref={log} class="console-log" role="log" aria-label="Console output" tabIndex={0}>

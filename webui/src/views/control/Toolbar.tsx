@@ -77,6 +77,7 @@ function ToolbarButton({ control, isFirst, isPrimary }: { control: Control; isFi
       type="button"
       class={`button ${looks.join(" ")}`}
       title={`${title}${shortcuts}\n${obstacle ?? `Runs: ${line}`}`}
+      data-action={`job.${id}`}
       aria-keyshortcuts={keys[0]}
       aria-disabled={obstacle !== null}
       onClick={() => obstacle === null && run()}

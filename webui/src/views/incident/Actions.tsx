@@ -118,6 +118,7 @@ export function Actions({ session, incident, warning, stop }: Props) {
             type="button"
             class={danger ? "button danger" : "button"}
             title={hint}
+            data-action={id}
             aria-disabled={!enabled}
             onClick={() => enabled && run()}
           >

@@ -39,7 +39,7 @@ interface IncidentProps {
 }
 
 export function IncidentHeadline({ session, incident, stop, children }: IncidentProps) {
-  const { explanation, file, line, weights_intact: intact } = incident;
+  const { explanation, file, line } = incident;
   const leads = explanation?.leads ?? [];
   const tensors = [...incident.chain.slice(0, 1), ...(explanation?.inputs ?? []), ...leads].map(({ tensor }) => tensor);
   const remarks = leads.flatMap(({ tensor, index, remark }) =>
@@ -54,10 +54,7 @@ export function IncidentHeadline({ session, incident, stop, children }: Incident
           <Icon name="alert" />
           {titleOf(incident)} at step {formatCount(incident.step)}
         </h2>
-        <span class={intact ? "badge good" : "badge warning"}>
-          <Icon name={intact ? "check" : "alert"} />
-          {intact ? "weights intact" : "weights already damaged"}
-        </span>
+        <WeightsBadge incident={incident} />
         <span class="spacer" />
         {children}
       </div>
@@ -112,5 +109,16 @@ export function RuleHeadline({ step, finding, warning, stop }: RuleProps) {
         <Sentence text={finding} tensors={warning?.subject ? [warning.subject] : []} stop={stop} />
       </p>
     </div>
+  );
+}
+
+/** Weights that have diverged are finite, but no good to go on with. */
+function WeightsBadge({ incident: { weights_intact, explanation } }: { incident: Incident }) {
+  const harm = !weights_intact ? "already damaged" : explanation?.kind === "divergence" ? "finite, but diverged" : null;
+  return (
+    <span class={harm ? "badge warning" : "badge good"}>
+      <Icon name={harm ? "alert" : "check"} />
+      weights {harm ?? "intact"}
+    </span>
   );
 }

@@ -4,6 +4,7 @@ import { nonFiniteCount } from "../../lib/tensors";
 import { pixelRatio } from "../../state/pixel-ratio";
 import { theme } from "../../state/theme";
 import { type Frame, showsNumbers, visibleCells } from "./camera";
+import { sampleNotice } from "./notices";
 import { paintBars, paintColours, paintGrid, paintMarks, paintNumbers, paintOutline, type Scene } from "./paint";
 import { paletteOf } from "./palette";
 import { type Cell, cellOf, formatSlice } from "./plane";
@@ -115,7 +116,7 @@ export function Heatmap(props: Props) {
         style={{ width: size.width, height: size.height }}
       />
       {tiles.some(({ cells }) => !cells.exact) && (
-        <span class="badge warning viewer-progress">A sample. Reading the rest…</span>
+        <span class="badge warning viewer-progress">{sampleNotice(props.summary)}</span>
       )}
       {!complete && tiles.length === 0 && cache.error.value === null && (
         <span class="badge viewer-progress">Loading…</span>

@@ -89,7 +89,18 @@ function RuleRow({ id, rule, policies, onEdit }: RowProps) {
           <Setting label="Window" rule={name} value={String(rule.window)} onSet={set("--window")} />
         )}
         {!rule.built_in && (
-          <RowTool icon="edit" label={`Edit the rule ${name}`} onClick={() => onEdit({ name, expression: meaning })} />
+          <>
+            <RowTool
+              icon="edit"
+              label={`Edit the rule ${name}`}
+              onClick={() => onEdit({ name, expression: meaning })}
+            />
+            <RowTool
+              icon="cross"
+              label={`Remove the rule ${name}`}
+              onClick={() => edit.run(command`rule remove ${name}`)}
+            />
+          </>
         )}
       </div>
       {policies && (
