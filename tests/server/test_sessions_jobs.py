@@ -246,7 +246,9 @@ def test_the_log_of_a_hosted_job_is_followed_by_its_cursor(server):
     reach(server, session_id, "finished")
     whole = server.call("session.log", id=session_id)
     rest = server.call("session.log", id=session_id, after=first["cursor"])
-    assert rest["text"] and rest["continues"] and not whole["continues"]
+    assert rest["text"]
+    assert rest["continues"]
+    assert not whole["continues"]
     assert first["text"][: first["text"].rindex("\n") + 1] + rest["text"] == whole["text"]
     assert server.call("session.log", id=session_id, after=rest["cursor"]) == {**rest, "text": ""}
     assert server.call("session.log", id=session_id, after=rest["cursor"] + 1) == whole
