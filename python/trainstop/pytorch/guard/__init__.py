@@ -1,0 +1,1 @@
+"""Holds a bad step before `optimizer.step()` changes anything."""
