@@ -1,0 +1,1 @@
+"""The part of a probe that knows no framework."""
