@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Callable
 
-from . import commands, methods, reference, sentences, typescript
+from . import commands, methods, python_package, reference, sentences, typescript
 from .specs import SpecError
 
 WRITERS: dict[str, Callable[[], str]] = {
@@ -24,15 +24,19 @@ WRITERS: dict[str, Callable[[], str]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m protocol.generate")
-    parser.add_argument("what", choices=WRITERS)
-    parser.add_argument("out", type=Path, help="the file to write")
+    parser.add_argument("what", choices=[*WRITERS, "python"])
+    parser.add_argument("out", type=Path, help="the file to write; for python, the package's folder")
     arguments = parser.parse_args()
     try:
-        text = WRITERS[arguments.what]()
+        if arguments.what == "python":
+            files = {arguments.out / name: text for name, text in python_package.files().items()}
+        else:
+            files = {arguments.out: WRITERS[arguments.what]()}
     except SpecError as error:
         sys.exit(str(error))
-    arguments.out.parent.mkdir(parents=True, exist_ok=True)
-    arguments.out.write_text(text, encoding="utf-8")
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
 
 
 main()

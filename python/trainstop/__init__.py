@@ -1,0 +1,30 @@
+"""Holds a training job before a bad step reaches its weights, finds the cause, and lets you repair it.
+
+    python -m trainstop train.py         # a script, unchanged
+    trainstop.attach(model, optimizer)   # or one line in it
+    trainstop.connect()                  # a client for the server
+
+Importing this loads no framework, NumPy or protobuf: each name is imported when it is first used.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+# The module of each public name.
+_HOMES: dict[str, str] = {}
+
+if not TYPE_CHECKING:  # Else a misspelt name would pass the user's type checker.
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = value = getattr(importlib.import_module(_HOMES[name], __name__), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, "__version__"]

@@ -1,0 +1,1 @@
+"""Running a script or a command under the probe."""

@@ -1,0 +1,1 @@
+"""The conversation with the server: its messages (`pb`), the link, and finding a server."""
