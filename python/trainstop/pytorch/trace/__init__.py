@@ -1,0 +1,1 @@
+"""Records a step op by op, and shows it to the debugger."""

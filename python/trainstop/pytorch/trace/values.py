@@ -1,0 +1,167 @@
+"""A PyTorch tensor as the debugger reads it. Summaries are made on its device, and only slices leave it."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, Iterator
+
+import torch
+
+from trainstop.pytorch import private
+from trainstop.wire import pb
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from trainstop.probe.capture import Index
+
+MAX_RANK = 12  # the protocol's
+_PIECE = 1 << 20  # elements that a summary widens at a time, which bounds the memory that it takes
+_ONNX_NUMBERS = {
+    "float32": 1,
+    "uint8": 2,
+    "int8": 3,
+    "uint16": 4,
+    "int16": 5,
+    "int32": 6,
+    "int64": 7,
+    "bool": 9,
+    "float16": 10,
+    "float64": 11,
+    "uint32": 12,
+    "uint64": 13,
+    "bfloat16": 16,
+}
+_NUMBERS = {getattr(torch, name): number for name, number in _ONNX_NUMBERS.items() if hasattr(torch, name)}
+
+
+def local(tensor: torch.Tensor) -> torch.Tensor:
+    """Of a distributed tensor, this rank's part."""
+    part: torch.Tensor = tensor.to_local() if hasattr(tensor, "to_local") else tensor
+    return part
+
+
+def shown(tensor: torch.Tensor) -> torch.Tensor:
+    """The tensor as a dense array that the protocol can carry, which for most is the tensor itself.
+
+    A sparse or nested one shows its stored values, and a complex one has a last axis of its two parts."""
+    tensor = local(tensor).detach()
+    if tensor.is_meta:
+        return torch.empty(0)
+    if tensor.is_sparse:
+        tensor = private.sparse_values(tensor)
+    elif tensor.is_mkldnn:
+        tensor = tensor.to_dense()
+    elif tensor.is_nested or tensor.layout != torch.strided:
+        tensor = tensor.values()
+    if tensor.is_quantized:
+        tensor = tensor.dequantize()
+    elif tensor.is_complex():
+        tensor = torch.view_as_real(tensor.resolve_conj())
+    if tensor.dtype not in _NUMBERS:
+        is_widened = tensor.is_floating_point() and "x2" not in str(tensor.dtype)  # x2 packs two in a byte
+        tensor = tensor.float() if is_widened else tensor.contiguous().view(torch.uint8)
+    return tensor.flatten(MAX_RANK - 1) if tensor.dim() > MAX_RANK else tensor
+
+
+def onnx_number(dtype: torch.dtype) -> int:
+    """Of a dtype that `shown` gives."""
+    return _NUMBERS[dtype]
+
+
+def _pieces(tensor: torch.Tensor) -> Iterator[torch.Tensor]:
+    if tensor.numel() <= _PIECE:
+        yield tensor
+    elif len(tensor) == 1:
+        yield from _pieces(tensor[0])
+    else:
+        for part in tensor.split(max(1, _PIECE * len(tensor) // tensor.numel())):
+            yield from _pieces(part)
+
+
+def _moments(piece: torch.Tensor) -> torch.Tensor:
+    """Its count, min, max, mean and variance, and how many are negative and zero."""
+    low, high = torch.aminmax(piece)
+    # In units of the largest magnitude no square overflows. A power of two divides exactly.
+    unit = torch.exp2(torch.maximum(-low, high).log2().floor().clamp(min=0, max=_widest_exponent(piece)))
+    scaled = piece / unit
+    mean = scaled.mean()
+    scaled -= mean
+    variance = torch.dot(scaled, scaled) / len(piece) * unit * unit
+    nonzero, negative = torch.count_nonzero(piece), torch.count_nonzero(piece < 0)
+    count = piece.new_full((), len(piece))
+    return torch.stack([count, low, high, mean * unit, variance, negative.to(piece), count - nonzero])
+
+
+def _widest_exponent(piece: torch.Tensor) -> int:
+    return 1023 if piece.dtype == torch.float64 else 127
+
+
+def _add(summary: pb.Summary, before: int, moments: list[float]) -> int:
+    """Merges the moments of more finite elements into those of `before` others. Returns the new count."""
+    count, low, high, mean, variance, negative, zero = moments
+    summary.negative += int(negative)
+    summary.zero += int(zero)
+    if not before:
+        summary.min, summary.max, summary.mean, summary.variance = low, high, mean, variance
+        return int(count)
+    share = count / (before + count)
+    gap = mean - summary.mean
+    summary.min, summary.max = min(summary.min, low), max(summary.max, high)
+    summary.variance = (1 - share) * summary.variance + share * variance + share * (1 - share) * gap * gap
+    summary.mean = (1 - share) * summary.mean + share * mean
+    return before + int(count)
+
+
+def summarize(tensor: torch.Tensor) -> pb.Summary:
+    with private.unobserved():
+        tensor = shown(tensor)
+        summary = pb.Summary(
+            count=tensor.numel(), min=math.nan, max=math.nan, mean=math.nan, variance=math.nan
+        )
+        wide = torch.float32 if tensor.device.type == "mps" else torch.float64
+        finite = 0
+        for part in _pieces(tensor) if tensor.numel() else ():
+            piece = part.to(wide).reshape(-1)
+            moments = _moments(piece).tolist()
+            if not (math.isfinite(moments[1]) and math.isfinite(moments[2])):
+                tests = (piece.isnan(), piece.isposinf(), piece.isneginf())
+                nan, positive, negative = torch.stack([torch.count_nonzero(test) for test in tests]).tolist()
+                summary.nan += nan
+                summary.positive_inf += positive
+                summary.negative_inf += negative
+                if nan + positive + negative == len(piece):
+                    continue
+                moments = _moments(piece[piece.isfinite()]).tolist()
+            finite = _add(summary, finite, moments)
+        return summary
+
+
+class TorchValues:
+    """Implements probe.capture.Values."""
+
+    def __init__(self, tensor: torch.Tensor) -> None:
+        self._native = tensor
+        with private.unobserved():
+            self._tensor = shown(tensor)
+
+    @property
+    def dtype(self) -> int:
+        return onnx_number(self._tensor.dtype)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._tensor.shape)
+
+    @property
+    def native(self) -> torch.Tensor:
+        return self._native
+
+    def summarize(self, index: Index = ()) -> pb.Summary:
+        with private.unobserved():
+            return summarize(self._tensor[index])
+
+    def to_numpy(self, index: Index = ()) -> NDArray[Any]:
+        with private.unobserved():
+            part = self._tensor[index].cpu().resolve_neg()
+            return (part.float() if part.dtype == torch.bfloat16 else part).numpy()
