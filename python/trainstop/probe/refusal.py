@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import difflib
 from enum import IntEnum
+from typing import Iterable
 
 
 class Status(IntEnum):
@@ -28,3 +30,9 @@ class Refusal(Exception):
     def __init__(self, status: Status, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+def suggestion(typed: str, names: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest one as a question, or nothing."""
+    nearest = difflib.get_close_matches(typed[:255], list(names), n=1)
+    return f'. Did you mean "{nearest[0]}"?' if nearest else ""
