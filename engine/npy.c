@@ -11,6 +11,10 @@ static char byte_order(tstop_dtype dtype) {
     return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 }
 
+tstop_dtype tstop_npy_dtype(tstop_dtype dtype) {
+    return dtype == TSTOP_BF16 ? TSTOP_F32 : dtype;
+}
+
 void tstop_npy_header(const tstop_type *type, tstop_text *out) {
     size_t start = out->length;
     tstop_text_append_bytes(out, MAGIC_AND_VERSION, sizeof MAGIC_AND_VERSION);

@@ -18,10 +18,11 @@ static const struct {
     size_t size;
     char kind;
 } dtypes[TSTOP_DTYPE_LIMIT] = {
-    [TSTOP_F16] = {"float16", 2, 'f'}, [TSTOP_F32] = {"float32", 4, 'f'}, [TSTOP_F64] = {"float64", 8, 'f'},
-    [TSTOP_I8] = {"int8", 1, 'i'},     [TSTOP_I16] = {"int16", 2, 'i'},   [TSTOP_I32] = {"int32", 4, 'i'},
-    [TSTOP_I64] = {"int64", 8, 'i'},   [TSTOP_U8] = {"uint8", 1, 'u'},    [TSTOP_U16] = {"uint16", 2, 'u'},
-    [TSTOP_U32] = {"uint32", 4, 'u'},  [TSTOP_U64] = {"uint64", 8, 'u'},  [TSTOP_BOOL] = {"bool", 1, 'b'},
+    [TSTOP_F16] = {"float16", 2, 'f'},   [TSTOP_F32] = {"float32", 4, 'f'}, [TSTOP_F64] = {"float64", 8, 'f'},
+    [TSTOP_I8] = {"int8", 1, 'i'},       [TSTOP_I16] = {"int16", 2, 'i'},   [TSTOP_I32] = {"int32", 4, 'i'},
+    [TSTOP_I64] = {"int64", 8, 'i'},     [TSTOP_U8] = {"uint8", 1, 'u'},    [TSTOP_U16] = {"uint16", 2, 'u'},
+    [TSTOP_U32] = {"uint32", 4, 'u'},    [TSTOP_U64] = {"uint64", 8, 'u'},  [TSTOP_BOOL] = {"bool", 1, 'b'},
+    [TSTOP_BF16] = {"bfloat16", 2, 'f'},
 };
 
 size_t tstop_dtype_size(tstop_dtype dtype) {
@@ -44,6 +45,7 @@ bool tstop_dtype_is_float(tstop_dtype dtype) {
 tstop_status tstop_dtype_check_for_graph(tstop_dtype dtype, tstop_error *err) {
     switch (dtype) {
     case TSTOP_F16:
+    case TSTOP_BF16:
     case TSTOP_I8:
     case TSTOP_I16:
     case TSTOP_U16:

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/decimal.h"
-#include "engine/vector/half.h"
+#include "engine/vector/convert.h"
 
 enum { MOST_DECIMALS = 8 };
 
@@ -32,8 +32,7 @@ int64_t tstop_element_integer(const tstop_tensor *tensor, size_t position) {
 
 /* NumPy does this arithmetic in the tensor's own type. */
 static double narrow(const tstop_tensor *tensor, double value) {
-    if (tensor->type.dtype == TSTOP_F16) return tstop_half_to_double(tstop_half_from_double(value));
-    return tensor->type.dtype == TSTOP_F32 ? (double)(float)value : value;
+    return tstop_round_to(tensor->type.dtype, value);
 }
 
 static bool needs_exponents(const tstop_tensor *tensor) {
@@ -44,7 +43,8 @@ static bool needs_exponents(const tstop_tensor *tensor) {
         least = fmin(least, size);
         most = fmax(most, size);
     }
-    double too_large = tensor->type.dtype == TSTOP_F16 ? 1e3 : tensor->type.dtype == TSTOP_F32 ? 1e6 : 1e8;
+    size_t width = tstop_dtype_size(tensor->type.dtype);
+    double too_large = width == 2 ? 1e3 : width == 4 ? 1e6 : 1e8;
     return most >= too_large || least < narrow(tensor, 1e-4) || narrow(tensor, most / least) > 1000;
 }
 

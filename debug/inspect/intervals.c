@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/vector/half.h"
+#include "engine/vector/convert.h"
 
 /* Each `take` moves past what it names, and the spaces before it, if that comes next. */
 static bool take(const char **at, const char *token) {
@@ -50,9 +50,7 @@ static tstop_status check_order(const char *text, const tstop_intervals *interva
 }
 
 static double round_bound(double bound, tstop_dtype dtype) {
-    double rounded = bound;
-    if (dtype == TSTOP_F16) rounded = tstop_half_to_double(tstop_half_from_double(bound));
-    if (dtype == TSTOP_F32) rounded = (float)bound;
+    double rounded = tstop_round_to(dtype, bound);
     return isinf(rounded) ? bound : rounded;
 }
 

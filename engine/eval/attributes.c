@@ -78,6 +78,7 @@ static tstop_status float_limit(tstop_eval *eval, tstop_dtype dtype, attribute w
     static const double limits[][4] = {
         /* from MAXIMUM on */
         [TSTOP_F16] = {65504, -65504, 0x1p-10, 0x1p-14},
+        [TSTOP_BF16] = {0x1.FEp127, -0x1.FEp127, 0x1p-7, FLT_MIN},
         [TSTOP_F32] = {FLT_MAX, -FLT_MAX, FLT_EPSILON, FLT_MIN},
         [TSTOP_F64] = {DBL_MAX, -DBL_MAX, DBL_EPSILON, DBL_MIN},
     };

@@ -8,14 +8,14 @@
 static bool casts_safely(tstop_dtype from, tstop_dtype to) {
     char from_kind = tstop_dtype_kind(from), to_kind = tstop_dtype_kind(to);
     if (from == TSTOP_BOOL || to == TSTOP_F64) return true;
-    if (from_kind == to_kind) return tstop_dtype_size(from) <= tstop_dtype_size(to);
+    if (from_kind == to_kind) return from == to || tstop_dtype_size(from) < tstop_dtype_size(to);
     bool is_wider_kind = to_kind == 'f' || (to_kind == 'i' && from_kind == 'u');
     return is_wider_kind && tstop_dtype_size(from) < tstop_dtype_size(to);
 }
 
 tstop_dtype tstop_eval_promote(tstop_dtype a, tstop_dtype b) {
-    static const tstop_dtype ascending[] = {TSTOP_I8,  TSTOP_U8,  TSTOP_I16, TSTOP_U16, TSTOP_I32,
-                                            TSTOP_U32, TSTOP_I64, TSTOP_U64, TSTOP_F16, TSTOP_F32};
+    static const tstop_dtype ascending[] = {TSTOP_I8,  TSTOP_U8,  TSTOP_I16, TSTOP_U16,  TSTOP_I32, TSTOP_U32,
+                                            TSTOP_I64, TSTOP_U64, TSTOP_F16, TSTOP_BF16, TSTOP_F32};
     if (a == TSTOP_NO_DTYPE || a == b) return b;
     if (b == TSTOP_NO_DTYPE) return a;
     for (size_t i = 0; i < TSTOP_COUNT(ascending); i++)

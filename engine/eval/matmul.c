@@ -107,7 +107,7 @@ tstop_status tstop_eval_matmul(tstop_eval *eval, const tstop_eval_value *operand
     if (!b.is_vector) TSTOP_TRY(tstop_eval_add_axis(eval, &shape, b.outer));
 
     tstop_dtype dtype = tstop_eval_promote(left.dtype, right.dtype);
-    tstop_dtype wide = dtype == TSTOP_F16 || dtype == TSTOP_F32 ? TSTOP_F32 : tstop_eval_wide(dtype);
+    tstop_dtype wide = tstop_dtype_is_float(dtype) && dtype != TSTOP_F64 ? TSTOP_F32 : tstop_eval_wide(dtype);
     tstop_tensor product;
     TSTOP_TRY(tstop_eval_new(eval, wide, &shape, &product));
     TSTOP_TRY(tstop_eval_as_array_of(eval, &operands[0], wide, &a.array));

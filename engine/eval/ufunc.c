@@ -14,7 +14,7 @@ typedef struct {
 /* Each operand by itself decides how wide a float it needs, unless a Python number raised the dtype. */
 static tstop_dtype smallest_float(const tstop_ufunc *ufunc, const tstop_eval_value *operands,
                                   tstop_dtype promoted) {
-    tstop_dtype dtype = TSTOP_F16;
+    tstop_dtype dtype = promoted == TSTOP_BF16 ? TSTOP_BF16 : TSTOP_F16;
     for (int i = 0; i < ufunc->inputs; i++) {
         bool is_array = operands[i].kind == TSTOP_EVAL_ARRAY;
         dtype = tstop_eval_promote(dtype, is_array ? operands[i].array.type.dtype : promoted);

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "engine/expr/expr.h"
 #include "engine/input/npy_array.h"
+#include "engine/npy.h"
 
 static const char magic[] = {'\x93', 'N', 'U', 'M', 'P', 'Y'};
 
@@ -36,7 +37,9 @@ static tstop_status read_dtype(const tstop_expr *descr, tstop_npy_layout *out, t
     if (!*end && (out->kind == 'U' || out->kind == 'S') && size > 0 && size <= MAX_TEXT_BYTES)
         return TSTOP_OK;
     for (tstop_dtype dtype = 0; !*end && dtype < TSTOP_DTYPE_LIMIT; dtype++)
-        if (tstop_dtype_kind(dtype) == out->kind && tstop_dtype_size(dtype) == size) out->type.dtype = dtype;
+        if (tstop_npy_dtype(dtype) == dtype && tstop_dtype_kind(dtype) == out->kind &&
+            tstop_dtype_size(dtype) == size)
+            out->type.dtype = dtype;
     if (out->type.dtype) return TSTOP_OK;
     return tstop_fail(err, TSTOP_UNSUPPORTED,
                       "its dtype '%.20s' is not a real number or text. Save it as array.astype(float)", text);

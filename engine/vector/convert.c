@@ -17,6 +17,7 @@
 #define CONVERT(From, load, fit)                                                    \
     const From *x = in;                                                             \
     CONVERT_TO(TSTOP_F16, uint16_t, tstop_half_from_double((double)load(x[i])));    \
+    CONVERT_TO(TSTOP_BF16, uint16_t, tstop_bfloat_from_double((double)load(x[i]))); \
     CONVERT_TO(TSTOP_F32, float, load(x[i]));                                       \
     CONVERT_TO(TSTOP_F64, double, load(x[i]));                                      \
     CONVERT_TO(TSTOP_I8, int8_t, fit(int8_t, load(x[i]), INT8_MIN, INT8_MAX));      \
@@ -47,6 +48,7 @@ DEFINE_VECTORIZED(from_i32, int32_t, WRAP)
 DEFINE_VECTORIZED(from_i64, int64_t, WRAP)
 DEFINE_VECTORIZED(from_u8, uint8_t, WRAP)
 DEFINE_PLAIN(from_f16, uint16_t, tstop_half_to_double, SATURATE)
+DEFINE_PLAIN(from_bf16, uint16_t, tstop_bfloat_to_double, SATURATE)
 DEFINE_PLAIN(from_i8, int8_t, (int64_t), WRAP)
 DEFINE_PLAIN(from_i16, int16_t, AS_STORED, WRAP)
 DEFINE_PLAIN(from_u16, uint16_t, AS_STORED, WRAP)
@@ -55,9 +57,19 @@ DEFINE_PLAIN(from_u64, uint64_t, AS_STORED, WRAP)
 
 void tstop_convert(tstop_dtype to, void *out, tstop_dtype from, const void *in, size_t count) {
     static void(*const converters[TSTOP_DTYPE_LIMIT]) PARAMETERS = {
-        [TSTOP_F16] = from_f16, [TSTOP_F32] = from_f32, [TSTOP_F64] = from_f64, [TSTOP_I8] = from_i8,
-        [TSTOP_I16] = from_i16, [TSTOP_I32] = from_i32, [TSTOP_I64] = from_i64, [TSTOP_U8] = from_u8,
-        [TSTOP_U16] = from_u16, [TSTOP_U32] = from_u32, [TSTOP_U64] = from_u64, [TSTOP_BOOL] = from_u8,
+        [TSTOP_F16] = from_f16,   [TSTOP_F32] = from_f32, [TSTOP_F64] = from_f64, [TSTOP_I8] = from_i8,
+        [TSTOP_I16] = from_i16,   [TSTOP_I32] = from_i32, [TSTOP_I64] = from_i64, [TSTOP_U8] = from_u8,
+        [TSTOP_U16] = from_u16,   [TSTOP_U32] = from_u32, [TSTOP_U64] = from_u64, [TSTOP_BOOL] = from_u8,
+        [TSTOP_BF16] = from_bf16,
     };
     if (tstop_dtype_size(from)) converters[from](to, out, in, count);
+}
+
+double tstop_round_to(tstop_dtype dtype, double value) {
+    switch (dtype) {
+    case TSTOP_F16: return tstop_half_to_double(tstop_half_from_double(value));
+    case TSTOP_BF16: return tstop_bfloat_to_double(tstop_bfloat_from_double(value));
+    case TSTOP_F32: return (float)value;
+    default: return value;
+    }
 }

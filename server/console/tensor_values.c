@@ -17,6 +17,7 @@ static json_t *describe_natural(uint64_t value) {
 json_t *tstop_describe_element(const tstop_tensor *tensor, size_t position) {
     switch (tensor->type.dtype) {
     case TSTOP_F16:
+    case TSTOP_BF16:
     case TSTOP_F32: return tstop_json_float((float)tstop_tensor_get(tensor, position));
     case TSTOP_U64: return describe_natural(((const uint64_t *)tensor->data)[position]);
     case TSTOP_F64: return tstop_json_number(tstop_tensor_get(tensor, position));

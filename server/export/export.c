@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "debug/inspect/excerpt.h"
 #include "engine/npy.h"
+#include "engine/vector/convert.h"
 #include "server/export/folder.h"
 #include "server/export/stream.h"
 #include "server/rpc/json.h"
@@ -56,7 +57,9 @@ bool tstop_export_prints_all(bool all, const char *requested, const tstop_shape 
 static tstop_status write_contents(const void *source, int fd, const char *path, tstop_error *err) {
     const contents *file = source;
     TSTOP_TRY(tstop_file_write_all(fd, file->head.bytes, file->head.length, path, err));
-    if (file->selection) return tstop_stream_selection(file->view, file->selection, fd, path, err);
+    if (file->selection)
+        return tstop_stream_selection(file->view, file->selection,
+                                      tstop_npy_dtype(file->selection->tensor->type.dtype), fd, path, err);
     return tstop_file_write_all(fd, file->data, file->bytes, path, err);
 }
 
@@ -112,14 +115,22 @@ static tstop_status export_npy(tstop_console *console, const tstop_type *type, c
 
 tstop_status tstop_export_selection(tstop_console *console, const tstop_selection *selection,
                                     const char *requested, tstop_error *err) {
-    tstop_type type = {selection->tensor->type.dtype, selection->shape};
+    tstop_type type = {tstop_npy_dtype(selection->tensor->type.dtype), selection->shape};
     return export_npy(console, &type, (contents){.view = console->view, .selection = selection}, requested,
                       err);
 }
 
 tstop_status tstop_export_tensor(tstop_console *console, const tstop_tensor *tensor, const char *requested,
                                  tstop_error *err) {
-    return export_npy(console, &tensor->type, (contents){.data = tensor->data}, requested, err);
+    tstop_type type = {tstop_npy_dtype(tensor->type.dtype), tensor->type.shape};
+    if (type.dtype == tensor->type.dtype)
+        return export_npy(console, &type, (contents){.data = tensor->data}, requested, err);
+    tstop_tensor wide;
+    TSTOP_TRY(tstop_tensor_alloc(&type, &wide, err));
+    tstop_convert(type.dtype, wide.data, tensor->type.dtype, tensor->data, tstop_shape_count(&type.shape));
+    tstop_status status = export_npy(console, &type, (contents){.data = wide.data}, requested, err);
+    tstop_tensor_release(&wide);
+    return status;
 }
 
 typedef struct {

@@ -8,6 +8,7 @@
 #include "base/checked.h"
 #include "base/file.h"
 #include "base/thread.h"
+#include "engine/vector/convert.h"
 #include "protocol/wire.h"
 
 /* Another client's request waits behind as many pieces as there are lanes. */
@@ -16,6 +17,7 @@ enum { LANES = 3, PIECE_BYTES = TSTOP_WIRE_MAX_CHUNK };
 typedef struct {
     const tstop_view *view;
     const tstop_selection *selection;
+    tstop_dtype dtype; /* in the file, as are the next two */
     size_t element_size, bytes;
     int fd;
     const char *path;
@@ -25,13 +27,27 @@ typedef struct {
     tstop_error failure;     /* the first; TSTOP_OK until there is one */
 } stream;
 
+static tstop_status read_piece(const stream *copy, size_t first, size_t count, void *piece,
+                               tstop_error *err) {
+    const tstop_selection *selection = copy->selection;
+    tstop_dtype stored = selection->tensor->type.dtype;
+    if (stored == copy->dtype)
+        return tstop_view_read(copy->view, selection->tensor, &selection->slice, first, count, piece, err);
+    tstop_tensor read;
+    TSTOP_TRY(tstop_tensor_alloc(&(tstop_type){stored, TSTOP_SHAPE((int64_t)count)}, &read, err));
+    tstop_status status =
+        tstop_view_read(copy->view, selection->tensor, &selection->slice, first, count, read.data, err);
+    if (status == TSTOP_OK) tstop_convert(copy->dtype, piece, stored, read.data, count);
+    tstop_tensor_release(&read);
+    return status;
+}
+
 static tstop_status copy_piece_locked(stream *copy, void *piece, tstop_error *err) {
     size_t offset = copy->claimed, length = tstop_size_min(copy->bytes - offset, PIECE_BYTES);
     copy->claimed += length;
     tstop_unlock(&copy->lock);
     tstop_status status =
-        tstop_view_read(copy->view, copy->selection->tensor, &copy->selection->slice,
-                        offset / copy->element_size, length / copy->element_size, piece, err);
+        read_piece(copy, offset / copy->element_size, length / copy->element_size, piece, err);
     tstop_lock(&copy->lock);
     TSTOP_TRY(status);
     while (copy->written < offset && copy->failure.status == TSTOP_OK)
@@ -56,13 +72,14 @@ static void *run_lane(void *argument) {
     return NULL;
 }
 
-tstop_status tstop_stream_selection(const tstop_view *view, const tstop_selection *selection, int fd,
-                                    const char *path, tstop_error *err) {
-    size_t size = tstop_dtype_size(selection->tensor->type.dtype);
+tstop_status tstop_stream_selection(const tstop_view *view, const tstop_selection *selection,
+                                    tstop_dtype dtype, int fd, const char *path, tstop_error *err) {
+    size_t size = tstop_dtype_size(dtype);
     stream copy = {.view = view,
                    .selection = selection,
+                   .dtype = dtype,
                    .element_size = size,
-                   .bytes = size * tstop_slice_count(&selection->slice), /* no more than its tensor has */
+                   .bytes = size * tstop_slice_count(&selection->slice), /* the caller has checked it */
                    .fd = fd,
                    .path = path};
     TSTOP_TRY(tstop_monitor_init(&copy.lock, err));

@@ -4,9 +4,10 @@
 
 #include "debug/inspect/selection.h"
 
-/* Writes them in order at the file's position. `path` is for messages. It blocks, and reads the view from
- * several threads. */
+/* Writes them in order, as `dtype`, at the file's position. `path` is for messages. It blocks, and reads the
+ * view from several threads. */
 TSTOP_MUST_USE tstop_status tstop_stream_selection(const tstop_view *view, const tstop_selection *selection,
-                                                   int fd, const char *path, tstop_error *err);
+                                                   tstop_dtype dtype, int fd, const char *path,
+                                                   tstop_error *err);
 
 #endif

@@ -14,6 +14,7 @@ from google.protobuf import descriptor_pb2, message_factory
 ROOT = Path(__file__).resolve().parents[2]
 DTYPES = {"float32": 1, "uint8": 2, "int32": 6, "int64": 7, "bool": 9, "float64": 11}
 DTYPES |= {"int8": 3, "uint16": 4, "int16": 5, "float16": 10, "uint32": 12, "uint64": 13}
+BFLOAT16 = 16
 CAPABILITIES = ["pause", "watch", "read", "filter", "guard"]
 
 
@@ -56,7 +57,7 @@ class FakeProbe:
             "ranks": 1,
             **hello,
         }
-        self.arrays, self.requests = [], []
+        self.arrays, self.requests, self.as_bfloat16 = [], [], False
         self.socket = server.websocket("/probe", subprotocols=["trainstop.probe"])
         if greet:
             self.send(hello=self.hello)
@@ -95,15 +96,17 @@ class FakeProbe:
         while self.expect("ack").ack.sequence < sequence:
             pass
 
-    def hold(self, arrays, **stop):
-        """Stops with a node for each of `arrays`, a dict by name. Keywords override the Stop's fields."""
+    def hold(self, arrays, as_bfloat16=False, **stop):
+        """Stops with a node for each of `arrays`, a dict by name. Keywords override the Stop's fields.
+        With `as_bfloat16` they are float32, and only the upper half of each element is sent."""
+        self.as_bfloat16 = as_bfloat16
         run = {"number": 1, "is_training": True, "fetches": ["train"]}
         stop = {"id": 1, "reason": "RUN", "graph_id": 1, "computed": True, "run": run, **stop}
         self.arrays = [np.asarray(array) for array in arrays.values()]
         tensors = [
             {
                 "node": i,
-                "dtype": DTYPES[a.dtype.name],
+                "dtype": BFLOAT16 if as_bfloat16 else DTYPES[a.dtype.name],
                 "shape": a.shape,
                 "summary": summarize(a),
                 "in_run": True,
@@ -122,6 +125,8 @@ class FakeProbe:
         body = request.WhichOneof("body")
         if body == "read":
             values = self.cut(request.read.slice)[request.read.first :][: request.read.count]
+            if self.as_bfloat16:
+                values = values.view(np.uint16)[1::2]
             self.send(command_id=request.command_id, chunk={"data": values.tobytes()})
         elif body == "summarize":
             self.send(command_id=request.command_id, summary=summarize(self.cut(request.summarize.slice)))

@@ -71,14 +71,15 @@ tstop_status tstop_eval_where(tstop_eval *eval, const tstop_eval_value *conditio
 }
 
 TSTOP_EVAL_BODY(call_nan_to_num) {
-    const double largest_half = 65504;
     tstop_tensor array;
     TSTOP_TRY(tstop_eval_as_array(eval, &arguments[0], &array));
     tstop_eval_value original = tstop_eval_of_array(array);
     tstop_dtype dtype = array.type.dtype;
     *out = original;
     if (!tstop_dtype_is_float(dtype)) return TSTOP_OK;
-    double largest = dtype == TSTOP_F64 ? DBL_MAX : dtype == TSTOP_F32 ? FLT_MAX : largest_half;
+    static const double largest_finite[] = {
+        [TSTOP_F16] = 65504, [TSTOP_BF16] = 0x1.FEp127, [TSTOP_F32] = FLT_MAX, [TSTOP_F64] = DBL_MAX};
+    double largest = largest_finite[dtype];
     const tstop_ufunc *const tests[] = {&tstop_eval_isnan, &is_posinf, &is_neginf};
     const double defaults[] = {0, largest, -largest};
     for (size_t i = 0; i < TSTOP_COUNT(tests); i++) {

@@ -23,6 +23,7 @@ typedef enum {
     TSTOP_F64 = 11,
     TSTOP_U32 = 12,
     TSTOP_U64 = 13,
+    TSTOP_BF16 = 16,        /* the upper half of a float32 */
     TSTOP_DTYPE_LIMIT = 17, /* the size of a table indexed by dtype */
 } tstop_dtype;
 

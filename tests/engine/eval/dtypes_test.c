@@ -15,6 +15,22 @@ static void every_float16_survives_a_round_trip_and_ties_go_to_even(void **state
     }
 }
 
+static void every_bfloat16_survives_a_round_trip_and_ties_go_to_even(void **state) {
+    (void)state;
+    enum { LARGEST = 0x7F7F };
+    for (uint16_t bits = 0; bits < LARGEST; bits++) {
+        double value = tstop_bfloat_to_double(bits), next = tstop_bfloat_to_double(bits + 1);
+        assert_true(value < next);
+        assert_int_equal(tstop_bfloat_from_double(value), bits);
+        assert_int_equal(tstop_bfloat_from_double(-value), bits | TSTOP_HALF_SIGN);
+        assert_int_equal(tstop_bfloat_from_double((value + next) / 2), bits + (bits & 1));
+        assert_int_equal(tstop_bfloat_from_double(nextafter((value + next) / 2, INFINITY)), bits + 1);
+    }
+    assert_int_equal(tstop_bfloat_from_double(nextafter(0x1.FFp127, 0)), LARGEST);
+    assert_true(tstop_bfloat_to_double(tstop_bfloat_from_double(0x1.FFp127)) == INFINITY);
+    assert_true(isnan(tstop_bfloat_to_double(tstop_bfloat_from_double(NAN))));
+}
+
 static void every_dtype_is_stored_and_summarized(void **state) {
     (void)state;
     for (tstop_dtype dtype = TSTOP_NO_DTYPE; dtype < TSTOP_DTYPE_LIMIT; dtype++) {
@@ -45,6 +61,7 @@ static void a_graph_refuses_the_dtypes_that_it_cannot_compute_in(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_float16_survives_a_round_trip_and_ties_go_to_even),
+        cmocka_unit_test(every_bfloat16_survives_a_round_trip_and_ties_go_to_even),
         cmocka_unit_test(every_dtype_is_stored_and_summarized),
         cmocka_unit_test(a_graph_refuses_the_dtypes_that_it_cannot_compute_in),
     };
