@@ -15,9 +15,13 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 # The module of each public name.
-_HOMES: dict[str, str] = {}
+_HOMES = {
+    "connect": ".client",
+}
 
-if not TYPE_CHECKING:  # Else a misspelt name would pass the user's type checker.
+if TYPE_CHECKING:
+    from .client import connect as connect
+else:  # Hidden from the user's type checker, or a misspelt name would pass it.
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
