@@ -50,7 +50,7 @@ tstop_status tstop_cmd_bundle(tstop_console *console, const tstop_bundle_args *a
         tstop_page_line(page, TSTOP_STYLE_WARNING, "The stored stop lacks the values of %zu more.",
                         stock.missing);
     tstop_page_line(page, TSTOP_STYLE_DIM, "trainstop open FILE examines it%s.",
-                    stock.has_weights && view->stop->computed
+                    stock.has_weights && view->stop->computed && *view->graph->message->build
                         ? ", and trainstop replay FILE computes the step again"
                         : "");
     console->data = json_pack("{sI sI sI sI sb}", "step", (json_int_t)step, "tensors",

@@ -60,6 +60,7 @@ static json_t *describe_details(const Tstop__Change *change) {
 json_t *tstop_describe_change(const Tstop__Applied *applied) {
     json_t *change = describe_details(applied->change);
     tstop_json_put(&change, "step", json_integer(applied->step));
+    if (*applied->note) tstop_json_put(&change, "note", tstop_json_text(applied->note));
     return change;
 }
 
@@ -109,6 +110,15 @@ static void write_metrics(tstop_page *page, json_t *change) {
     }
 }
 
+static void write_note(tstop_page *page, const char *note) {
+    while (note && *note) {
+        size_t length = strcspn(note, "\n");
+        tstop_page_line(page, TSTOP_STYLE_PLAIN, "%.*s", (int)length,
+                        note); /* a message is far below INT_MAX */
+        note += length + (note[length] == '\n');
+    }
+}
+
 static void write_change(tstop_page *page, json_t *change, bool has_arrived) {
     const char *action = tstop_json_get_text(change, "action"), *name = tstop_json_get_text(change, "name");
     int64_t step = integer_of(change, "step");
@@ -129,6 +139,7 @@ static void write_change(tstop_page *page, json_t *change, bool has_arrived) {
                         tstop_json_get_text(change, "checkpoint"));
     else
         write_metrics(page, change);
+    write_note(page, tstop_json_get_text(change, "note"));
 }
 
 /* Briefly, since a list of tensors would push the news out of sight. */

@@ -143,8 +143,8 @@ static tstop_status admit(const tstop_console *console, const tstop_console_requ
     bool works = tstop_command_works_in(command, tstop_session_state_name(state));
     if (!works && tstop_session_is_opened(console->session))
         return tstop_fail(err, TSTOP_STATE,
-                          "%s needs a job, and this session was opened from a file. A bundle with the "
-                          "weights can be computed again: trainstop replay FILE --debug",
+                          "%s needs a job, and this session was opened from a file. A bundle of the "
+                          "engine that has the weights can be computed again: trainstop replay FILE --debug",
                           command->name);
     if (!works) return wrong_state(command, state, err);
     if (command->is_stepper_only && !tstop_console_is_stepping(console))

@@ -6,7 +6,7 @@ import { remediesFor, repairLines } from "../src/views/incident/remedies";
 import { isTokens, oneHotClass, parseVocabulary, runsOf } from "../src/views/incident/vocabulary";
 import { incidentAt, session, stopAt } from "./samples";
 
-const ALL = ["pause", "guard", "repair", "snapshots"];
+const ALL = ["pause", "guard", "repair", "records", "snapshots"];
 
 function heldAt(step: number, capabilities = ALL, incident = true): Session {
   return session("a", { state: "paused", capabilities, stop: { ...stopAt(step, true), incident } });
@@ -32,6 +32,7 @@ describe("the first remedy", () => {
     [fault("not_reproduced"), heldAt(500), "skip; continue"],
     [fault("divergence"), heldAt(500, ["pause", "guard", "repair"]), "skip; scale_lr 0.1; continue"],
     [fault("bad_input", 1), heldAt(500, ["pause", "guard"]), "skip; continue"],
+    [fault("bad_input", 1), heldAt(500, ["pause", "guard", "repair"]), "skip; continue"],
     [fault("overflow"), heldAt(0), "skip; continue"],
     [fault("overflow"), heldAt(500, []), undefined],
   ])("suits the fault and what the job can do: %#", (incident, job, lines) => {

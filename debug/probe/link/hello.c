@@ -42,9 +42,9 @@ static tstop_status name_filters(tstop_rack *rack, tstop_arena *arena, Tstop__He
 
 tstop_status tstop_hello_make(const char *name, tstop_rack *rack, tstop_arena *arena, Tstop__Hello *hello,
                               char **job_id, tstop_error *err) {
-    static const char *const capabilities[] = {"pause",  "snapshots", "watch",       "read",
-                                               "filter", "guard",     "instruments", "step",
-                                               "repair", "rules",     "policies",    "scan"};
+    static const char *const capabilities[] = {"pause",    "snapshots",   "watch",   "read",     "filter",
+                                               "guard",    "instruments", "step",    "repair",   "rules",
+                                               "policies", "scan",        "records", "evaluate", "replay"};
     char host[HOST_NAME_MAX + 1] = "";
     if (gethostname(host, HOST_NAME_MAX) != 0) host[0] = '\0';
 

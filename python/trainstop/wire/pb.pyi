@@ -771,7 +771,8 @@ class Applied(Message):
     left_stop: int
     @property
     def trial(self) -> Trial: ...
-    def __init__(self, *, change: Change | None = ..., step: int | None = ..., left_stop: int | None = ..., trial: Trial | None = ...) -> None: ...
+    note: str
+    def __init__(self, *, change: Change | None = ..., step: int | None = ..., left_stop: int | None = ..., trial: Trial | None = ..., note: str | None = ...) -> None: ...
 
 class Trial(Message):
     @property

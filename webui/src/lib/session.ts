@@ -1,4 +1,5 @@
 import type { Session } from "../api/types";
+import { formatCount } from "./format";
 
 export function hasEnded(session: Session): boolean {
   return session.state === "finished" || session.state === "failed" || session.state === "lost";
@@ -14,6 +15,14 @@ export function isHeld({ stop, incident }: Session): boolean {
 /** Whether the job's probe has that capability. One that is starting has not yet said, and is taken to have it. */
 export function can({ state, capabilities }: Session, capability: string): boolean {
   return state === "starting" || (capabilities?.includes(capability) ?? true);
+}
+
+/** What a rewind to that step does to this job, in sentences. */
+export function describeRewind(session: Session, step: number): string {
+  const when = `step ${formatCount(step)}`;
+  return can(session, "replay")
+    ? `The weights, the optimiser and the place in the input become those of ${when}. The training since then is given up, and its checkpoints are moved aside.`
+    : `The weights, buffers and optimiser become those of the snapshot nearest to ${when}. The script's loop and its data go on from where they are.`;
 }
 
 export function wasEndedByIncident(session: Session): boolean {

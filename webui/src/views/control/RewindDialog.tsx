@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Session } from "../../api/types";
 import { Dialog } from "../../components/Dialog";
-import { formatCount } from "../../lib/format";
+import { describeRewind } from "../../lib/session";
 import { CommandForm } from "./CommandForm";
 
 export function RewindDialog({ session, onClose }: { session: Session; onClose(): void }) {
@@ -23,10 +23,7 @@ export function RewindDialog({ session, onClose }: { session: Session; onClose()
             onInput={(event) => setSteps(event.currentTarget.value)}
           />
         </label>
-        <p class="dim">
-          The weights, the optimiser and the place in the input become those of step {formatCount(target)}. The training
-          since then is given up, and its checkpoints are moved aside.
-        </p>
+        <p class="dim">{describeRewind(session, target)}</p>
       </CommandForm>
     </Dialog>
   );

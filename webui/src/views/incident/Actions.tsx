@@ -3,7 +3,7 @@ import type { Incident, Session, Warning } from "../../api/types";
 import { confirm } from "../../components/Dialog";
 import { Icon, type IconName } from "../../components/Icon";
 import { formatCount, plural } from "../../lib/format";
-import { isHeld } from "../../lib/session";
+import { describeRewind, isHeld } from "../../lib/session";
 import { type Action, useActions } from "../../state/actions";
 import { perform } from "../../state/perform";
 import { useIsLive, useServer } from "../../state/server";
@@ -52,7 +52,7 @@ export function Actions({ session, incident, warning, stop }: Props) {
       rewindsTo === undefined ||
       (await confirm({
         title: `Go back to step ${formatCount(rewindsTo)}?`,
-        message: `This gives up ${plural(step - rewindsTo, "step")}, and trains on at a tenth of the learning rate.`,
+        message: `This gives up ${plural(step - rewindsTo, "step")}, and trains on at a tenth of the learning rate. ${describeRewind(session, rewindsTo)}`,
         action: "Rewind and continue",
       }));
     if (agreed) await carryOut(lines);

@@ -32,6 +32,7 @@ export function powersOf({ stop, capabilities = [] }: Session) {
   const repair = can("repair") && stop?.stepper === undefined;
   return {
     repair,
+    skipRecords: repair && can("records"),
     rewind: repair && can("snapshots") && (stop?.run.step ?? 0) > 0 && stop?.run.is_loose !== true,
     skip: can("guard") && stop?.computed === true && stop.run.is_training,
     resume: can("pause") && stop?.incident !== true,
@@ -89,7 +90,7 @@ export function remediesFor(session: Session, incident: Incident | null, warning
   const offers: [Remedy, boolean][] = [
     [rewindSlower, blamesWeights && can.rewind],
     [slower, blamesWeights && !can.rewind && can.repair && step > 0 && (can.skip || can.resume)],
-    [skipRecords, blamesRecords && can.repair],
+    [skipRecords, blamesRecords && can.skipRecords],
     [resume, can.resume && !OF_ONE_BATCH.has(kind)],
     [skip, can.skip],
     [resume, can.resume && OF_ONE_BATCH.has(kind)],

@@ -4,6 +4,7 @@ import { Icon } from "../../components/Icon";
 import { Marked } from "../../components/Marked";
 import { Empty, Failure, Loading } from "../../components/States";
 import { formatCount, formatFloat } from "../../lib/format";
+import { can } from "../../lib/session";
 import { useServer } from "../../state/server";
 import { useFollowed } from "../../state/use-followed";
 import { SearchField, useFinder } from "./SearchField";
@@ -11,7 +12,8 @@ import { SearchField, useFinder } from "./SearchField";
 const LISTED_ENTRIES = 1000;
 const times = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-export function Journal({ session: { id, ranks } }: { session: Session }) {
+export function Journal({ session }: { session: Session }) {
+  const { id, ranks } = session;
   const server = useServer();
   const { data, error, retry } = useFollowed(id, null, () =>
     server.look<"journal">(id, `journal -n ${LISTED_ENTRIES}`),
@@ -27,7 +29,7 @@ export function Journal({ session: { id, ranks } }: { session: Session }) {
           type="button"
           class="button quiet"
           aria-label="Download the journal"
-          title="Download the whole journal, which trainstop train --replay takes"
+          title={`Download the whole journal${can(session, "replay") ? ", which trainstop train --replay takes" : ""}`}
           disabled={count === 0}
           onClick={() => server.enter(id, "journal -n 1 -w journal.jsonl")}
         >
