@@ -20,7 +20,7 @@ MARKUP = '<script>alert("x")</script>\x1b[2J'
 @pytest.fixture(autouse=True)
 def no_server_of_the_machine(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    for name in "TRAINSTOP_URL", "TRAINSTOP_TOKEN":
+    for name in "TRAINSTOP_URL", "TRAINSTOP_TOKEN", "TRAINSTOP_SERVER_FILE":
         monkeypatch.delenv(name, raising=False)
 
 
@@ -50,7 +50,7 @@ def test_it_finds_the_server_in_each_way(server, monkeypatch, tmp_path):
     (tmp_path / "state").mkdir()
     (tmp_path / "state/trainstop").symlink_to(server.data_dir)
     assert package.connect().url == package.connect(server.url).url == server.url
-    assert refusal(package.connect, f"http://localhost:{server.port}").status == "denied"
+    assert "TOKEN is not set" in str(refusal(package.connect, f"http://localhost:{server.port}"))
 
     monkeypatch.setenv("TRAINSTOP_URL", server.url)
     monkeypatch.setenv("TRAINSTOP_TOKEN", "wrong")

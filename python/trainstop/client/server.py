@@ -27,10 +27,10 @@ def connect(
 ) -> Client:
     """Finds the server, and checks that it answers and accepts the token.
 
-    `url` may be the whole link that the server prints. Without it, the server is that of `data_dir`, else of
-    TRAINSTOP_URL and TRAINSTOP_TOKEN, else of the default data folder. `who` signs commands in the journal.
+    `url` may be the whole link that the server prints. Without it, the server is that of `data_dir`, else the
+    one that a job would find. `who` signs commands in the journal.
     """
-    client = Client(Transport(*locate(url, token, data_dir)), who or f"{_user()}@python")
+    client = Client(Transport(locate(url, token, data_dir)), who or f"{_user()}@python")
     client.call("events.wait", after="now", timeout=0)
     return client
 

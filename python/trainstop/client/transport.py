@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import http.client
-import ipaddress
 import json
 import os
 import urllib.error
-import urllib.parse
 import urllib.request
 from collections.abc import Iterator, Mapping
 from typing import IO, TYPE_CHECKING, Any
+
+from trainstop.wire.address import Address
 
 from .errors import Error
 
@@ -23,15 +23,16 @@ PATIENCE = 90.0
 
 
 class Transport:
-    def __init__(self, url: str, token: str) -> None:
-        self.url = url
-        self.token = token
+    def __init__(self, address: Address) -> None:
+        self.url = address.url
+        self.token = address.token
         # It has no handler of redirects, which would carry the token to another host.
         self._opener = urllib.request.OpenerDirector()
-        if not _is_loopback(urllib.parse.urlsplit(url).hostname or ""):
-            self._opener.add_handler(urllib.request.ProxyHandler())
+        if address.proxy:
+            proxies = dict.fromkeys(("http", "https"), f"http://{address.proxy}")
+            self._opener.add_handler(urllib.request.ProxyHandler(proxies))
         self._opener.add_handler(urllib.request.HTTPHandler())
-        if url.startswith("https:"):
+        if address.is_secure:
             self._opener.add_handler(urllib.request.HTTPSHandler())
 
     def call(self, method: str, params: Mapping[str, object], patience: float | None = PATIENCE) -> Json:
@@ -91,13 +92,6 @@ def _reaching(url: str) -> Iterator[None]:
 def _guarded_read(response: http.client.HTTPResponse, url: str, most: int | None) -> bytes:
     with _reaching(url):
         return response.read(most)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _plain(value: object) -> object:
