@@ -96,6 +96,11 @@ class Backup:
             for each in value if self._copies_lists else ():
                 self._keep(each)
 
+    def keep_gradients(self) -> None:
+        """For an update that may write into them."""
+        for weight in _trained(self._optimizer):
+            self._keep(weight.grad)
+
     def copy_of(self, tensor: torch.Tensor) -> torch.Tensor:
         return self._tensors.get(id(tensor), (tensor, tensor))[1]
 

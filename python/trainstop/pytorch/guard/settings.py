@@ -137,6 +137,13 @@ class Settings:
         group = optimizer.param_groups[0]
         return changes.of(group).get("lr", group.get("lr")) if changes else group.get("lr")
 
+    def options_of(self, optimizer: torch.optim.Optimizer) -> dict[int, Group]:
+        """The entries that each parameter's update runs with, by its `id`."""
+        displaced = self.put_in(optimizer)
+        groups = [dict(group) for group in optimizer.param_groups]
+        take_out(displaced)
+        return {id(each): group for group in groups for each in group["params"]}
+
     def copy(self) -> Settings:
         """For a trial."""
         other = Settings(self._optimizers)

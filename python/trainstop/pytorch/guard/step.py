@@ -1,0 +1,50 @@
+"""One call of `optimizer.step()`, from the guard's first look until it commits or is dropped."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Callable, Optional
+
+import torch
+
+if TYPE_CHECKING:
+    from trainstop.pytorch.guard.backup import Backup
+    from trainstop.pytorch.guard.buffers import StepBuffers
+    from trainstop.pytorch.guard.held import HeldStep
+    from trainstop.pytorch.guard.judge import Judgement
+    from trainstop.pytorch.guard.scaling import Scaling
+
+Closure = Callable[[], Any]
+Update = Callable[
+    [Optional[Closure]], Any
+]  # the optimiser's own `step`, with this closure in place of the script's
+
+
+@dataclass
+class Step:
+    held: HeldStep
+    update: Update
+    closure: Closure | None
+    buffers: StepBuffers
+    scaling: Scaling | None
+    has_overflowed: bool = False  # so a GradScaler has not called the optimiser
+    unclipped_norm: torch.Tensor | None = None  # what the script's `clip_grad_norm_` returned
+    judgement: Judgement | None = None
+    is_driven: bool = (
+        False  # the optimiser computes the gradients itself, through the closure, as often as it likes
+    )
+    is_in_update: bool = False  # the optimiser's own code is on the stack
+    is_outdated: bool = False  # a variable has been assigned since the gradients were computed
+    backup: Backup | None = None  # while a driven step runs
+    has_updated: bool = False
+    result: Any = None  # of `step`
+    script_error: BaseException | None = (
+        None  # from the optimiser or the closure, and so no fault of the probe's
+    )
+
+    def put_back(self) -> None:
+        """Returns the buffers, and weights that a driven step has moved, to how they were before it."""
+        self.buffers.put_back()
+        if self.backup is not None:
+            self.backup.restore()
+            self.backup = None
