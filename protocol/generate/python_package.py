@@ -6,7 +6,7 @@ from . import python_messages
 from .specs import PROTOCOL
 
 # Data that C and Python share. trainstop.data.load reads the copies.
-SHARED = ["sentences.json"]
+SHARED = ["pytorch_faults.json", "sentences.json"]
 
 
 def files() -> dict[str, str]:

@@ -53,3 +53,34 @@ def dispatch_mode_class() -> Any:
 def dispatch_modes() -> list[Any]:
     """From the outermost."""
     return list(torch.utils._python_dispatch._get_current_dispatch_mode_stack())
+
+
+# --- For the origin
+
+
+def argument_defaults(op: Any) -> dict[str, Any]:
+    """Of an aten op, in order. None where an argument has no default."""
+    return {argument.name: argument.default_value for argument in op._schema.arguments}
+
+
+def view_base(tensor: torch.Tensor) -> torch.Tensor | None:
+    return tensor._base
+
+
+class LoaderPass:
+    """What one of DataLoader's iterators knows of itself."""
+
+    DRAW, FETCH = "_next_index", "_next_data"  # its methods: the sampler's next keys, and the next batch
+
+    def __init__(self, iterator: Any) -> None:
+        self.dataset: Any = iterator._dataset
+        self.collate: Any = iterator._collate_fn if iterator._auto_collation else None
+        self.workers: int = iterator._num_workers
+        self.given: int = iterator._num_yielded
+        self.next_task: int = iterator._send_idx if self.workers else self.given
+        self.open_tasks: Any = iterator._task_info if self.workers else ()
+
+    @staticmethod
+    def classes() -> list[Any]:
+        module = torch.utils.data.dataloader
+        return [module._SingleProcessDataLoaderIter, module._MultiProcessingDataLoaderIter]

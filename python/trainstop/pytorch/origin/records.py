@@ -1,0 +1,126 @@
+"""The record of the data set that is behind a row of the batch."""
+
+from __future__ import annotations
+
+import bisect
+import operator
+import os
+from typing import Any, NamedTuple, Sequence
+
+import torch
+from torch.utils.data import ConcatDataset, Subset
+
+from trainstop.pytorch import private
+from trainstop.pytorch.origin import aten
+from trainstop.pytorch.origin.batches import Batch
+from trainstop.pytorch.origin.collation import sample_order
+from trainstop.pytorch.origin.rows import Rows, ancestors, is_pick, loader_batch
+from trainstop.pytorch.origin.words import phrase
+from trainstop.pytorch.trace.model import Value
+from trainstop.wire import pb
+
+_MOST_RECORDS = 4096
+
+
+class Records(NamedTuple):
+    origins: Sequence[pb.Origin] = ()
+    is_assumed: bool = False  # that collate_fn keeps the order
+
+
+class Record(NamedTuple):
+    dataset: Any  # the innermost, under every Subset and ConcatDataset
+    position: int  # in it
+    number: int  # in the outermost ConcatDataset, or else the same
+
+
+def resolve(dataset: Any, key: Any) -> Record | None:
+    """None where the sampler's keys are not integers."""
+    number = None
+    try:
+        position = operator.index(key)
+        while True:
+            # A subclass with a __getitem__ of its own may map its indices in any way.
+            reader = getattr(type(dataset), "__getitem__", None)
+            if reader is Subset.__getitem__:
+                dataset, position = dataset.dataset, operator.index(dataset.indices[position])
+            elif reader is ConcatDataset.__getitem__:
+                number = position if number is None else number
+                part = bisect.bisect_right(dataset.cumulative_sizes, position)
+                position -= dataset.cumulative_sizes[part - 1] if part else 0
+                dataset = dataset.datasets[part]
+            else:
+                return Record(dataset, position, position if number is None else number)
+    except (TypeError, IndexError):
+        return None
+
+
+def file_of(record: Record) -> str:
+    """The sample's own file, in torchvision's folders of pictures and their like. Else the data set's class."""
+    if any(base.__name__ == "DatasetFolder" for base in type(record.dataset).__mro__):
+        return str(os.fspath(record.dataset.samples[record.position][0]))
+    return type(record.dataset).__name__
+
+
+def find_records(rows: Rows, blamed: Sequence[int], path: Sequence[Value]) -> Records:
+    """`path` starts at the origin. There are none if that draws on several batches, as either could be meant."""
+    before = ancestors(path[:1])
+    sources = [value for value in rows.batch if value in before] or [v for v in path if v in rows.batch][:1]
+    blamed = blamed[:_MOST_RECORDS]
+    batches = {batch for batch in map(loader_batch, sources) if batch is not None}
+    if not blamed or len(batches) > 1:
+        return Records()
+    if batches:
+        return _of_loader(batches.pop(), blamed)
+    found = [
+        origins for origins in (_of_tensor(value, blamed) for value in sources if rows.axis == 0) if origins
+    ]
+    agree = len({tuple(origin.record for origin in origins) for origins in found}) == 1
+    return Records(found[0] if agree else ())
+
+
+def _of_loader(batch: Batch, blamed: Sequence[int]) -> Records:
+    if batch.indices is None or max(blamed) >= len(batch.indices):
+        return Records()
+    order = range(len(batch.indices)) if batch.is_stacked or batch.collate is None else sample_order(batch)
+    origins = []
+    for row in blamed:
+        sample = row if order is None else order[row]
+        record = None if sample is None else resolve(batch.dataset, batch.indices[sample])
+        if record is not None:
+            origins.append(
+                pb.Origin(row=row, file=file_of(record), record=record.position, number=record.number)
+            )
+    return Records(origins, is_assumed=order is None and bool(origins))
+
+
+def _of_tensor(value: Value, blamed: Sequence[int]) -> list[pb.Origin]:
+    """For a batch that the script cut out of one large tensor."""
+    batch_shape = value.shape
+    positions = torch.tensor(blamed, device="cpu")
+    while is_pick(value.op) and len(value.op.inputs[0].shape) == len(value.shape):
+        picked = _picked(value)
+        if picked is None:
+            return []
+        positions, value = picked[positions], value.op.inputs[0]
+    shape, source = value.shape, value.op.source
+    base = None if source is None else private.view_base(source)
+    if source is not None and base is not None and base.stride() == source.stride() and base.stride(0):
+        if base.shape[1:] == source.shape[1:]:
+            positions += (source.storage_offset() - base.storage_offset()) // base.stride(0)
+            shape = tuple(base.shape)
+    if not value.op.is_leaf or shape == batch_shape:
+        return []
+    file = phrase("tensor_of_shape", shape=list(shape))
+    return [
+        pb.Origin(row=row, file=file, record=at, number=at) for row, at in zip(blamed, positions.tolist())
+    ]
+
+
+def _picked(value: Value) -> torch.Tensor | None:
+    """For each entry along the first axis, its position in what it was picked from."""
+    whole, *keys = value.op.inputs
+    given = {key: tensor.cpu() for key, tensor in zip(keys, map(aten.elements, keys)) if tensor is not None}
+    if len(given) < len(keys) or len(keys) > 1:
+        return None
+    given[whole] = torch.arange(whole.shape[0], device="cpu")
+    return aten.rerun(value.op, given.__getitem__)[value.index].reshape(-1)

@@ -1,0 +1,146 @@
+"""Finds the batch of a traced step, and tells the rows that given elements belong to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Iterable, Sequence
+
+import torch
+
+from trainstop.pytorch.origin import aten, layout
+from trainstop.pytorch.origin.batches import Batch, batch_of
+from trainstop.pytorch.trace.model import Kind, Op, Trace, Value
+from trainstop.wire import pb
+
+_PICKS = aten.family("select slice narrow split split_with_sizes unbind index index_select")
+_DRAWS = aten.family("rand randn randint normal")
+
+
+@dataclass
+class Rows:
+    size: int = 0  # 0 where no batch was found
+    axis: int = 0  # along which the rows lie in the batch's own tensors
+    batch: list[Value] = field(default_factory=list)  # those tensors
+    labels: layout.Labels = field(default_factory=dict)
+
+    def of(self, value: Value, mask: torch.Tensor | None) -> list[int]:
+        """The rows of the marked elements. Empty if they belong to none."""
+        labels = self.labels.get(value)
+        if labels is None or mask is None:
+            return []
+        for axis, size in enumerate(labels.shape):
+            mask = mask.any(axis, keepdim=True) if size == 1 else mask
+        return [row for row in labels[mask.cpu()].unique().tolist() if row >= 0]
+
+
+def find_rows(trace: Trace, micro_batch: int) -> Rows:
+    learned = _learned(trace.ops)
+    ops = [op for op in trace.ops if op.micro_batch == micro_batch or op not in learned]
+    used = ancestors(value for op in ops if op.micro_batch == micro_batch for value in op.outputs)
+    ops = [op for op in ops if any(value in used for value in op.outputs)]
+    forward = [op for op in ops if op.phase == pb.PHASE_FORWARD or op.is_leaf]
+    candidates, main = _candidates([op for op in forward if op not in learned], forward, learned)
+    if main is None:
+        return Rows()
+    # Nothing but a loss mixes the rows of a batch, while most models mix along time. So of the two ways to read a
+    # sequence, the right one is that whose labels last longer.
+    rows = max(
+        (_label(forward, candidates, main.shape[axis], axis) for axis in _possible_axes(main)),
+        key=lambda rows: sum(value.op in learned for value in rows.labels),
+        default=Rows(),
+    )
+    for op in ops:
+        if op.phase == pb.PHASE_BACKWARD:
+            layout.follow(op, rows.labels)
+            _borrow_labels(op, rows.labels)
+    return rows
+
+
+def ancestors(values: Iterable[Value]) -> set[Value]:
+    """With the values themselves."""
+    found = set(values)
+    waiting = list(found)
+    while waiting:
+        fresh = set(waiting.pop().op.inputs) - found
+        found |= fresh
+        waiting += fresh
+    return found
+
+
+def loader_batch(value: Value) -> Batch | None:
+    return batch_of(value.op.source) if value.op.is_leaf else None
+
+
+def is_pick(op: Op) -> bool:
+    """Whether the script's loop takes some entries along a tensor's first axis, as one does to make a batch."""
+    if op.module or aten.name(op) not in _PICKS:
+        return False
+    if aten.name(op) == "index":
+        key = op.args[1][0]
+        return key is not None and key.dtype not in (torch.bool, torch.uint8)
+    return bool(
+        aten.arguments(op).get("dim") == 0 and op.outputs and op.outputs[0].shape != op.inputs[0].shape
+    )
+
+
+def _learned(ops: Sequence[Op]) -> set[Op]:
+    """Those that depend on a parameter."""
+    learned: set[Op] = set()
+    for op in ops:
+        if op.kind is Kind.PARAMETER or op.phase != pb.PHASE_FORWARD and not op.is_leaf:
+            learned.add(op)
+        elif any(value.op in learned for value in op.inputs):
+            learned.add(op)
+    return learned
+
+
+def _candidates(
+    data: Sequence[Op], forward: Sequence[Op], learned: set[Op]
+) -> tuple[set[Value], Value | None]:
+    """The values that may be a batch, and the one that the model is given first."""
+    nearest: dict[Value, Value] = {}
+    for op in data:
+        source = next((nearest[value] for value in op.inputs if value in nearest), None)
+        is_loaded = source is not None and loader_batch(source) is not None
+        is_new = op.kind is Kind.INPUT or (is_pick(op) and not is_loaded)
+        is_new |= source is None and not op.module and aten.name(op) in _DRAWS
+        for value in op.outputs:
+            if is_new and value.shape:
+                nearest[value] = value
+            elif source is not None:
+                nearest[value] = source
+    fed = [nearest[value] for op in forward if op in learned for value in op.inputs if value in nearest]
+    return set(nearest.values()), next(filter(loader_batch, fed), next(iter(fed), None))
+
+
+def _possible_axes(main: Value) -> list[int]:
+    axes = list(range(min(2, len(main.shape))))
+    batch = loader_batch(main)
+    if batch is None or batch.indices is None:
+        return axes
+    fitting = [axis for axis in axes if main.shape[axis] == len(batch.indices)]
+    return fitting[:1] if batch.is_stacked else fitting
+
+
+def _label(forward: Sequence[Op], candidates: set[Value], size: int, axis: int) -> Rows:
+    rows = Rows(size, axis)
+    for op in forward:
+        layout.follow(op, rows.labels)
+        for value in op.outputs:
+            # Beside sequences that have time first, the labels of whole sequences have just the batch's axis.
+            own = min(axis, len(value.shape) - 1)
+            if value in candidates and value.shape[own] == size and size:
+                rows.labels[value] = layout.along(own, value.shape)
+                rows.batch.append(value)
+    return rows
+
+
+def _borrow_labels(op: Op, labels: layout.Labels) -> None:
+    """A gradient is laid out as the value that it is of. This brings rows back after a loss has summed them away."""
+    if op.forward is None:
+        return
+    sides = [*op.forward.inputs, *op.forward.outputs]
+    for output in op.outputs:
+        alike = [value for value in sides if value.shape == output.shape]
+        if output not in labels and alike and all(value in labels for value in alike):
+            labels[output] = labels[alike[0]]
