@@ -1,11 +1,191 @@
-"""Every private name of PyTorch's that the probe uses. Each is looked up when it is called."""
+"""Every private name of PyTorch's that the probe uses.
+
+Importing this cannot fail for want of one. Each part of the probe asks `missing` at start-up, and does without
+what it cannot have.
+"""
 
 from __future__ import annotations
 
 import contextlib
-from typing import Any, Iterator
+import sys
+from types import CodeType
+from typing import Any, Callable, ContextManager, Iterator, Sequence
 
 import torch
+
+# For each part of the probe, the names under `torch` that it cannot do without.
+NEEDS: dict[str, Sequence[str]] = {}
+
+
+def find(path: str, default: Any = None) -> Any:
+    found: Any = torch
+    for name in path.split("."):
+        found = getattr(found, name, None)
+    return default if found is None else found
+
+
+def missing(part: str) -> list[str]:
+    return [path for path in NEEDS[part] if find(path) is None]
+
+
+# --- For the tape
+
+NEEDS["tape"] = (
+    "_C.DisableTorchFunction",
+    "_C._autograd._get_sequence_nr",
+    "_C._is_any_autocast_enabled",
+    "_C._len_torch_dispatch_stack",
+    "_C._len_torch_function_stack",
+    "_C._pop_torch_function_stack",
+    "_C._push_on_torch_function_stack",
+    "Tensor._base",
+    "Tensor._version",
+    "Tensor.nbytes",
+    "utils.data.dataloader._BaseDataLoaderIter",
+)
+
+# Keys of a module's __dict__.
+BUFFERS, CHILDREN, PARAMETERS, LAZY_HOOK = "_buffers", "_modules", "_parameters", "_initialize_hook"
+
+
+def _never() -> bool:
+    return False
+
+
+# Called several times an op, so they are bound once. torch.compile knows the first by its identity.
+is_compiling: Callable[[], bool] = find("compiler.is_dynamo_compiling", _never)
+is_in_compiled_code: Callable[[], object] = find("_C._dynamo.eval_frame.get_eval_frame_callback", _never)
+is_autocasting: Callable[[], bool] = find("_C._is_any_autocast_enabled")
+_is_in_functorch: Callable[[], bool] = find("_C._are_functorch_transforms_active", _never)
+_is_jit_tracing: Callable[[], bool] = find("_C._is_tracing", _never)
+_count_dispatch_modes: Callable[[], int] = find("_C._len_torch_dispatch_stack")
+_count_function_modes: Callable[[], int] = find("_C._len_torch_function_stack")
+_pop_function_mode: Callable[[], object] = find("_C._pop_torch_function_stack")
+_push_function_mode: Callable[[object], None] = find("_C._push_on_torch_function_stack")
+
+
+def is_transforming() -> bool:
+    """Whether tensors may be stand-ins, or of no use to training: under vmap, export or inference mode."""
+    if torch.is_inference_mode_enabled() or _is_in_functorch() or _is_jit_tracing():
+        return True
+    return bool(_count_dispatch_modes()) and any(hasattr(mode, "_mode_key") for mode in dispatch_modes())
+
+
+def is_observed() -> bool:
+    return bool(_count_dispatch_modes() or _count_function_modes())
+
+
+def insert_function_mode(mode: object) -> None:
+    """Under the script's own, which it will pop, but over that of `set_default_device`, which must be lowest."""
+    if not _count_function_modes():
+        _push_function_mode(mode)
+        return
+    modes = [_pop_function_mode() for _ in range(_count_function_modes())][::-1]
+    modes.insert(int(type(modes[0]).__name__ == "DeviceContext"), mode)
+    for each in modes:
+        _push_function_mode(each)
+
+
+def remove_function_mode(mode: object) -> bool:
+    """From wherever it is on this thread's stack. False if it was not there."""
+    above = []
+    top = None
+    for _ in range(_count_function_modes()):
+        top = _pop_function_mode()
+        if top is mode:
+            break
+        above.append(top)
+    while above:
+        _push_function_mode(above.pop())
+    return top is mode
+
+
+def never_compile(code: CodeType, nor_its_callees: bool = False) -> None:
+    """Does what `torch._dynamo.skip_code` does, without the seconds that importing that takes."""
+    frames = find("_C._dynamo.eval_frame")
+    if hasattr(frames, "set_code_exec_strategy"):
+        action = frames._FrameAction
+        callees = action.SKIP if nor_its_callees else action.DEFAULT
+        frames.set_code_exec_strategy(code, frames._FrameExecStrategy(action.SKIP, callees))
+    elif hasattr(frames, "skip_code"):
+        frames.skip_code(code)
+
+
+def eagerly() -> ContextManager[object]:
+    """Runs compiled code op by op."""
+    if "torch._dynamo" in sys.modules and hasattr(torch.compiler, "set_stance") and not is_in_compiled_code():
+        stance: ContextManager[object] = torch.compiler.set_stance("force_eager")
+        return stance
+    return contextlib.nullcontext()
+
+
+def loader_iterator_class() -> type:
+    return torch.utils.data.dataloader._BaseDataLoaderIter
+
+
+def buffers_of(module: torch.nn.Module) -> dict[str, torch.Tensor | None]:
+    return module._buffers
+
+
+def base_of(view: torch.Tensor) -> torch.Tensor | None:
+    return view._base
+
+
+def version_of(tensor: torch.Tensor) -> int:
+    """How often it has been written in place."""
+    try:
+        return tensor._version
+    except RuntimeError:  # made in inference mode, and so never written outside it
+        return 0
+
+
+def set_version(tensor: torch.Tensor, version: int) -> None:
+    setter = find("_C._autograd._unsafe_set_version_counter")
+    if setter is not None and version_of(tensor) != version:
+        try:
+            setter((tensor,), (version,))
+        except TypeError:  # before PyTorch 2.7
+            setter(tensor, version)
+
+
+def storage_of(tensor: torch.Tensor) -> torch.UntypedStorage | None:
+    """The same object for all that share the memory. Sparse tensors and subclasses have none."""
+    if (
+        type(tensor) in (torch.Tensor, torch.nn.Parameter)
+        and tensor.layout is torch.strided
+        and not tensor.is_nested
+    ):
+        return tensor.untyped_storage()
+    return None
+
+
+def clone_all(tensors: list[torch.Tensor]) -> Sequence[torch.Tensor]:
+    detached = [tensor.detach() if tensor.requires_grad else tensor for tensor in tensors]
+    if hasattr(torch, "_foreach_clone"):
+        return torch._foreach_clone(detached)
+    return [tensor.clone() for tensor in detached]
+
+
+def autocast_settings(devices: Sequence[str]) -> list[tuple[str, bool, torch.dtype]]:
+    if hasattr(torch, "get_autocast_dtype"):
+        return [(each, torch.is_autocast_enabled(each), torch.get_autocast_dtype(each)) for each in devices]
+    return [  # before PyTorch 2.4
+        ("cpu", torch.is_autocast_cpu_enabled(), torch.get_autocast_cpu_dtype()),
+        ("cuda", torch.is_autocast_enabled(), torch.get_autocast_gpu_dtype()),
+    ]
+
+
+def set_autocast(device: str, is_on: bool, dtype: torch.dtype) -> None:
+    if hasattr(torch, "set_autocast_dtype"):
+        torch.set_autocast_enabled(device, is_on)
+        torch.set_autocast_dtype(device, dtype)
+    elif device == "cpu":
+        torch.set_autocast_cpu_enabled(is_on)
+        torch.set_autocast_cpu_dtype(dtype)
+    else:
+        torch.set_autocast_enabled(is_on)
+        torch.set_autocast_gpu_dtype(dtype)
+
 
 # --- For the trace
 

@@ -1,0 +1,54 @@
+"""Finds the user's line behind a call."""
+
+from __future__ import annotations
+
+import os
+import sys
+import sysconfig
+from types import CodeType, FrameType
+from typing import Tuple
+
+import torch
+
+import trainstop
+
+Frame = Tuple[CodeType, int]
+
+_OURS, _LIBRARY, _USER = range(3)
+_MOST_FRAMES = 24
+_OUR_FOLDERS = tuple(os.path.dirname(package.__file__ or "") + os.sep for package in (torch, trainstop))
+_STANDARD_LIBRARY = (sysconfig.get_path("stdlib") + os.sep, "<frozen ")
+_owners: dict[str, int] = {}
+
+
+def _owner_of(file: str) -> int:
+    if file.startswith(_OUR_FOLDERS):
+        return _OURS
+    if "site-packages" in file or "dist-packages" in file:
+        return _LIBRARY
+    return _OURS if file.startswith(_STANDARD_LIBRARY) else _USER
+
+
+def is_users(file: str) -> bool:
+    """Neither Python's own, nor an installed package's."""
+    return _owner_of(file) == _USER
+
+
+def callers(depth: int) -> list[Frame]:
+    """The frames from `depth` above the caller out to the user's, without PyTorch's and ours.
+
+    A job that is itself an installed package has no frame of the user's, and gets its innermost one.
+    """
+    found: list[Frame] = []
+    frame: FrameType | None = sys._getframe(depth + 1)
+    while frame is not None and len(found) < _MOST_FRAMES:
+        code = frame.f_code
+        owner = _owners.get(code.co_filename)
+        if owner is None:
+            owner = _owners[code.co_filename] = _owner_of(code.co_filename)
+        if owner != _OURS:
+            found.append((code, frame.f_lineno))
+            if owner == _USER:
+                return found
+        frame = frame.f_back
+    return found[:1]
