@@ -66,7 +66,10 @@ test("a session is started from the empty page, and each mistake is shown in the
 }) => {
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await page.goto(server.link.href);
+  await expect(page.getByText("python -m trainstop train.py")).toBeVisible();
+  await page.getByRole("radio", { name: "A spec" }).check();
   await ui.button("Copy").click();
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toContain("\ntrainstop train ");
   expect(await page.evaluate(() => navigator.clipboard.readText())).toContain(`TRAINSTOP_TOKEN=${server.token}`);
   await expect(page.locator("body")).not.toContainText(server.token);
 
