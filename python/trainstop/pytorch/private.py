@@ -189,6 +189,20 @@ def set_autocast(device: str, is_on: bool, dtype: torch.dtype) -> None:
 
 # --- For the trace
 
+NEEDS["trace"] = (
+    "_C._autograd._get_sequence_nr",
+    "_C._current_autograd_node",
+    "utils._python_dispatch.TorchDispatchMode",
+    "utils._python_dispatch._disable_current_modes",
+    "utils._python_dispatch._get_current_dispatch_mode_stack",
+)
+DispatchMode: Any = find("utils._python_dispatch.TorchDispatchMode", object)
+
+
+def no_function_modes() -> ContextManager[None]:
+    switch: ContextManager[None] = torch._C.DisableTorchFunction()
+    return switch
+
 
 @contextlib.contextmanager
 def unobserved() -> Iterator[None]:
@@ -222,12 +236,6 @@ def autograd_number(node: Any) -> int:
 def next_autograd_number() -> int:
     """The number that this thread's next autograd node will get."""
     return int(torch._C._autograd._get_sequence_nr())
-
-
-def dispatch_mode_class() -> Any:
-    from torch.utils._python_dispatch import TorchDispatchMode
-
-    return TorchDispatchMode
 
 
 def dispatch_modes() -> list[Any]:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import enum
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Callable, NamedTuple
+from typing import Any, Callable, NamedTuple
 
-from trainstop.pytorch.trace.values import summarize
+import torch
+
+from trainstop.pytorch.trace.values import TorchValues, summarize
 from trainstop.wire import pb
-
-if TYPE_CHECKING:
-    import torch
 
 
 class Kind(enum.Enum):
@@ -33,16 +32,18 @@ class Site(NamedTuple):
 class Value:
     """An output of an op. It never changes: a write in place makes a new value."""
 
-    __slots__ = ("_summary", "dtype", "index", "injected", "op", "shape", "tensor")
+    __slots__ = ("_original", "_shown_type", "_summary", "dtype", "index", "injected", "op", "shape", "tensor")
 
     def __init__(self, op: Op, index: int, tensor: torch.Tensor) -> None:
         self.op = op
         self.index = index
         self.dtype = tensor.dtype
-        self.shape = tuple(tensor.shape)
+        self.shape = () if tensor.is_nested else tuple(tensor.shape)
         self.tensor: torch.Tensor | None = tensor  # as it was when made, or None. Never write to it
         self.injected = False
         self._summary: pb.Summary | None = None
+        self._original: Value | None = None
+        self._shown_type: tuple[int, tuple[int, ...]] | None = None
 
     @property
     def name(self) -> str:
@@ -51,19 +52,49 @@ class Value:
     @property
     def summary(self) -> pb.Summary:
         """Known even where the elements did not fit in memory."""
+        if self._original is not None:
+            return self._original.summary
         if self._summary is None:
             assert self.tensor is not None
             self._summary = summarize(self.tensor)
         return self._summary
 
     @property
+    def shown_type(self) -> tuple[int, tuple[int, ...]]:
+        """The dtype's number and the shape, as the debugger lists them."""
+        if self._shown_type is None:
+            assert self.tensor is not None
+            values = TorchValues(self.tensor)
+            self._shown_type = (values.dtype, values.shape)
+        return self._shown_type
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the debugger shows it just as it is: not sparse, complex or the like."""
+        is_dense = self.tensor is None or (self.tensor.layout == torch.strided and not self.tensor.is_nested)
+        return is_dense and self.shown_type[1] == self.shape
+
+    @property
     def is_finite(self) -> bool:
         summary = self.summary
         return not (summary.nan or summary.positive_inf or summary.negative_inf)
 
+    @property
+    def injection(self) -> torch.Tensor | None:
+        """What its readers get in place of the job's tensor, if it is an injected value or a copy of one."""
+        if self._original is not None:
+            return self._original.injection
+        return self.tensor if self.injected else None
+
+    def mirror(self, original: Value) -> None:
+        """Makes it a plain copy."""
+        self._original = original
+        if original.injection is not None:
+            self.tensor = original.injection
+
     def release(self) -> None:
         """Lets go of the elements, and keeps their summary."""
-        self._summary = self.summary
+        self._summary, self._shown_type = self.summary, self.shown_type
         self.tensor = None
 
     def __repr__(self) -> str:
@@ -81,6 +112,7 @@ class Op:
     written: str  # what the user called: "cross_entropy", "LeanSoftplus". A backward op has its forward op's
     module: str = ""  # the innermost module's path, as in "layers/0"
     site: Site = Site()  # a backward op has its forward op's, unless the user wrote the backward function
+    library: Site | None = None  # the line of another package's that called it, if the user's code did not
     phase: int = pb.PHASE_FORWARD
     micro_batch: int = 0
     # `func(*args, **kwargs)` computes it again, once each Value in them is replaced by a tensor. None for a leaf.
@@ -139,3 +171,4 @@ class Trace:
     buffers: list[End] = field(default_factory=list)  # those that the step wrote to or replaced
     failure: str = ""  # why the trace ends early, as a clause
     difference: str = ""  # how a replay is known to differ from the step itself, as a clause
+    doubts: list[str] = field(default_factory=list)  # why a replay may differ, in sentences

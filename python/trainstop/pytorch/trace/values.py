@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Iterator
 
 import torch
 
+from trainstop.probe import dtypes
 from trainstop.pytorch import private
 from trainstop.wire import pb
 
@@ -17,22 +18,7 @@ if TYPE_CHECKING:
 
 MAX_RANK = 12  # the protocol's
 _PIECE = 1 << 20  # elements that a summary widens at a time, which bounds the memory that it takes
-_ONNX_NUMBERS = {
-    "float32": 1,
-    "uint8": 2,
-    "int8": 3,
-    "uint16": 4,
-    "int16": 5,
-    "int32": 6,
-    "int64": 7,
-    "bool": 9,
-    "float16": 10,
-    "float64": 11,
-    "uint32": 12,
-    "uint64": 13,
-    "bfloat16": 16,
-}
-_NUMBERS = {getattr(torch, name): number for name, number in _ONNX_NUMBERS.items() if hasattr(torch, name)}
+_NUMBERS = {getattr(torch, name): number for name, number in dtypes.NUMBERS.items() if hasattr(torch, name)}
 
 
 def local(tensor: torch.Tensor) -> torch.Tensor:
@@ -45,15 +31,17 @@ def shown(tensor: torch.Tensor) -> torch.Tensor:
     """The tensor as a dense array that the protocol can carry, which for most is the tensor itself.
 
     A sparse or nested one shows its stored values, and a complex one has a last axis of its two parts."""
-    tensor = local(tensor).detach()
-    if tensor.is_meta:
+    if tensor.is_meta or torch.nn.parameter.is_lazy(tensor):
         return torch.empty(0)
+    tensor = local(tensor).detach()
     if tensor.is_sparse:
         tensor = private.sparse_values(tensor)
     elif tensor.is_mkldnn:
         tensor = tensor.to_dense()
     elif tensor.is_nested or tensor.layout != torch.strided:
         tensor = tensor.values()
+    elif type(tensor) is torch.Tensor and not tensor.untyped_storage().nbytes() and tensor.numel():
+        return tensor.new_empty(0)  # Sharding frees a parameter's storage under it.
     if tensor.is_quantized:
         tensor = tensor.dequantize()
     elif tensor.is_complex():
