@@ -1,6 +1,7 @@
 """Imports PyTorch once, and forks a fresh `python ARGUMENTS` for each line of JSON on its input."""
 
-import gc
+import atexit
+import importlib
 import json
 import os
 import runpy
@@ -8,8 +9,16 @@ import signal
 import sys
 from pathlib import Path
 
-import torch
-import torch._dynamo  # The first optimiser would import it.
+statuses = []
+
+
+@atexit.register  # First, so that it runs last.
+def leave_quickly():
+    """Taking PyTorch's modules apart would cost each job a second."""
+    if statuses:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(statuses[0])
 
 
 def next_job():
@@ -28,8 +37,19 @@ def next_job():
     os._exit(0)
 
 
-torch.set_num_threads(1)
-gc.freeze()  # A job's last collection then has little to look at.
+def run(arguments):
+    if arguments[:2] == ["-m", "trainstop"]:
+        from trainstop.launch.cli import main
+
+        del sys.path[0]
+        main(arguments[2:])
+    else:
+        sys.argv[:] = arguments
+        sys.path[0] = os.path.dirname(sys.argv[0])
+        runpy.run_path(sys.argv[0], run_name="__main__")
+
+
+importlib.import_module("torch._dynamo")  # The first optimiser would import it.
 order = next_job()
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 for descriptor, name in enumerate(["stdout", "stderr"], 1):
@@ -38,12 +58,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 os.chdir(order["folder"])
 os.environ.clear()
 os.environ.update(order["environment"])
-if order["arguments"][:2] == ["-m", "trainstop"]:
-    from trainstop.launch.cli import main
-
-    del sys.path[0]
-    main(order["arguments"][2:])
-else:
-    sys.argv[:] = order["arguments"]
-    sys.path[0] = os.path.dirname(sys.argv[0])
-    runpy.run_path(sys.argv[0], run_name="__main__")
+try:
+    run(order["arguments"])
+    statuses.append(0)
+except SystemExit as request:
+    if isinstance(request.code, int):
+        statuses.append(request.code)
+    raise
