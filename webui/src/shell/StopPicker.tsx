@@ -5,9 +5,10 @@ import { useActions } from "../state/actions";
 import { navigate, useParam } from "../state/route";
 import { useKeptStops, useStop } from "../state/use-stop";
 
-function describe({ id, run, computed, incident, values }: KeptStop): string {
+function describe({ id, run, reason, computed, incident, values }: KeptStop): string {
   if (!run) return `Stop ${id} · unreadable`;
-  const what = incident ? "incident" : `${computed ? "after" : "before"} run ${formatCount(run.number)}`;
+  const place = reason === "stepper" ? "in" : computed ? "after" : "before";
+  const what = incident ? "incident" : `${place} run ${formatCount(run.number)}`;
   return `Stop ${id} · step ${formatCount(run.step)} · ${what}${values === "partial" ? " · partial" : ""}`;
 }
 
