@@ -17,10 +17,12 @@ __version__ = "0.1.0"
 # The module of each public name.
 _HOMES = {
     "connect": ".client",
+    "on_checkpoint": ".probe.saver",
 }
 
 if TYPE_CHECKING:
     from .client import connect as connect
+    from .probe.saver import on_checkpoint as on_checkpoint
 else:  # Hidden from the user's type checker, or a misspelt name would pass it.
 
     def __getattr__(name: str) -> object:

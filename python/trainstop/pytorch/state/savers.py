@@ -1,0 +1,32 @@
+"""Saves a checkpoint in the way that suits the script best."""
+
+from __future__ import annotations
+
+from trainstop.output import warn
+from trainstop.probe.job import Saved
+from trainstop.probe.refusal import Refusal, Status
+from trainstop.probe.saver import save_through_script
+from trainstop.pytorch.state.parts import Parts
+from trainstop.pytorch.state.state_dicts import save_state_dicts
+from trainstop.pytorch.state.trainers import save_through_trainer
+
+
+RESCUE_FOLDER = "trainstop-rescue"
+
+
+def save(parts: Parts, step: int) -> Saved:
+    """A saver that fails gives way to the next, since this may be the last chance."""
+    for whose, saver in (("trainer", save_through_trainer), ("script", lambda: save_through_script(step))):
+        try:
+            saved = saver()
+        except Exception as error:
+            warn(f"the {whose}'s saver failed, so another is tried: {type(error).__name__}: {error}")
+            continue
+        if saved is not None:
+            return saved
+    try:
+        return save_state_dicts(parts, step, RESCUE_FOLDER)
+    except (OSError, RuntimeError) as error:  # torch.save reports a full disk as the second
+        raise Refusal(
+            Status.IO, f"cannot save in {RESCUE_FOLDER}: {error}. Make room there, and type checkpoint"
+        ) from error
