@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from enum import Enum
 from typing import TYPE_CHECKING
+
+from trainstop.output import say
+from trainstop.probe.explanation import text_of
+from trainstop.probe.report import write_report
 
 if TYPE_CHECKING:
     from trainstop.launch.options import Options
@@ -34,7 +37,11 @@ class Probe:
         After SKIP the step is over, and has been counted."""
         if damage is None:
             return Verdict.COMMIT
-        print(self.job.explain(self.step, []).summary, file=sys.stderr)
+        self.job.capture_step()
+        incident = self.job.explain(self.step, [])
+        say(text_of(incident))
+        if self.options.report:
+            write_report(self.options.report, incident)
         raise SystemExit(3)
 
     def after_commit(self) -> None:

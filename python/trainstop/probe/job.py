@@ -87,7 +87,7 @@ class Job:
     """A framework overrides what it can do. The rest is refused in plain words."""
 
     framework = ""  # as in Hello
-    capabilities: Sequence[str] = ()  # those among "step" and "snapshots" that it has
+    capabilities: Sequence[str] = ()  # those among "step", "snapshots" and "records" that it has
 
     # --- Looking
 
@@ -143,8 +143,8 @@ class Job:
 
     # --- State
 
-    def keep_snapshot(self, step: int) -> None:
-        """Called before every run, so it must be quick when no snapshot is due."""
+    def keep_snapshot(self, step: int, is_idle: bool = False) -> None:
+        """Called before every run, so it must be quick when no snapshot is due. A pause has time to spare."""
 
     def rewind(self, step: int) -> int:
         """Restores the state from before that step, or the nearest that it has, and returns which.
@@ -157,5 +157,5 @@ class Job:
         raise _lacks("save a checkpoint")
 
     def folder(self) -> str | None:
-        """Where the job keeps its output, if that is known. Bundles and the journal go there."""
+        """Where the job keeps its output, if that is known. Bundles go there."""
         return None

@@ -1,0 +1,100 @@
+"""The file of `--report`: an incident as the JSON API gives it."""
+
+from __future__ import annotations
+
+import json
+import math
+from pathlib import Path
+
+from trainstop.output import warn
+from trainstop.probe.explanation import text_of
+from trainstop.wire import pb
+
+_COUNTS = ("count", "nan", "positive_inf", "negative_inf", "negative", "zero")
+_MEASURES = ("min", "max", "mean", "variance")
+
+
+def write_report(path: str, incident: pb.Incident) -> None:
+    text = json.dumps(describe(incident), indent=2) + "\n"
+    try:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_text(text, encoding="utf-8")
+    except OSError as error:
+        warn(f"cannot write the report {path}: {error.strerror}")
+
+
+def describe(incident: pb.Incident) -> dict[str, object]:
+    described: dict[str, object] = {
+        "step": incident.step,
+        "rank": incident.rank,
+        "phase": pb.Phase.Name(incident.phase)[len("PHASE_") :].lower(),
+        **_place(incident.chain[0] if incident.chain else pb.Link()),
+        "samples": list(incident.samples),
+        "chain": [{**_place(link), "summary": _summary(link.summary)} for link in incident.chain],
+        "weights_intact": incident.weights_intact,
+        "summary": incident.summary,
+        "records": [_record(origin) for origin in incident.records],
+    }
+    if incident.HasField("explanation"):
+        described["explanation"] = _explanation(incident)
+    return described
+
+
+def _number(value: float) -> float | str:
+    """JSON has no NaN or Inf."""
+    return value if math.isfinite(value) else json.dumps(value)
+
+
+def _place(link: pb.Link) -> dict[str, object]:
+    return {name: getattr(link, name) or None for name in ("op", "tensor", "file", "line")}
+
+
+def _summary(summary: pb.Summary) -> dict[str, object]:
+    counts = {name: getattr(summary, name) for name in _COUNTS}
+    return {**counts, **{name: _number(getattr(summary, name)) for name in _MEASURES}}
+
+
+def _record(origin: pb.Origin) -> dict[str, object]:
+    return {
+        "row": origin.row,
+        "file": origin.file or None,
+        "record": origin.record,
+        "line": origin.line or None,
+        "number": origin.number,
+    }
+
+
+def _element(element: pb.Element) -> dict[str, object]:
+    return {
+        "tensor": element.tensor,
+        "index": list(element.index),
+        "value": _number(element.value),
+        "remark": element.remark or None,
+    }
+
+
+def _trend(trend: pb.Trend) -> dict[str, object]:
+    return {
+        "name": trend.name,
+        "first_step": trend.first_step,
+        "first": _number(trend.first),
+        "last_step": trend.last_step,
+        "last": _number(trend.last),
+    }
+
+
+def _explanation(incident: pb.Incident) -> dict[str, object]:
+    explanation = incident.explanation
+    return {
+        "text": text_of(incident),
+        "kind": explanation.kind,
+        "cause": explanation.cause,
+        "last_op": explanation.last_op or None,
+        "fix": explanation.fix,
+        "source": explanation.source or None,
+        "element": _element(explanation.element) if explanation.HasField("element") else None,
+        "inputs": [_element(element) for element in explanation.inputs],
+        "leads": [_element(element) for element in explanation.leads],
+        "outline": list(explanation.outline),
+        "trends": [_trend(trend) for trend in explanation.trends],
+    }
