@@ -10,9 +10,23 @@ typedef struct {
     tstop_pattern *excluded, *node, *op, *dtype;
 } run_patterns;
 
+/* A framework that runs eagerly has no graph between two runs, but for its variables. */
+static bool has_ops(const Tstop__Graph *graph) {
+    for (size_t i = 0; i < graph->n_nodes; i++)
+        if (graph->nodes[i]->role == TSTOP__ROLE__ROLE_COMPUTED) return true;
+    return false;
+}
+
 static tstop_status ignore_nodes(tstop_console *console, const run_patterns *patterns, Tstop__Resume *resume,
                                  tstop_error *err) {
     const Tstop__Graph *graph = console->view->graph->message;
+    if (!has_ops(graph)) {
+        tstop_error_set(err, TSTOP_STATE,
+                        "the patterns have nothing to match, since this job names its ops only once it has "
+                        "computed them. First:");
+        tstop_error_offer(err, "run", "Do one run, and list its tensors.");
+        return tstop_error_status(err);
+    }
     if (graph->n_nodes > MAX_NARROWED_NODES)
         return tstop_fail(err, TSTOP_LIMIT,
                           "run takes patterns for graphs of up to %d nodes, and this has %zu",

@@ -39,3 +39,11 @@ def test_its_note_follows_the_change(console):
 
 def test_its_bundle_is_not_offered_for_replay(console):
     assert "replay" not in console("bundle --weights")["text"]
+
+
+@pytest.mark.parametrize("line", ["run -f has_inf_or_nan -fenn mask", "run --op_type_filter addmm"])
+def test_patterns_are_refused_while_it_has_named_no_op(server, line):
+    probe = FakeProbe(server, stop_id=1).serve()
+    probe.send(graph={"id": 1, "nodes": [{"name": "weight", "role": "ROLE_VARIABLE", "outputs": 1}]})
+    probe.send(stop={"id": 1, "reason": "START", "graph_id": 1, "run": {"number": 1, "is_training": True}})
+    assert "names its ops only once" in Console(server, probe.session_id).refusal(line, "state")
