@@ -16,6 +16,7 @@ __version__ = "0.1.0"
 
 # The module of each public name.
 _HOMES = {
+    "attach": ".pytorch.arming",
     "connect": ".client",
     "on_checkpoint": ".probe.saver",
 }
@@ -23,6 +24,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from .client import connect as connect
     from .probe.saver import on_checkpoint as on_checkpoint
+    from .pytorch.arming import attach as attach
 else:  # Hidden from the user's type checker, or a misspelt name would pass it.
 
     def __getattr__(name: str) -> object:

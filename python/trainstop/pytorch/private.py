@@ -272,3 +272,42 @@ class LoaderPass:
     def classes() -> list[Any]:
         module = torch.utils.data.dataloader
         return [module._SingleProcessDataLoaderIter, module._MultiProcessingDataLoaderIter]
+
+
+# --- For the guard, which needs none of these to hold a step
+
+NEEDS["scaler"] = ("amp.GradScaler._get_scale_async",)
+
+_foreach_norm = find("_foreach_norm")
+# Sets what compiles the frames that start from now on, or None for nothing, and returns what did before.
+swap_compiler: Callable[[object], object] = find("_C._dynamo.eval_frame.set_eval_frame", lambda _: None)
+_graph_task: Callable[[], int] = find("_C._current_graph_task_id", lambda: -1)
+COMPILED_CHILD = "_orig_mod"  # the name under which `torch.compile` keeps a module
+
+
+def norms(tensors: list[torch.Tensor], dtype: torch.dtype | None) -> Sequence[torch.Tensor]:
+    """Of tensors that share a device and a dtype, in one kernel if possible."""
+    if _foreach_norm is not None:
+        with contextlib.suppress(TypeError, NotImplementedError):  # `dtype` came in PyTorch 2.4
+            found: Sequence[torch.Tensor] = _foreach_norm(tensors, 2, **({"dtype": dtype} if dtype else {}))
+            return found
+    return [torch.linalg.vector_norm(each, dtype=dtype) for each in tensors]
+
+
+def is_in_backward() -> bool:
+    return _graph_task() != -1
+
+
+def has_step_pre_hooks(optimizer: torch.optim.Optimizer) -> bool:
+    shared = getattr(sys.modules.get("torch.optim.optimizer"), "_global_optimizer_pre_hooks", None)
+    return bool(shared or getattr(optimizer, "_optimizer_step_pre_hooks", None))
+
+
+def uncompiled(module: torch.nn.Module) -> torch.nn.Module:
+    return dict(module.named_children()).get(COMPILED_CHILD, module)
+
+
+def loss_scale(scaler: Any) -> torch.Tensor:
+    """Without waiting for its device."""
+    scale: torch.Tensor = scaler._get_scale_async()
+    return scale

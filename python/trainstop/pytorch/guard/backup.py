@@ -101,6 +101,10 @@ class Backup:
         for weight in _trained(self._optimizer):
             self._keep(weight.grad)
 
+    def retake(self, tensor: torch.Tensor) -> None:
+        """It has been given a value that is to outlast the undoing."""
+        self.copy_of(tensor).data.copy_(tensor.data)
+
     def copy_of(self, tensor: torch.Tensor) -> torch.Tensor:
         return self._tensors.get(id(tensor), (tensor, tensor))[1]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Iterable, Sequence
+from typing import TYPE_CHECKING, Sequence
 
 import torch
 
@@ -23,7 +23,7 @@ def is_damaged(before: torch.Tensor | None, after: torch.Tensor) -> torch.Tensor
 
 def _write(copy: BufferCopy, values: torch.Tensor) -> None:
     current = copy.current
-    if current is not None and current.shape == values.shape and not current.is_inference():
+    if current.shape == values.shape and not current.is_inference():
         current.data.copy_(values)  # through `.data`, so that a graph which the script holds stays valid
     else:
         setattr(copy.module, copy.name, values.clone())
@@ -39,8 +39,7 @@ class StepBuffers:
     def _written(self) -> list[tuple[BufferCopy, torch.Tensor]]:
         if self._set_aside is not None:
             return self._set_aside
-        pairs = ((copy, copy.current) for copy in self._copies)
-        return [(copy, values) for copy, values in pairs if values is not None]
+        return [(copy, copy.current) for copy in self._copies]
 
     def judged(self) -> list[tuple[BufferCopy, torch.Tensor]]:
         """Each buffer that can be bad, with the values that the step gave it."""
@@ -50,13 +49,15 @@ class StepBuffers:
         """Only the first call does anything, so a later skip undoes no rewind or assignment."""
         if self._set_aside is None:
             self._set_aside = [(copy, values.detach().clone()) for copy, values in self._written()]
-            for copy, _ in self._set_aside:
-                _write(copy, copy.before)
+            for copy in self._copies:
+                copy.restore()
 
-    def replace(self, written: Iterable[tuple[BufferCopy, torch.Tensor]]) -> None:
-        """With those of the step as it was computed again."""
-        self.put_back()
-        self._set_aside = list(written)
+    def retake(self) -> None:
+        """The step has been computed again, and the modules have its values."""
+        self._set_aside = None
+
+    def earlier_copies(self, buffer: torch.Tensor) -> list[torch.Tensor]:
+        return [copy.before for copy in self._copies if copy.current is buffer]
 
     def commit(self) -> None:
         for copy, values in self._set_aside or ():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import weakref
 from typing import TYPE_CHECKING, Any, Protocol, Sequence
 
 import torch
@@ -13,12 +14,14 @@ from trainstop.probe.control import Verdict
 from trainstop.pytorch.guard.buffers import StepBuffers
 from trainstop.pytorch.guard.held import Check, Damage, Fault, HeldStep
 from trainstop.pytorch.guard.judge import Judge
+from trainstop.pytorch.guard.measure import is_finite
 from trainstop.pytorch.guard.registry import parameters_of
+from trainstop.pytorch.guard.scaling import fused_flags
 from trainstop.pytorch.guard.screen import is_plain
 from trainstop.pytorch.guard.settings import Settings
 from trainstop.pytorch.guard.step import Closure, Step, Update
 from trainstop.pytorch.guard.update import Updater, back_up, is_routinely_copied
-from trainstop.shield import report_fault
+from trainstop.shield import report_fault, shielded
 
 if TYPE_CHECKING:
     from trainstop.probe.control import Probe
@@ -32,6 +35,8 @@ class Host(Protocol):
 
     @property
     def probe(self) -> Probe: ...
+
+    def step_begun(self) -> None: ...
 
     def losses(self) -> Sequence[torch.Tensor]: ...
 
@@ -62,8 +67,13 @@ class Guard:
         self._host = host
         self._tape = tape
         self._overflows = 0
+        self._leader: weakref.ref[torch.optim.Optimizer] | None = None
         # The optimisers that have dropped their part of the latest backward pass.
         self._dropped: set[int] = set()
+
+    def leader(self) -> torch.optim.Optimizer | None:
+        """The optimiser that is stepping, or that stepped last."""
+        return self._leader() if self._leader else None
 
     def note_backward(self) -> None:
         self._dropped.clear()
@@ -100,6 +110,7 @@ class Guard:
             self._give_up(step, error.__cause__ or error if isinstance(error, _ProbeFault) else error)
         finally:
             self.current = step.script_error = None
+            self._end(step)
             self._tape.resume(was)
         return step.result
 
@@ -113,7 +124,8 @@ class Guard:
 
     def _see_through(self, step: Step) -> None:
         probe = self._host.probe
-        probe.before_run()
+        self._host.step_begun()
+        self._leader = weakref.ref(step.held.optimizer)
         step.held.step = probe.step
         if step.is_driven:
             is_committed = self._see_driven_through(step)
@@ -133,7 +145,6 @@ class Guard:
             probe.after_commit()
         else:
             self._drop(step)
-        self._end(step)
 
     def _collect(self, step: Step, *, is_first: bool = True) -> None:
         self._host.step_computed()
@@ -206,9 +217,8 @@ class Guard:
     def _pass_overflow(self, step: Step) -> None:
         """The scaler skips it, and tries again with a lower scale. It is no optimiser step, and is not counted."""
         self._overflows += 1
-        if not step.has_overflowed:
+        if step.scaling and step.scaling.has_stepped:  # a fused optimiser, which skips by itself
             self.updater.run(step, step.closure)
-        self._end(step)
 
     def _drop(self, step: Step) -> None:
         """Zeroed gradients would still move the weights, by momentum and decay. So `step` is not called at all."""
@@ -221,21 +231,34 @@ class Guard:
             self._dropped.add(id(step.held.optimizer))
 
     def _end(self, step: Step) -> None:
-        self._tape.forget(parameters_of(step.held.optimizer))
-        self._host.step_over()
+        with shielded("ending a step", "The guard is still on"):
+            self._tape.forget(parameters_of(step.held.optimizer))
+            self._host.step_over()
 
-    def recheck(self) -> job.Check:
+    def recheck(self, step: Step) -> job.Check:
         """Judges the held step again, with its update if that is in doubt."""
-        step = self.current
-        assert step is not None
         if step.is_driven and not step.is_in_update:
             self._drive(step, is_rehearsal=True)
             return self._check(step)
+        if step.held.losses is not step.judged_losses:
+            self._take_recomputed(step)
         self._examine(step)
         if step.held.damage is None and not step.is_in_update and self.updater.is_in_doubt(step):
             rehearsal = None if self._is_routine_overflow(step) else self.updater.rehearse(step)
             self._set_damage(step, rehearsal[0] if rehearsal else ())
+        if step.held.damage is not None:
+            step.put_back()
         return self._check(step)
+
+    def _take_recomputed(self, step: Step) -> None:
+        step.buffers.retake()
+        step.unclipped_norm = None
+        if step.scaling:
+            gradients = (each.grad for each in step.held.parameters)
+            step.has_overflowed = not all(each is None or is_finite(each) for each in gradients)
+            flag, _ = fused_flags(step.held.optimizer)
+            if flag is not None:
+                flag.fill_(step.has_overflowed)
 
     # --- Optimisers that drive the closure themselves, as L-BFGS and SAM do
 
@@ -300,12 +323,9 @@ class Guard:
                     raise _Unwind
             elif is_first and not calls.is_rehearsal:
                 self._set_damage(step, ())
-                had_backup = step.backup is not None
                 calls.is_dropped = not self._may_commit(step)
                 if calls.is_dropped:
                     raise _Unwind
-                if had_backup and step.backup is None:  # an assignment has used it up
-                    step.backup = back_up(step.held.optimizer)
             elif is_first and step.backup is None:
                 raise _Unwind  # there is no room to rehearse the rest
         self.updater.clip(step)

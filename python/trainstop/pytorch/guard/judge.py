@@ -51,6 +51,7 @@ class Judge:
 
     def examine(self, step: Step, rate: object) -> Judgement:
         """Also sets the step's two scales."""
+        step.judged_losses = step.held.losses
         held, screen = step.held, self.screen(step.held.optimizer)
         gradients = [each.grad for each in held.parameters if each.grad is not None]
         losses = [(number, each) for number, each in enumerate(held.losses) if each.numel() == 1]
@@ -107,7 +108,7 @@ class Judge:
         norm = joint_norm(norms) * divide
         vitals = Vitals(
             loss / held.loss_scale if losses and held.loss_scale else None,
-            numbers["unclipped"] * divide if "unclipped" in numbers else norm if gradients else None,
+            max(norm, numbers.get("unclipped", 0.0) * divide) if gradients else None,
             numbers.get("rate", rate if isinstance(rate, (int, float)) else None),
         )
         largest = max(norms, default=0.0) * divide if math.isfinite(norm) else norm
@@ -133,7 +134,7 @@ class Judge:
                 self._masks.add((id(copy.module), copy.name))
             elif len(faults) < _MOST_FAULTS:
                 owner = copy.current
-                name = None if owner is None else self._registry.name_of(owner)
+                name = self._registry.name_of(owner)
                 faults.append(Fault(Check.BUFFER, name or copy.name, values.detach().clone(), owner))
         return faults
 

@@ -27,14 +27,14 @@ class Step:
     closure: Closure | None
     buffers: StepBuffers
     scaling: Scaling | None
-    has_overflowed: bool = False  # so a GradScaler has not called the optimiser
+    has_overflowed: bool = False  # under a GradScaler
     unclipped_norm: torch.Tensor | None = None  # what the script's `clip_grad_norm_` returned
     judgement: Judgement | None = None
     is_driven: bool = (
         False  # the optimiser computes the gradients itself, through the closure, as often as it likes
     )
     is_in_update: bool = False  # the optimiser's own code is on the stack
-    is_outdated: bool = False  # a variable has been assigned since the gradients were computed
+    judged_losses: object = None  # whoever computes the step again replaces `held.losses`
     backup: Backup | None = None  # while a driven step runs
     has_updated: bool = False
     result: Any = None  # of `step`

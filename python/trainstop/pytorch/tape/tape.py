@@ -70,6 +70,7 @@ class Tape:
         self.listening = False  # started, and neither suspended nor inside an entry
         self.wants_modules = False  # listening, or watching for modules inside a custom Function or a replay
         self.failure: str | None = None  # why it has turned itself off
+        self.unclipped_norm: torch.Tensor | None = None  # what `clip_grad_norm_` last returned in this step
         self._watch: Callable[[Module], None] | None = None
         self._ledger = Ledger()
         self._recorder = Recorder(self._ledger)
@@ -202,6 +203,7 @@ class Tape:
             self._give_up(error)
         finally:
             self._has_begun = False
+            self.unclipped_norm = None
             self._steps += 1
             self.resume(was)
 
@@ -297,7 +299,10 @@ class Tape:
                 given = args[0] if args else kwargs.pop("parameters")
                 args = ([given] if isinstance(given, torch.Tensor) else list(given), *args[1:])
                 self._note(self._recorder.note_clip, function, args, kwargs)
-            return function(*args, **kwargs)
+            norm = function(*args, **kwargs)
+            if isinstance(norm, torch.Tensor) and kwargs.get("norm_type", (*args, 2, 2, 2)[2]) == 2:
+                self.unclipped_norm = norm
+            return norm
         finally:
             self.resume(was)
 
