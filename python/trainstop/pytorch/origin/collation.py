@@ -73,7 +73,8 @@ def _answer(batch: Batch, writer: int) -> None:
 
 
 def _find_order(batch: Batch) -> list[int | None] | None:
-    assert batch.collate is not None and batch.indices is not None
+    if batch.collate is None or batch.indices is None:
+        return None
     collate, size = batch.collate, len(batch.indices)
     read_many = getattr(batch.dataset, "__getitems__", None)
     samples: list[Any] = (

@@ -21,6 +21,7 @@ from trainstop.pytorch.trace.values import shown, summarize
 from trainstop.shield import shielded
 from trainstop.wire import pb
 
+_MOST_DOUBTS = 2
 _PHASES = {
     Check.LOSS: pb.PHASE_FORWARD,
     Check.GRADIENT: pb.PHASE_BACKWARD,
@@ -47,17 +48,16 @@ def _explain(trace: Trace | None, held: HeldStep, trends: Trends) -> pb.Incident
     incident.weights_intact = _are_weights_intact(trace, faults)
     explanation = incident.explanation
     explanation.trends.extend(trends.notable)
-    damage, is_edited = _damage_in(trace, faults)
-    bad_before = [found for found in faults if found.check is Check.PARAMETER]
+    damage, is_edited = _damage_in(trace, held, faults)
     may_be_divergence = False
     if damage:
         may_be_divergence = tell_traced(incident, trace, walk_back(trace, damage), is_edited)
-    elif bad_before:
-        _tell_parameter(incident, bad_before[0])
+    elif faults[0].check is Check.PARAMETER:
+        _tell_parameter(incident, faults[0])
     elif faults[0].check is Check.UPDATE:
         may_be_divergence = _tell_update(incident, held, faults[0])
     else:
-        _tell_untraced(incident, trace, faults[0])
+        _tell_untraced(incident, trace, faults)
     if may_be_divergence and trends.has_diverged:
         blame_trend(explanation)
         del incident.records[:]  # They only came along when the weights were ruined.
@@ -77,21 +77,22 @@ def _are_weights_intact(trace: Trace, faults: Sequence[Fault]) -> bool:
     )
 
 
-def _damage_in(trace: Trace, faults: Sequence[Fault]) -> tuple[list[Value], bool]:
-    """Where to start from, and whether that went bad only after the backward pass."""
+def _damage_in(trace: Trace, held: HeldStep, faults: Sequence[Fault]) -> tuple[list[Value], bool]:
+    """Where to start from, and whether that went bad only after the backward pass.
 
-    def bad(ends: Sequence[End], check: Check) -> list[Value]:
-        """Just those that the guard found: another may be a mask, or belong to another optimiser."""
-        owners = {id(found.owner) for found in faults if found.check is check}
+    It keeps to what the guard found: another NaN or Inf may be a mask, or belong to another optimiser."""
+    checks = {found.check for found in faults}
+    trained = {id(each) for each in held.parameters} if Check.GRADIENT in checks else set()
+    statistics = {id(found.owner) for found in faults if found.check is Check.BUFFER}
+
+    def bad(ends: Sequence[End], owners: set[int]) -> list[Value]:
         return [end.value for end in ends if id(end.owner) in owners and not end.value.is_finite]
 
-    has_bad_loss = any(found.check is Check.LOSS for found in faults)
-    losses = [value for value in trace.losses if has_bad_loss and not value.is_finite]
-    edited = bad(trace.gradients, Check.GRADIENT)
-    # Clipping spreads one bad gradient to all, so any that backward left bad may be the one.
-    raw = [end.value for end in trace.raw_gradients if edited and not end.value.is_finite]
-    raw = bad(trace.raw_gradients, Check.GRADIENT) or raw
-    first = losses[:1] or raw or bad(trace.buffers, Check.BUFFER)
+    losses = [value for value in trace.losses if Check.LOSS in checks and not value.is_finite]
+    edited = bad(trace.gradients, trained)
+    # Clipping spreads one bad gradient to all, even from a parameter of another optimiser.
+    foreign = [end.value for end in trace.raw_gradients if edited and not end.value.is_finite]
+    first = losses[:1] or bad(trace.raw_gradients, trained) or foreign or bad(trace.buffers, statistics)
     return first or edited, not first
 
 
@@ -124,8 +125,8 @@ def _tell_update(incident: pb.Incident, held: HeldStep, found: Fault) -> bool:
     return cause.is_overflow
 
 
-def _tell_untraced(incident: pb.Incident, trace: Trace, found: Fault) -> None:
-    explanation = incident.explanation
+def _tell_untraced(incident: pb.Incident, trace: Trace, faults: Sequence[Fault]) -> None:
+    explanation, found = incident.explanation, faults[0]
     damage = phrase("gradient_of", name=found.name) if found.check is Check.GRADIENT else found.name
     damage = phrase("the_loss") if found.check is Check.LOSS else damage
     explanation.kind = "untraced" if trace.failure else "not_reproduced"
@@ -133,5 +134,8 @@ def _tell_untraced(incident: pb.Incident, trace: Trace, found: Fault) -> None:
     if trace.failure:
         explanation.cause = sentence("untraced", damage=damage, obstacle=trace.failure)
     else:
-        key = "replay_differs" if trace.difference else "replay_clean"
-        explanation.cause = phrase(key, damage=damage, difference=trace.difference)
+        reasons = trace.doubts[:_MOST_DOUBTS] or [phrase("unseen_causes")]
+        explanation.cause = " ".join([phrase("replay_clean", damage=damage), *reasons])
+    weight = next((other for other in faults if other.check is Check.PARAMETER), None)
+    if weight is not None:
+        explanation.cause += " " + phrase("also_bad", name=weight.name)

@@ -102,18 +102,23 @@ def _of_tensor(value: Value, blamed: Sequence[int]) -> list[pb.Origin]:
         if picked is None:
             return []
         positions, value = picked[positions], value.op.inputs[0]
-    shape, source = value.shape, value.op.source
-    base = None if source is None else private.view_base(source)
-    if source is not None and base is not None and base.stride() == source.stride() and base.stride(0):
-        if base.shape[1:] == source.shape[1:]:
-            positions += (source.storage_offset() - base.storage_offset()) // base.stride(0)
-            shape = tuple(base.shape)
+    start, shape = _within_base(value)
+    positions += start
     if not value.op.is_leaf or shape == batch_shape:
         return []
     file = phrase("tensor_of_shape", shape=list(shape))
     return [
         pb.Origin(row=row, file=file, record=at, number=at) for row, at in zip(blamed, positions.tolist())
     ]
+
+
+def _within_base(value: Value) -> tuple[int, tuple[int, ...]]:
+    """If it was cut from a longer tensor before the step: where it starts there, and that tensor's shape."""
+    part = value.op.source
+    base = None if part is None else private.view_base(part)
+    if part is None or base is None or (base.shape[1:], base.stride()) != (part.shape[1:], part.stride()):
+        return 0, value.shape
+    return int(part.storage_offset() - base.storage_offset()) // max(1, base.stride(0)), tuple(base.shape)
 
 
 def _picked(value: Value) -> torch.Tensor | None:

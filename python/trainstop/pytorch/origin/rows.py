@@ -87,9 +87,8 @@ def _learned(ops: Sequence[Op]) -> set[Op]:
     """Those that depend on a parameter."""
     learned: set[Op] = set()
     for op in ops:
-        if op.kind is Kind.PARAMETER or op.phase != pb.PHASE_FORWARD and not op.is_leaf:
-            learned.add(op)
-        elif any(value.op in learned for value in op.inputs):
+        is_gradient = op.phase != pb.PHASE_FORWARD and not op.is_leaf
+        if op.kind is Kind.PARAMETER or is_gradient or any(value.op in learned for value in op.inputs):
             learned.add(op)
     return learned
 

@@ -57,6 +57,9 @@ def tell_traced(incident: pb.Incident, trace: Trace, walk: Walk, is_edited: bool
     count = 1 + max(each.micro_batch for each in trace.ops)
     if count > 1 and incident.phase not in (pb.PHASE_PARAMETER, pb.PHASE_UPDATE):
         notes.insert(0, phrase("micro_batch", number=micro_batch, count=count))
+    if op.library is not None:
+        notes.insert(0, phrase("in_library", place=sentences.place(*op.library)))
+    notes += trace.doubts[:1] if trace.difference else []
     notes += [phrase("unchecked_order")] if records.is_assumed else []
     explanation.cause = " ".join([_say_origin(incident, walk.origin, cause), *notes])
     return cause.is_overflow and outlier is None
@@ -111,7 +114,7 @@ def _doubts(trace: Trace, walk: Walk) -> list[str]:
     op = walk.origin.op
     is_opaque = op.kind is Kind.ATEN and getattr(op.func, "namespace", "aten") != "aten"
     doubts = {
-        trace.difference: True,
+        phrase("rough_replay"): bool(trace.difference),
         trace.failure: True,
         phrase("rough_values"): walk.is_rough,
         phrase("rough_kernel", op=op.type): is_opaque or aten.is_attention(op) or "rnn" in aten.name(op),

@@ -1,0 +1,183 @@
+"""Faults of kinds and layouts that the cases lack. Each model fails at its line marked `# culprit`."""
+
+import textwrap
+from typing import NamedTuple, Optional
+
+import pytest
+
+PRELUDE = """\
+import torch
+import torch.nn.functional as F
+from torch import nn
+from torch.utils.checkpoint import checkpoint
+
+torch.manual_seed(0)
+INF, NAN = float("inf"), float("nan")
+
+
+def train(modules, loss_of, *batch, after_backward=lambda parameters: None):
+    parameters = [parameter for module in modules for parameter in module.parameters()]
+    optimizer = torch.optim.Adam(parameters)
+    loss_of(*batch).backward()
+    after_backward(parameters)
+    optimizer.step()
+
+"""
+
+
+class Fault(NamedTuple):
+    kind: str
+    phase: str
+    rows: list
+    script: str
+    says: Optional[str] = None
+
+
+FAULTS = {
+    "time comes first": Fault("log_of_zero", "forward", [2], """
+        rnn, x, weight = nn.GRU(3, 4), torch.rand(6, 6, 3), torch.ones(6, 6, 1)
+        weight[4, 2] = 0
+        def loss(x, weight):
+            return (rnn(x)[0].sigmoid() * weight).log().mean()  # culprit
+        train([rnn], loss, x, weight)"""),
+    "time comes first, into a fused LSTM": Fault("bad_input", "input", [1], """
+        rnn, x = nn.LSTM(3, 4), torch.rand(7, 5, 3)
+        x[3, 1, 0] = NAN
+        train([rnn], lambda x: rnn(x)[0].mean(), x)  # culprit"""),
+    "rows are flattened with time": Fault("division_by_zero", "forward", [3], """
+        embed, tokens = nn.Embedding(9, 4, padding_idx=0), torch.randint(1, 9, (5, 7))
+        tokens[3, 2] = 0
+        def loss(tokens):
+            flat = embed(tokens).transpose(0, 1).reshape(-1, 4)
+            return (flat / flat.norm(dim=1, keepdim=True)).sum()  # culprit
+        train([embed], loss, tokens)"""),
+    "rows are chosen by a mask": Fault("out_of_domain", "forward", [6], """
+        net, x, y = nn.Linear(3, 1), torch.rand(8, 3), torch.rand(8)
+        y[[0, 2]], y[6] = NAN, -1
+        def loss(x, y):
+            known = ~y.isnan()
+            return F.mse_loss(net(x)[known, 0], y[known].sqrt())  # culprit
+        train([net], loss, x, y)"""),
+    "as many channels as rows": Fault("running_statistics", "forward", [], """
+        norm, x = nn.BatchNorm1d(8), torch.rand(8, 8)
+        x[:, 5] *= 1e25
+        train([norm], lambda x: norm(x).sum(), x)  # culprit"""),
+    "missing labels beside a bad one": Fault("bad_input", "input", [5], """
+        net, x, y = nn.Linear(3, 2), torch.rand(8, 3), torch.rand(8, 2)
+        y[[0, 3], 1], y[5, 0] = NAN, NAN
+        def loss(x, y):
+            return F.mse_loss(net(x)[:, 0], y[:, 0])  # culprit
+        train([net], loss, x, y)"""),
+    "an overflow beside a mask": Fault("exp_overflow", "forward", [1], """
+        net, x = nn.Linear(4, 4), torch.rand(3, 4, 4)
+        x[1, 3] = 1e4
+        def loss(x):
+            mask = torch.full((4, 4), -INF).triu(1)
+            scores = net(x).abs().exp()  # culprit
+            return (scores + mask).softmax(-1)[..., 0].sum()
+        train([net], loss, x)"""),
+    "a mask times zero": Fault("leaked_mask", "forward", [2], """
+        net, x, banned = nn.Linear(3, 4), torch.rand(5, 3), torch.zeros(5, 4, dtype=torch.bool)
+        banned[2, 1] = True
+        def loss(x, banned):
+            log_p = net(x).masked_fill(banned, -INF).log_softmax(1)
+            return (log_p.exp() * log_p).sum()  # culprit
+        train([net], loss, x, banned)"""),
+    "the label is a masked class": Fault("leaked_mask", "forward", [], """
+        net, x = nn.Linear(3, 4), torch.rand(5, 3)
+        def loss(x, y):
+            logits = net(x).masked_fill(torch.arange(4) == 3, -INF)
+            return F.cross_entropy(logits, y)  # culprit
+        train([net], loss, x, torch.tensor([0, 1, 3, 2, 0]))"""),
+    "where drops a NaN": Fault("unselected_branch", "forward", [4], """
+        net, x, sign = nn.Linear(3, 1), torch.rand(6, 3), torch.ones(6, 1)
+        sign[4] = -1
+        def loss(x, sign):
+            root = (net(x).exp() * sign).sqrt()  # culprit
+            return torch.where(sign > 0, root, 0).sum()
+        train([net], loss, x, sign)"""),
+    "missing labels are dropped too late": Fault("unselected_branch", "input", [1], """
+        net, x, y = nn.Linear(3, 1), torch.rand(6, 3), torch.rand(6, 1)
+        y[1] = NAN
+        train([net], lambda x, y: ((net(x) - y) ** 2).nanmean(), x, y)  # culprit"""),
+    "a hand-written sigmoid": Fault("exp_overflow", "backward", [3], """
+        net, x = nn.Linear(3, 2), torch.rand(6, 3)
+        x[3] *= 1e4
+        def loss(x):
+            return (1 / (1 + net(x).abs().exp())).sum()  # culprit
+        train([net], loss, x)"""),
+    "a sigmoid rounds to one": Fault("log_of_zero", "forward", [0], """
+        net, x = nn.Linear(3, 1), torch.rand(6, 3)
+        x[0] *= 1e3
+        def loss(x):
+            return -torch.log(1 - net(x).abs().sigmoid()).mean()  # culprit
+        train([net], loss, x)""", "binary_cross_entropy_with_logits"),
+    "an epsilon that float16 loses": Fault("division_by_zero", "forward", [2], """
+        net, x = nn.Linear(3, 4, bias=False).half(), torch.rand(4, 3).half()
+        x[2] = 0
+        train([net], lambda x: F.normalize(net(x)).sum(), x)  # culprit""", "1e-12 is 0 in float16"),
+    "the spread of one element": Fault("mean_of_nothing", "forward", [], """
+        net = nn.Linear(3, 1)
+        train([net], lambda x: net(x).std(), torch.rand(1, 3))  # culprit"""),
+    "a loss over nothing": Fault("mean_of_nothing", "forward", [], """
+        net = nn.Linear(3, 1)
+        train([net], lambda x: net(x)[x[:, 0] > 2].mean(), torch.rand(4, 3))  # culprit"""),
+    "a buffer is left partly unfilled": Fault("uninitialised", "forward", [], """
+        torch.use_deterministic_algorithms(True)
+        net = nn.Linear(3, 2)
+        def loss(x):
+            states = torch.empty(4, 3, 2)  # culprit
+            for t in range(2):
+                states[:, t] = net(x)
+            return states.sum()
+        train([net], loss, torch.rand(4, 3))"""),
+    "written in place through a view": Fault("division_by_zero", "forward", [1], """
+        net, x, size = nn.Linear(3, 4), torch.rand(5, 3), torch.ones(5, 1)
+        size[1] = 0
+        def loss(x, size):
+            boxes = net(x).clone()
+            boxes[:, 2:] /= size  # culprit
+            return boxes.abs().mean()
+        train([net], loss, x, size)"""),
+    "under activation checkpointing": Fault("infinite_slope", "backward", [2], """
+        net, x = nn.Linear(3, 4, bias=False), torch.rand(4, 3)
+        x[2] = 0
+        def length(x):
+            return net(x).square().sum(1).sqrt()  # culprit
+        train([net], lambda x: checkpoint(length, x, use_reentrant=False).sum(), x)"""),
+    "after a convolution": Fault("infinite_slope", "backward", [1], """
+        net, x = nn.Conv2d(4, 4, 3, bias=False), torch.rand(4, 4, 6, 6)
+        x[1] = 0
+        train([net], lambda x: F.max_pool2d(net(x), 2).abs().pow(0.5).mean(), x)  # culprit"""),
+    "in a Transformer layer": Fault("log_of_zero", "forward", [3], """
+        layer, x, keep = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True), torch.rand(5, 5, 8), torch.ones(5)
+        keep[3] = 0
+        def loss(x):
+            return (layer(x).exp().mean((1, 2)) * keep).log().sum()  # culprit
+        train([layer], loss, x)"""),
+    "a target too long to align": Fault("out_of_domain", "forward", [1], """
+        net, x = nn.Linear(3, 5), torch.rand(3, 4, 3)
+        def loss(x, targets):
+            return F.ctc_loss(net(x).log_softmax(2).transpose(0, 1), targets, [4] * 3, [2, 6, 2])  # culprit
+        train([net], loss, x, torch.randint(1, 5, (3, 6)))"""),
+    "gradients are normalised by hand": Fault("optimiser_overflow", "update", [], """
+        net = nn.Linear(3, 1)
+        def normalise(parameters):
+            for parameter in parameters:
+                parameter.grad /= parameter.grad.norm()  # culprit
+        train([net], lambda x: net(x).sum(), torch.zeros(4, 3), after_backward=normalise)"""),
+    "a Python number is NaN": Fault("bad_parameter", "forward", [], """
+        net = nn.Linear(3, 1)
+        train([net], lambda x: net(x).sum() * NAN, torch.rand(4, 3))  # culprit"""),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_the_origin_is_named(run, name):
+    fault = FAULTS[name]
+    source = PRELUDE + textwrap.dedent(fault.script)
+    line = 1 + source[: source.index("# culprit")].count("\n")
+    report = run(source).report
+    found = report["explanation"]["kind"], report["phase"], report["line"], report["samples"]
+    assert found == (fault.kind, fault.phase, line, fault.rows)
+    assert fault.says is None or fault.says in report["summary"]
