@@ -35,7 +35,10 @@ def _read(path: str, limit: int) -> tuple[str, str]:
     except (OSError, SyntaxError, UnicodeError):
         return "", "the job could not read the file"
     has_changed = status.st_mtime > _STARTED
-    return text, "the file has changed since the job started, so its lines may have moved" if has_changed else ""
+    return (
+        text,
+        "the file has changed since the job started, so its lines may have moved" if has_changed else "",
+    )
 
 
 def attach_sources(graph: pb.Graph) -> None:

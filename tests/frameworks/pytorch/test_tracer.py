@@ -77,7 +77,9 @@ def net():
 
 def train(model, micro_batches=1):
     generator = torch.Generator().manual_seed(1)
-    data = TensorDataset(torch.randn(8 * micro_batches, 4, generator=generator), torch.arange(8 * micro_batches) % 3)
+    data = TensorDataset(
+        torch.randn(8 * micro_batches, 4, generator=generator), torch.arange(8 * micro_batches) % 3
+    )
 
     def step():
         for x, y in DataLoader(data, batch_size=8, generator=generator):
@@ -90,8 +92,22 @@ def train(model, micro_batches=1):
 def test_ops_are_named_by_module_path(net):
     ops = named(traced(train(net), net))
     loss_line = line_of(train, "cross_entropy")
-    wanted = ["input", "body/0/weight", "body/0/addmm", "body/0", "body/1/running_mean", "body", "sqrt", "output"]
-    wanted += [f"line_{loss_line}/cross_entropy/log_softmax", "loss", "gradients/seed", "gradients/head/addmm/mm"]
+    wanted = [
+        "input",
+        "body/0/weight",
+        "body/0/addmm",
+        "body/0",
+        "body/1/running_mean",
+        "body",
+        "sqrt",
+        "output",
+    ]
+    wanted += [
+        f"line_{loss_line}/cross_entropy/log_softmax",
+        "loss",
+        "gradients/seed",
+        "gradients/head/addmm/mm",
+    ]
     assert [name for name in [*wanted, "gradients/head/weight"] if name not in ops] == []
     assert [op.name for op in ops.values() if op.kind is Kind.INPUT] == ["input", "input_1"]
     assert ops["body/1/running_mean"].kind is Kind.BUFFER
@@ -120,7 +136,9 @@ def test_the_ends_are_what_the_step_left(net):
     net.forward = lambda x: net.head(net.body(x))
     trace = traced(train(net, 2), net)
     assert [loss.name for loss in trace.losses] == ["loss:0", "micro_batch_1/loss:0"]
-    assert {end.name for end in trace.gradients} == {name.replace(".", "/") for name, _ in net.named_parameters()}
+    assert {end.name for end in trace.gradients} == {
+        name.replace(".", "/") for name, _ in net.named_parameters()
+    }
     assert all(torch.equal(end.value.tensor, end.owner.grad) for end in trace.gradients)
     assert {end.value.op.inputs[0].op.phase for end in trace.gradients} == {pb.PHASE_UPDATE}
     assert math.hypot(*(end.value.tensor.norm() for end in trace.raw_gradients)) > 0.2
@@ -180,7 +198,9 @@ def test_a_sparse_gradient_is_followed():
     trace = traced(lambda: model(torch.tensor([1, 4])).sum().backward(), model)
     (end,) = trace.gradients
     assert not end.value.op.inputs[0].op.is_leaf
-    assert [tensor.shape for tensor in capture_of(trace).tensors if tensor.name == "gradients/0/weight:0"] == [(2, 2)]
+    assert [
+        tensor.shape for tensor in capture_of(trace).tensors if tensor.name == "gradients/0/weight:0"
+    ] == [(2, 2)]
 
 
 def test_an_evaluation_between_steps_is_left_out(net):

@@ -13,7 +13,14 @@ from trainstop.pytorch.trace.values import TorchValues, summarize
 def assert_summarizes(summary, array):
     array = np.asarray(array, np.float64)
     finite = array[np.isfinite(array)]
-    counts = (summary.count, summary.nan, summary.positive_inf, summary.negative_inf, summary.negative, summary.zero)
+    counts = (
+        summary.count,
+        summary.nan,
+        summary.positive_inf,
+        summary.negative_inf,
+        summary.negative,
+        summary.zero,
+    )
     tests = (np.isnan(array), np.isposinf(array), np.isneginf(array), finite < 0, finite == 0)
     assert counts == (array.size, *(test.sum() for test in tests))
     expected = [finite.min(), finite.max(), finite.mean(), finite.var()] if finite.size else [math.nan] * 4
@@ -33,7 +40,13 @@ def test_a_summary_is_the_same_however_the_tensor_is_cut(monkeypatch, dtype, pie
 
 @pytest.mark.parametrize(
     "tensor",
-    [torch.empty(0, 3), torch.tensor(math.nan), torch.tensor(-2), torch.tensor([True, False]), torch.zeros(3)],
+    [
+        torch.empty(0, 3),
+        torch.tensor(math.nan),
+        torch.tensor(-2),
+        torch.tensor([True, False]),
+        torch.zeros(3),
+    ],
 )
 def test_odd_tensors_have_summaries(tensor):
     assert_summarizes(summarize(tensor), tensor)

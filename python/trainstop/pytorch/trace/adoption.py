@@ -34,7 +34,9 @@ def _gradients(trace: Trace, held: HeldStep) -> list[tuple[torch.Tensor, str, to
     factor = 1.0 if is_unscaled else held.gradient_scale / held.loss_scale
     stepped = {id(parameter) for parameter in held.parameters}
     return [
-        (end.owner, end.name, _elements(end.value) * factor) for end in trace.gradients if id(end.owner) in stepped
+        (end.owner, end.name, _elements(end.value) * factor)
+        for end in trace.gradients
+        if id(end.owner) in stepped
     ]
 
 

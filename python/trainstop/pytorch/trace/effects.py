@@ -12,15 +12,36 @@ from trainstop.pytorch import private
 _STATISTICS = ("running_mean", "running_var")
 # These write their running statistics, although their schemas do not say so.
 _BATCH_NORMS = frozenset(
-    "native_batch_norm cudnn_batch_norm miopen_batch_norm batch_norm_update_stats batch_norm_gather_stats "
-    "batch_norm_gather_stats_with_counts".split()
+    [
+        "native_batch_norm",
+        "cudnn_batch_norm",
+        "miopen_batch_norm",
+        "batch_norm_update_stats",
+        "batch_norm_gather_stats",
+        "batch_norm_gather_stats_with_counts",
+    ]
 )
-_UNINITIALISED = frozenset("empty empty_like empty_strided empty_permuted new_empty new_empty_strided".split())
+_UNINITIALISED = frozenset(
+    ["empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"]
+)
 _OVERWRITING = frozenset(
-    "copy_ fill_ zero_ _foreach_zero_ _foreach_copy_ bernoulli_ normal_ uniform_ random_ exponential_ cauchy_ "
-    "log_normal_ geometric_".split()
+    [
+        "copy_",
+        "fill_",
+        "zero_",
+        "_foreach_zero_",
+        "_foreach_copy_",
+        "bernoulli_",
+        "normal_",
+        "uniform_",
+        "random_",
+        "exponential_",
+        "cauchy_",
+        "log_normal_",
+        "geometric_",
+    ]
 )
-_TRANSPARENT = frozenset("detach detach_ alias lift_fresh".split())
+_TRANSPARENT = frozenset(["detach", "detach_", "alias", "lift_fresh"])
 
 
 class Effects(NamedTuple):

@@ -71,7 +71,17 @@ def captured(value: Value) -> CapturedTensor:
     dtype, shape = value.shown_type
     values = None if value.tensor is None else TorchValues(value.tensor)
     return CapturedTensor(
-        value.name, op.position, value.index, dtype, shape, value.summary, values, True, op.start, op.duration, value.injected
+        value.name,
+        op.position,
+        value.index,
+        dtype,
+        shape,
+        value.summary,
+        values,
+        True,
+        op.start,
+        op.duration,
+        value.injected,
     )
 
 
@@ -87,7 +97,14 @@ def _add_variables(capture: Capture, variables: Iterable[Variable]) -> None:
         name, values = taken.claim(variable.name), TorchValues(variable.tensor)
         capture.tensors.append(
             CapturedTensor(
-                f"{name}:0", len(graph.nodes), 0, values.dtype, values.shape, values.summarize(), values, in_run=False
+                f"{name}:0",
+                len(graph.nodes),
+                0,
+                values.dtype,
+                values.shape,
+                values.summarize(),
+                values,
+                in_run=False,
             )
         )
         role = pb.ROLE_SLOT if variable.type == "Slot" else pb.ROLE_VARIABLE

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from trainstop.pytorch.guard.held import HeldStep
     from trainstop.pytorch.guard.registry import Registry
     from trainstop.pytorch.tape import Tape
-    from trainstop.pytorch.trace.recorder import Injections
+    from trainstop.pytorch.trace.builder import Injections
 
 
 class Inspector:
@@ -75,7 +75,9 @@ class Inspector:
     def capture_step(self, *, is_incident: bool) -> Capture:
         trace = self.trace(is_incident=is_incident)
         if not trace.ops:
-            raise Refusal(Status.UNSUPPORTED, f"this step cannot be traced: {trace.failure or 'it ran no ops'}")
+            raise Refusal(
+                Status.UNSUPPORTED, f"this step cannot be traced: {trace.failure or 'it ran no ops'}"
+            )
         return capture_of(trace, self._variables())
 
     def capture_variables(self) -> Capture:
@@ -86,7 +88,9 @@ class Inspector:
     def open_stepper(self, held: HeldStep) -> TraceStepper:
         trace = self.replayed()
         if trace.failure or not trace.ops:
-            raise Refusal(Status.UNSUPPORTED, f"this step cannot be replayed: {trace.failure or 'it ran no ops'}")
+            raise Refusal(
+                Status.UNSUPPORTED, f"this step cannot be replayed: {trace.failure or 'it ran no ops'}"
+            )
 
         def recompute(injections: Injections) -> Trace:
             self.before_change(held)
@@ -131,4 +135,6 @@ class Inspector:
             "Buffer": registry.named_buffers(),
             "Slot": registry.named_slots(),
         }
-        return [Variable(path_of(name), tensor, kind) for kind, named in groups.items() for name, tensor in named]
+        return [
+            Variable(path_of(name), tensor, kind) for kind, named in groups.items() for name, tensor in named
+        ]

@@ -29,7 +29,11 @@ class Lineage:
         follows_write = previous is not None and bool(previous.overwritten)
         has_node = is_differentiable or not (follows_write or torch.is_grad_enabled())
         for number in range(first, now):
-            maker = op if previous is None or (has_node and (number == now - 1 or not follows_write)) else previous
+            maker = (
+                op
+                if previous is None or (has_node and (number == now - 1 or not follows_write))
+                else previous
+            )
             self._makers.setdefault(number, maker)
         self._threads[threading.get_ident()] = (now, op)
 

@@ -29,10 +29,23 @@ class Site(NamedTuple):
     line: int = 0
 
 
+NOWHERE = Site()
+
+
 class Value:
     """An output of an op. It never changes: a write in place makes a new value."""
 
-    __slots__ = ("_original", "_shown_type", "_summary", "dtype", "index", "injected", "op", "shape", "tensor")
+    __slots__ = (
+        "_original",
+        "_shown_type",
+        "_summary",
+        "dtype",
+        "index",
+        "injected",
+        "op",
+        "shape",
+        "tensor",
+    )
 
     def __init__(self, op: Op, index: int, tensor: torch.Tensor) -> None:
         self.op = op
@@ -103,19 +116,19 @@ class Value:
 
 @dataclass(eq=False, repr=False)
 class Op:
-    """An op or a leaf. A leaf comes just before the op that first used it, and has that op's line and phase."""
+    """An op or a leaf. A leaf comes just before its first user, and has that op's line and phase."""
 
-    position: int  # in Trace.ops
-    name: str  # unique, and the same at every step: "layers/0/addmm", "gradients/layers/0/addmm/mm"
     kind: Kind
     type: str  # aten's short name, such as "addmm" or "add_". For the other kinds, "Identity" and the like
-    written: str  # what the user called: "cross_entropy", "LeanSoftplus". A backward op has its forward op's
+    written: str  # what the user called, such as "cross_entropy". A backward op has its forward op's
+    site: Site  # a backward op has its forward op's, unless the user wrote the backward function
+    phase: int
+    micro_batch: int
+    position: int = 0  # in Trace.ops
+    name: str = ""  # unique, and the same at every step: "layers/0/addmm", "gradients/layers/0/addmm/mm"
     module: str = ""  # the innermost module's path, as in "layers/0"
-    site: Site = Site()  # a backward op has its forward op's, unless the user wrote the backward function
     library: Site | None = None  # the line of another package's that called it, if the user's code did not
-    phase: int = pb.PHASE_FORWARD
-    micro_batch: int = 0
-    # `func(*args, **kwargs)` computes it again, once each Value in them is replaced by a tensor. None for a leaf.
+    # `func(*args, **kwargs)` computes it again, given a tensor in place of each Value. None for a leaf.
     func: Callable[..., Any] | None = None
     args: tuple[Any, ...] = ()
     kwargs: dict[str, Any] = field(default_factory=dict)

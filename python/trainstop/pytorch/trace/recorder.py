@@ -4,27 +4,25 @@ from __future__ import annotations
 
 import sys
 import time
-from typing import TYPE_CHECKING, Any, Callable, Mapping, NamedTuple
+from typing import TYPE_CHECKING, Any, Callable, NamedTuple
 
 import torch
 
 from trainstop.pytorch import private
-from trainstop.pytorch.trace.budget import Budget, Need
+from trainstop.pytorch.trace.budget import Budget
+from trainstop.pytorch.trace.builder import Builder, Injections, Reads
 from trainstop.pytorch.trace.effects import Effects, effects_of, replace_tensors, tensors_in
 from trainstop.pytorch.trace.lineage import Lineage
-from trainstop.pytorch.trace.model import End, Kind, Op, Site, Trace, Value
-from trainstop.pytorch.trace.names import Context, Directory, name_ops
+from trainstop.pytorch.trace.model import NOWHERE, End, Kind, Op, Site, Trace, Value
+from trainstop.pytorch.trace.names import Context, Directory
 from trainstop.pytorch.trace.place import Place, locate
-from trainstop.pytorch.trace.storage import Stale, Storages
+from trainstop.pytorch.trace.storage import Stale
 from trainstop.wire import pb
 
 if TYPE_CHECKING:
     from types import CodeType
 
 MAX_OPS = 500_000
-
-Injections = Mapping["tuple[int, int]", torch.Tensor]
-"""Replacements, by the position of an op and the number of its output."""
 
 
 class Call(NamedTuple):
@@ -34,31 +32,26 @@ class Call(NamedTuple):
     context: Context
     place: Place
     effects: Effects
-    reads: list[tuple[torch.Tensor, Value]]
+    reads: Reads
     writes: list[torch.Tensor]
     args: tuple[Any, ...]  # to run it with: the job's own, but for injected values
     kwargs: dict[str, Any]
-
-
-def _severity(value: Value) -> int:
-    return 2 if value.summary.nan else 0 if value.is_finite else 1
 
 
 class Recorder:
     """Its caller hides it from PyTorch's modes, and sets the attributes that say what is going on."""
 
     def __init__(self, budget: Budget, injections: Injections, boundary: CodeType | None) -> None:
-        self.trace = Trace()
-        self.site = Site()  # for an op that has no frame of the user's inside the boundary
+        self._builder = Builder(budget, injections)
+        self._storages = self._builder.storages
+        self.trace = self._builder.trace
+        self.site = NOWHERE  # for an op that has no frame of the user's inside the boundary
         self.micro_batch: int | None = None  # None: count the backward passes
         self.written = ""
         self.modules: tuple[torch.nn.Module, ...] = ()
         self.has_gradients = False
-        self._injections = injections
         self._boundary = boundary
-        self._storages = Storages(budget)
         self._lineage = Lineage()
-        self._contexts: list[Context] = []
         self._raw_gradients: dict[int, tuple[torch.Tensor, Value]] = {}
         self._trained: dict[int, torch.Tensor] = {}
         self._is_in_backward = False
@@ -77,13 +70,13 @@ class Recorder:
         if len(self.trace.ops) > MAX_OPS:
             raise OverflowError(f"the step has more than {MAX_OPS:,} ops")
         op, context = self._describe(func, effects, place)
-        reads: list[tuple[torch.Tensor, Value]] = []
+        reads: Reads = []
         leaf = Kind.CONSTANT if effects.name == "lift_fresh" else Kind.INPUT
         if effects.is_transparent and leaf is Kind.INPUT and self._storages.is_new(args[0]):
             return None
 
         def link(tensor: torch.Tensor) -> Value:
-            reads.append((tensor, self._value_of(tensor, op, context, leaf)))
+            reads.append((tensor, self._builder.value_of(tensor, op, context, leaf)))
             return reads[-1][1]
 
         op.args = replace_tensors(args, link)
@@ -94,7 +87,7 @@ class Recorder:
         op.unread = [value for value in op.unread if op.inputs.count(value) == op.unread.count(value)]
         for tensor in writes:
             self._storages.detach(tensor)
-        if self._injections and not effects.is_transparent:
+        if self._builder.injections and not effects.is_transparent:
             replace = _substitution(reads, writes)
             args = replace_tensors(args, replace)
             kwargs = {key: replace_tensors(item, replace) for key, item in kwargs.items()}
@@ -116,8 +109,10 @@ class Recorder:
             op.args, op.inputs, op.unread = (loss, *op.args[1:]), [loss], [loss]
         written = {id(tensor) for tensor in call.writes}
         replaced = {id(tensor): value for tensor, value in call.reads if id(tensor) in written}
-        op.overwritten = {i: replaced[id(tensor)] for i, tensor in enumerate(outputs) if id(tensor) in written}
-        self._append(op, call.context, outputs, call.reads)
+        op.overwritten = {
+            i: replaced[id(tensor)] for i, tensor in enumerate(outputs) if id(tensor) in written
+        }
+        self._builder.append(op, call.context, outputs, call.reads)
         is_differentiable = torch.is_grad_enabled() and any(tensor.requires_grad for tensor, _ in call.reads)
         self.has_gradients |= is_differentiable
         self._lineage.note(op, is_differentiable)
@@ -128,10 +123,10 @@ class Recorder:
         made = [tensor for tensor in tensors if not self._storages.is_new(tensor)]
         place = locate(sys._getframe(), self._boundary)
         if made and not place.is_loading:
-            op = self._new_op(Kind.ALIAS, "Identity", place.site or self.site, pb.PHASE_FORWARD)
+            op = self._new_op(Kind.ALIAS, "Identity", self._site(place), pb.PHASE_FORWARD)
             op.written = type(self.modules[-1]).__name__
             op.is_recomputed = private.running_autograd_node() is not None
-            self._append_alias(op, Context(self.modules), made)
+            self._builder.append_alias(op, Context(self.modules), made)
 
     def finish(self, directory: Directory) -> Trace:
         """Call it while the gradients and buffers are as the step left them."""
@@ -139,17 +134,18 @@ class Recorder:
         if not trace.failure:
             self._end_backward()
             self._name_ends(directory)
-        for op in trace.ops:
-            if op.source is not None:
-                _identify(op, op.source, directory)
-        name_ops(trace.ops, self._contexts, directory)
+        self._builder.name(directory)
         return trace
 
     # --- Ops
 
     def _new_op(self, kind: Kind, type_: str, site: Site, phase: int) -> Op:
         batch = self._passes if self.micro_batch is None else self.micro_batch
-        return Op(0, "", kind, type_, type_, site=site, phase=phase, micro_batch=batch)
+        return Op(kind, type_, type_, site, phase, batch)
+
+    def _site(self, place: Place) -> Site:
+        """A job that is itself an installed package has only a library's lines."""
+        return place.site or (self.site if self.site.file else place.library) or NOWHERE
 
     def _describe(self, func: Any, effects: Effects, place: Place) -> tuple[Op, Context]:
         node = private.running_autograd_node()
@@ -158,9 +154,13 @@ class Recorder:
             self._end_backward()
         is_backward = (node is not None and not is_recomputed) or place.is_seed
         phase = pb.PHASE_BACKWARD if is_backward else pb.PHASE_UPDATE if place.is_update else pb.PHASE_FORWARD
-        op = self._new_op(Kind.ATEN, effects.name, place.site or self.site, phase)
+        op = self._new_op(Kind.ATEN, effects.name, self._site(place), phase)
         op.func, op.library = func, place.library
-        op.is_uninitialised, op.is_recomputed, op.is_seed = effects.is_uninitialised, is_recomputed, place.is_seed
+        op.is_uninitialised, op.is_recomputed, op.is_seed = (
+            effects.is_uninitialised,
+            is_recomputed,
+            place.is_seed,
+        )
         op.written = self.written or place.function or effects.name.strip("_")
         if phase == pb.PHASE_UPDATE and self.micro_batch is None:
             op.micro_batch = max(self._passes - 1, 0)
@@ -181,73 +181,9 @@ class Recorder:
             op.written = op.autograd_node[: -len("Backward")]
         return op, Context()
 
-    def _append(
-        self, op: Op, context: Context, outputs: list[torch.Tensor], reads: list[tuple[torch.Tensor, Value]]
-    ) -> None:
-        op.position = len(self.trace.ops)
-        op.device = str(outputs[0].device)
-        self.trace.ops.append(op)
-        self._contexts.append(context)
-        for index, tensor in enumerate(outputs):
-            value = Value(op, index, tensor)
-            op.outputs.append(value)
-            is_write = index in op.overwritten
-            is_own = is_write or (not op.is_leaf and self._storages.is_new(tensor))
-            self._storages.bind(tensor, value, is_write=is_write, is_leaf=op.is_leaf)
-            injection = self._injections.get((op.position, index))
-            if injection is not None and (injection.dtype, injection.shape) == (tensor.dtype, tensor.shape):
-                value.injected = True
-                value.tensor = torch.empty_like(tensor).copy_(injection)
-                if is_own:  # Otherwise others share its elements, so its readers are given the injection.
-                    tensor.data.copy_(injection)
-            elif not self._storages.keep(tensor, value, Need.ORDINARY):
-                self._keep_if_faulty(tensor, value, reads)
-            elif is_write and self._storages.is_leaf(tensor):
-                self._storages.detach(tensor)  # A replay puts buffers back where we cannot see it.
-
-    def _keep_if_faulty(
-        self, tensor: torch.Tensor, value: Value, reads: list[tuple[torch.Tensor, Value]]
-    ) -> None:
-        value.release()
-        if value.is_finite or value.op.is_uninitialised:
-            return
-        is_worse = _severity(value) > max(map(_severity, value.op.read), default=0)
-        need = Need.AT_A_FAULT if is_worse else Need.NEAR_A_FAULT
-        self._storages.keep(tensor, value, need)
-        for source, read in reads:
-            if read.tensor is None and self._storages.find(source) is read:
-                self._storages.keep(source, read, need)
-
-    # --- Leaves, overlays and aliases
-
-    def _value_of(self, tensor: torch.Tensor, user: Op, context: Context, leaf: Kind = Kind.INPUT) -> Value:
-        found = self._storages.find(tensor)
-        if isinstance(found, Value):
-            return found
-        if isinstance(found, Stale):
-            writer = found.parts[-1].op
-            op = self._new_op(Kind.OVERLAY, "Overlay", writer.site, writer.phase)
-            op.func, op.args, op.inputs = found.compute, tuple(found.parts), found.parts
-            op.written, op.forward, op.micro_batch = writer.written, writer.forward, writer.micro_batch
-            context = self._contexts[writer.position]
-        else:
-            op = self._new_op(leaf, leaf.name.title(), user.site, user.phase)
-            op.source, op.written, op.micro_batch = tensor, user.written, user.micro_batch
-        self._append(op, context, [tensor], [])
-        return op.outputs[0]
-
-    def _append_alias(self, op: Op, context: Context, tensors: list[torch.Tensor]) -> None:
-        op.inputs = [self._value_of(tensor, op, context._replace(label="")) for tensor in tensors]
-        op.func, op.args = _identity, tuple(op.inputs)
-        op.is_uninitialised = all(value.op.is_uninitialised for value in op.inputs)
-        self._append(op, context, tensors, [])
-        for alias, original in zip(op.outputs, op.inputs):
-            if not alias.injected:
-                alias.mirror(original)
-
     def _alias(self, tensor: torch.Tensor, site: Site, context: Context, phase: int) -> Value:
         op = self._new_op(Kind.ALIAS, "Identity", site, phase)
-        self._append_alias(op, context, [tensor])
+        self._builder.append_alias(op, context, [tensor])
         maker = op.inputs[0].op
         op.written, op.micro_batch = maker.written, maker.micro_batch
         if phase != pb.PHASE_FORWARD:
@@ -263,7 +199,7 @@ class Recorder:
         for key, parameter in self._trained.items():
             if parameter.grad is not None:
                 user = self._new_op(Kind.ALIAS, "Identity", self.site, pb.PHASE_BACKWARD)
-                value = self._value_of(parameter.grad, user, Context(parameter=parameter))
+                value = self._builder.value_of(parameter.grad, user, Context(parameter=parameter))
                 self._raw_gradients[key] = (parameter, value)
         self._passes += 1
 
@@ -274,29 +210,19 @@ class Recorder:
             name, _ = directory.parameters[key]
             self.trace.raw_gradients.append(End(parameter, name, raw))
             phase = pb.PHASE_BACKWARD if self._storages.find(parameter.grad) is raw else pb.PHASE_UPDATE
-            value = self._alias(parameter.grad, self.site, Context(parameter=parameter, label="gradients"), phase)
+            value = self._alias(
+                parameter.grad, self.site, Context(parameter=parameter, label="gradients"), phase
+            )
             self.trace.gradients.append(End(parameter, name, value))
         for name, buffer in directory.buffers.values():
             found = self._storages.find(buffer)
             if isinstance(found, Stale) or (found is not None and not found.op.is_leaf):
                 user = self._new_op(Kind.ALIAS, "Identity", self.site, pb.PHASE_FORWARD)
-                self.trace.buffers.append(End(buffer, name, self._value_of(buffer, user, Context())))
+                self.trace.buffers.append(End(buffer, name, self._builder.value_of(buffer, user, Context())))
                 self._storages.detach(buffer)
 
 
-def _identity(*tensors: torch.Tensor) -> torch.Tensor | tuple[torch.Tensor, ...]:
-    return tensors[0] if len(tensors) == 1 else tensors
-
-
-def _identify(leaf: Op, source: torch.Tensor, directory: Directory) -> None:
-    for kind, known in ((Kind.PARAMETER, directory.parameters), (Kind.BUFFER, directory.buffers)):
-        if id(source) in known:
-            leaf.kind, leaf.type, leaf.name = kind, kind.name.title(), known[id(source)][0]
-
-
-def _substitution(
-    reads: list[tuple[torch.Tensor, Value]], writes: list[torch.Tensor]
-) -> Callable[[torch.Tensor], torch.Tensor]:
+def _substitution(reads: Reads, writes: list[torch.Tensor]) -> Callable[[torch.Tensor], torch.Tensor]:
     injected = {id(tensor): value.injection for tensor, value in reads if value.injection is not None}
     for tensor in writes:
         if id(tensor) in injected:

@@ -9,8 +9,8 @@ from trainstop.pytorch.trace.tracer import Tracer
 
 if TYPE_CHECKING:
     from trainstop.pytorch.tape import Tape
+    from trainstop.pytorch.trace.builder import Injections
     from trainstop.pytorch.trace.names import Directory
-    from trainstop.pytorch.trace.recorder import Injections
 
 
 class _Observer:

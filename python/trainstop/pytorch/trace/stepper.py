@@ -1,4 +1,4 @@
-"""The stepper. It moves a cursor over a traced replay, so going back costs nothing and an injection costs a replay."""
+"""The stepper. It moves a cursor over a traced replay, so only an injection costs anything."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from trainstop.probe.capture import Capture
+    from trainstop.pytorch.trace.builder import Injections
     from trainstop.pytorch.trace.model import Op, Trace
-    from trainstop.pytorch.trace.recorder import Injections
 
 
 class TraceStepper:
@@ -56,13 +56,20 @@ class TraceStepper:
             elif tensor.node >= len(ops) or ops[tensor.node].is_leaf:
                 tensors.append(dataclasses.replace(tensor, in_run=False))
             else:
-                message.ahead.add(node=tensor.node, output=tensor.output, dtype=tensor.dtype, shape=tensor.shape)
+                message.ahead.add(
+                    node=tensor.node, output=tensor.output, dtype=tensor.dtype, shape=tensor.shape
+                )
         return dataclasses.replace(self._capture, tensors=tensors), message
 
     def go(self, position: int) -> None:
         if not -1 <= position <= len(self._steps):
-            raise Refusal(Status.RANGE, f"the run has {len(self._steps)} steps, so there is no position {position}")
-        undone = {op.position for op in (self._trace.ops if position < 0 else self._steps[position : self._position])}
+            raise Refusal(
+                Status.RANGE, f"the run has {len(self._steps)} steps, so there is no position {position}"
+            )
+        undone = {
+            op.position
+            for op in (self._trace.ops if position < 0 else self._steps[position : self._position])
+        }
         kept = {key: value for key, value in self._injections.items() if key[0] not in undone}
         if len(kept) < len(self._injections):
             self._replay(kept)
@@ -77,7 +84,9 @@ class TraceStepper:
             raise Refusal(Status.INVALID, f"this run does not read {name}. To change it for good, use assign")
         target = ops[node].outputs[output]
         if not target.is_plain:
-            raise Refusal(Status.UNSUPPORTED, f"{target.name} is not a dense real tensor, so it takes no injection")
+            raise Refusal(
+                Status.UNSUPPORTED, f"{target.name} is not a dense real tensor, so it takes no injection"
+            )
         replacement = torch.tensor(value).to(ops[node].device, target.dtype)
         self._replay({**self._injections, (node, output): replacement})
         affected = {node}
@@ -102,7 +111,9 @@ class TraceStepper:
     def _replay(self, injections: dict[tuple[int, int], torch.Tensor]) -> None:
         trace = self._recompute(injections)
         if trace.failure:
-            raise Refusal(Status.INVALID, f"the step fails with that value, so it is not used: {trace.failure}")
+            raise Refusal(
+                Status.INVALID, f"the step fails with that value, so it is not used: {trace.failure}"
+            )
         for node, _ in injections:
             name = self._trace.ops[node].name
             if node >= len(trace.ops) or trace.ops[node].name != name:

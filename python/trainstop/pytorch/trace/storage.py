@@ -1,4 +1,4 @@
-"""Which value each live tensor holds. It follows storage, since views share it and ops write to it in place."""
+"""Which value each live tensor holds. It follows storage, which views share and ops write to."""
 
 from __future__ import annotations
 
@@ -25,7 +25,9 @@ class Layout(NamedTuple):
     def end(self) -> int:
         if 0 in self.shape:
             return self.offset
-        return self.offset + 1 + sum((length - 1) * stride for length, stride in zip(self.shape, self.strides))
+        return (
+            self.offset + 1 + sum((length - 1) * stride for length, stride in zip(self.shape, self.strides))
+        )
 
     def may_overlap(self, other: Layout) -> bool:
         return self.dtype != other.dtype or (self.offset < other.end and other.offset < self.end)
@@ -47,7 +49,9 @@ def overlay(target: Layout, layouts: Sequence[Layout]) -> Callable[..., torch.Te
 
     def compute(*parts: torch.Tensor) -> torch.Tensor:
         start = min(layout.offset for layout in (target, *layouts))
-        places = torch.arange(max(layout.end for layout in (target, *layouts)) - start, device=parts[0].device)
+        places = torch.arange(
+            max(layout.end for layout in (target, *layouts)) - start, device=parts[0].device
+        )
         storage = parts[0].new_zeros(len(places))
         for part, layout in zip(parts, layouts):
             where = places.as_strided(layout.shape, layout.strides, layout.offset - start)
@@ -116,7 +120,9 @@ class Storages:
     def is_new(self, tensor: torch.Tensor) -> bool:
         return self._recall(tensor)[0] is None
 
-    def bind(self, tensor: torch.Tensor, value: Value, *, is_write: bool = False, is_leaf: bool = False) -> None:
+    def bind(
+        self, tensor: torch.Tensor, value: Value, *, is_write: bool = False, is_leaf: bool = False
+    ) -> None:
         """From now on the tensor holds this value."""
         storage, _ = self._recall(tensor)
         if storage is None:

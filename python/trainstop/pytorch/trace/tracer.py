@@ -12,7 +12,8 @@ from torch.overrides import TorchFunctionMode
 
 from trainstop.pytorch import private
 from trainstop.pytorch.trace.budget import Budget
-from trainstop.pytorch.trace.recorder import Injections, Recorder
+from trainstop.pytorch.trace.builder import Injections
+from trainstop.pytorch.trace.recorder import Recorder
 
 if TYPE_CHECKING:
     from types import CodeType
@@ -22,7 +23,14 @@ if TYPE_CHECKING:
 
 # In evaluation these have a fast path with other bits, which any function mode turns off.
 _FAST_MODULES = (nn.TransformerEncoder, nn.TransformerEncoderLayer, nn.MultiheadAttention)
-_OPERATORS = {"truediv": "div", "rtruediv": "div", "rdiv": "div", "itruediv": "div", "rpow": "pow", "rsub": "sub"}
+_OPERATORS = {
+    "truediv": "div",
+    "rtruediv": "div",
+    "rdiv": "div",
+    "itruediv": "div",
+    "rpow": "pow",
+    "rsub": "sub",
+}
 
 
 class _Ops(private.DispatchMode):  # type: ignore[misc]
@@ -70,9 +78,15 @@ class Tracer:
     trace has no function mode, which would have to share a stack with the tape's."""
 
     def __init__(
-        self, *, boundary: CodeType | None = None, injections: Injections | None = None, limit: int | None = None
+        self,
+        *,
+        boundary: CodeType | None = None,
+        injections: Injections | None = None,
+        limit: int | None = None,
     ) -> None:
-        self._new_recorder = lambda: Recorder(Budget(limit), injections or {}, boundary)
+        self._new_recorder: Callable[[], Recorder] = lambda: Recorder(
+            Budget(limit), injections or {}, boundary
+        )
         self.recorder = self._new_recorder()
         self._ops = _Ops(self)
         self._calls = _Calls(self) if boundary else None
@@ -84,7 +98,9 @@ class Tracer:
 
     def start(self) -> None:
         hooks = nn.modules.module
-        warnings.filterwarnings("ignore", message=r"Using `torch\.compile\(module\)` when there are global hooks")
+        warnings.filterwarnings(
+            "ignore", message=r"Using `torch\.compile\(module\)` when there are global hooks"
+        )
         with contextlib.ExitStack() as undo:
             undo.enter_context(hooks.register_module_forward_pre_hook(self._enter_module))
             undo.enter_context(hooks.register_module_forward_hook(self._leave_module, always_call=True))
