@@ -17,6 +17,7 @@ from trainstop.pytorch.guard.guard import Guard
 from trainstop.pytorch.guard.registry import Registry, parameters_of
 from trainstop.pytorch.guard.unguarded import BackwardWatch, Unguarded
 from trainstop.pytorch.origin.incident import explain
+from trainstop.pytorch.origin.loaders import skip_records
 from trainstop.pytorch.state import savers, trainers
 from trainstop.pytorch.state.parts import Parts
 from trainstop.pytorch.state.snapshots import Snapshots
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 
 class TorchJob(Job):
     framework = "pytorch"
-    capabilities = ("step", "snapshots")
+    capabilities = ("step", "snapshots", "records")
 
     def __init__(self, options: Callable[[], Options]) -> None:
         self.options = options  # asked when training begins
@@ -184,6 +185,9 @@ class TorchJob(Job):
 
     def assign(self, name: str, value: NDArray[Any]) -> None:
         assign(self, name, value)
+
+    def skip_records(self, records: Sequence[pb.RecordName]) -> None:
+        skip_records(records)
 
     # --- State
 

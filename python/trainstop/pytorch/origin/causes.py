@@ -9,7 +9,7 @@ import torch
 from trainstop.pytorch.origin import aten, leads
 from trainstop.pytorch.origin.elements import Element
 from trainstop.pytorch.origin.walk import Walk
-from trainstop.pytorch.origin.words import Cause, fault, phrase
+from trainstop.pytorch.origin.words import Cause, aside, fault, phrase, title
 from trainstop.pytorch.trace.model import Kind, Op
 from trainstop.wire import pb
 
@@ -153,6 +153,12 @@ def _of_size(element: Element) -> Cause:
     return fault("half_overflow") if dtype == torch.float16 else fault("overflow", dtype=dtype)
 
 
+def _how_made(element: Element) -> pb.Element:
+    op = element.value.op
+    what, place = _of_forward(op, element).what, aside(op.file, op.line)
+    return element.message(phrase("made_by", value=element.number, op=title(op), place=place, what=what))
+
+
 def _of_gradient(walk: Walk, element: Element) -> Cause:
     op = walk.origin.op
     forward = op.forward or op
@@ -166,7 +172,7 @@ def _of_gradient(walk: Walk, element: Element) -> Cause:
     if walk.behind or (is_result_bad and forward is not op):
         cause = fault("absorbed_exp" if name in _EXPONENTIALS else "unselected_branch")
         dropped = Element.first(walk.behind[0]) if walk.behind else result
-        cause.leads += leads.of_maker(dropped) if dropped else []
+        cause.leads += [_how_made(dropped)] if dropped else []
         return cause
     operands = [found for found in map(element.beside, forward.read) if found]
     at = operands[0].number if operands else math.nan

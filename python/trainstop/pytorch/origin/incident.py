@@ -92,7 +92,10 @@ def _damage_in(trace: Trace, held: HeldStep, faults: Sequence[Fault]) -> tuple[l
     edited = bad(trace.gradients, trained)
     # Clipping spreads one bad gradient to all, even from a parameter of another optimiser.
     foreign = [end.value for end in trace.raw_gradients if edited and not end.value.is_finite]
-    first = losses[:1] or bad(trace.raw_gradients, trained) or foreign or bad(trace.buffers, statistics)
+    # A gradient that nothing changed afterwards has a copy, whose name tells the parameter.
+    named = {value.op.inputs[0]: value for value in edited}
+    gradients = [named.get(value, value) for value in bad(trace.raw_gradients, trained) or foreign]
+    first = losses[:1] or gradients or bad(trace.buffers, statistics)
     return first or edited, not first
 
 

@@ -13,7 +13,7 @@ import torch
 from torch.utils.data import IterableDataset
 
 from trainstop.probe.refusal import Refusal, Status
-from trainstop.pytorch.origin.batches import Batch
+from trainstop.pytorch.origin.batches import Batch, live_batches
 from trainstop.pytorch.origin.records import Record, file_of, resolve
 from trainstop.pytorch.private import LoaderPass
 from trainstop.shield import report_fault, shielded
@@ -94,13 +94,13 @@ def _is_left_out(dataset: Any, key: Any) -> bool:
     return record is not None and (id(record.dataset), record.position) in _left_out
 
 
-def skip_records(names: Sequence[pb.RecordName], batches: Sequence[Batch]) -> None:
+def skip_records(names: Sequence[pb.RecordName]) -> None:
     """Completes the names, and leaves the records out of every batch that is drawn from now on.
 
-    A name is looked for in `batches`, since two data sets may well be of one class."""
+    A name is looked for in the batches that are in use, since two data sets may well be of one class."""
     records = [
         record
-        for batch in batches
+        for batch in live_batches()
         if batch.indices is not None and not batch.is_stream
         for record in (resolve(batch.dataset, key) for key in batch.indices)
         if record is not None

@@ -58,6 +58,8 @@ def file_of(record: Record) -> str:
     """The sample's own file, in torchvision's folders of pictures and their like. Else the data set's class."""
     if any(base.__name__ == "DatasetFolder" for base in type(record.dataset).__mro__):
         return str(os.fspath(record.dataset.samples[record.position][0]))
+    if isinstance(record.dataset, torch.Tensor):
+        return phrase("tensor_of_shape", shape=list(record.dataset.shape))
     return type(record.dataset).__name__
 
 

@@ -43,7 +43,8 @@ def tell_traced(incident: pb.Incident, trace: Trace, walk: Walk, is_edited: bool
     if outlier is not None and (blamed or cause.is_overflow):
         blamed = outlier.rows
         cause.leads.append(outlier.message())
-        cause.fix = phrase("outlier_fix") if cause.is_overflow else cause.fix
+        if cause.is_overflow:
+            cause.fix = phrase("outlier_fix", fix=cause.fix[0].lower() + cause.fix[1:])
     elif cause.is_overflow:
         _blame_large(cause, walk, rows, incident.step)
     records = find_records(rows, blamed, [taint.value for taint in walk.path])
@@ -107,7 +108,7 @@ def _blame_large(cause: Cause, walk: Walk, rows: Rows, step: int) -> None:
         cause.leads.append(large.message(phrase("large", value=large.number)))
         of_weights = "large_weight_fix" if step else "large_start_fix"
         advice = phrase(of_weights if large.value.op.kind is Kind.PARAMETER else "large_input_fix")
-        cause.fix = advice if cause.kind == "running_statistics" else f"{cause.fix} {advice}"
+        cause.fix = f"{advice} {cause.fix}" if cause.kind == "exp_overflow" else advice
 
 
 def _doubts(trace: Trace, walk: Walk) -> list[str]:

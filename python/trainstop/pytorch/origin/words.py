@@ -15,6 +15,7 @@ from trainstop.wire import pb
 
 _FILE = "pytorch_faults.json"
 _MOST_SOURCE_BYTES = 160
+_CASTS = ("to", "half", "float", "type", "type_as")  # Bare, these would read as words of the sentence.
 
 
 @dataclass
@@ -56,6 +57,7 @@ def aside(file: str, line: int, key: str = "place") -> str:
 def title(op: Op) -> str:
     """What the user calls the op."""
     name = op.written or op.type
+    name = f"Tensor.{name}" if name in _CASTS else name
     return phrase("in_module", op=name, module=op.module) if op.module else name
 
 
