@@ -19,12 +19,18 @@ _HOMES = {
     "attach": ".pytorch.arming",
     "connect": ".client",
     "on_checkpoint": ".probe.saver",
+    "add_tensor_filter": ".probe.script",
+    "log": ".probe.script",
+    "settable": ".probe.script",
 }
 
 if TYPE_CHECKING:
     from .client import connect as connect
     from .probe.saver import on_checkpoint as on_checkpoint
     from .pytorch.arming import attach as attach
+    from .probe.script import add_tensor_filter as add_tensor_filter
+    from .probe.script import log as log
+    from .probe.script import settable as settable
 else:  # Hidden from the user's type checker, or a misspelt name would pass it.
 
     def __getattr__(name: str) -> object:
