@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
 import os
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, NamedTuple
 
 from bench.harness import (
     ROOT,
     Server,
     interleave,
+    job_environment,
     machine,
     ms_per_step,
     print_table,
@@ -31,6 +33,7 @@ OURS = "trainstop, attached with the guard on"
 class Round(NamedTuple):
     ms: float
     mib: float  # the process's peak resident memory
+    mean_ms: float = math.nan
 
 
 class PyTorch:
@@ -48,10 +51,17 @@ class PyTorch:
 
 
 @contextlib.contextmanager
-def pytorch(model: str, variant: str) -> Iterator[PyTorch]:
-    command = [sys.executable, "-m", "bench.torch_peer", model, str(THREADS), variant]
+def pytorch(
+    model: str, variant: str, launcher: Sequence[str] = (), settings: Mapping[str, str] | None = None
+) -> Iterator[PyTorch]:
+    command = [sys.executable, *launcher, "-m", "bench.torch_peer", model, str(THREADS), variant]
     with subprocess.Popen(
-        command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        command,
+        cwd=ROOT,
+        env=job_environment(settings or {}),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
     ) as process:
         assert process.stdin is not None
         assert process.stdout is not None
@@ -94,10 +104,15 @@ def compare(server: Server, model: str) -> None:
     )
 
 
-def main() -> None:
+def chosen_models() -> list[str]:
     models = os.environ.get("BENCH_MODELS", "").split() or list(STEPS)
     if unknown := [model for model in models if model not in STEPS]:
         sys.exit(f'There is no benchmark model "{unknown[0]}". They are: {" ".join(STEPS)}')
+    return models
+
+
+def main() -> None:
+    models = chosen_models()
     core = os.environ.get("OPENBLAS_CORETYPE", "not set")  # it binds our products, and not PyTorch's
     print(f"{machine()}; {THREADS} threads; OPENBLAS_CORETYPE: {core}\n")
     with serve() as server:

@@ -84,7 +84,8 @@ def main(name: str, threads: int, tuned: bool, folder: str) -> None:
             optimizer.step()
             seconds.append(time.perf_counter() - start)
         warm = seconds[len(seconds) // 10 :]
-        print(json.dumps({"ms": 1e3 * statistics.median(warm), "mib": peak_mib()}), flush=True)
+        times = {"ms": 1e3 * statistics.median(warm), "mean_ms": 1e3 * statistics.mean(warm)}
+        print(json.dumps({**times, "mib": peak_mib()}), flush=True)
 
 
 if __name__ == "__main__":

@@ -81,7 +81,8 @@ def insert_function_mode(mode: object) -> None:
         _push_function_mode(mode)
         return
     modes = [_pop_function_mode() for _ in range(_count_function_modes())][::-1]
-    modes.insert(int(type(modes[0]).__name__ == "DeviceContext"), mode)
+    # `with torch.device(...)` pushes one of the same class, but without entering it, and will pop the top.
+    modes.insert(int(hasattr(modes[0], "old_device")), mode)
     for each in modes:
         _push_function_mode(each)
 
@@ -111,12 +112,18 @@ def never_compile(code: CodeType, nor_its_callees: bool = False) -> None:
         frames.skip_code(code)
 
 
-def eagerly() -> ContextManager[object]:
-    """Runs compiled code op by op."""
-    if "torch._dynamo" in sys.modules and hasattr(torch.compiler, "set_stance") and not is_in_compiled_code():
-        stance: ContextManager[object] = torch.compiler.set_stance("force_eager")
-        return stance
-    return contextlib.nullcontext()
+@contextlib.contextmanager
+def eagerly() -> Iterator[None]:
+    """Runs compiled and scripted code op by op."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(find("jit.optimized_execution", contextlib.nullcontext)(False))
+        if (
+            "torch._dynamo" in sys.modules
+            and hasattr(torch.compiler, "set_stance")
+            and not is_in_compiled_code()
+        ):
+            stack.enter_context(torch.compiler.set_stance("force_eager"))
+        yield
 
 
 def loader_iterator_class() -> type:

@@ -10,6 +10,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from torch import nn
+from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils.checkpoint import checkpoint
 
 from trainstop.pytorch.tape import Tape
@@ -30,10 +31,11 @@ class Net(nn.Module):
         self.head = nn.Linear(8, 3)
         self.table = nn.Embedding(5, 6, sparse=True)
         self.register_buffer("mean", torch.zeros(6))
-        self.calls = 0
+        self.calls, self.sizes = 0, []
 
     def forward(self, x):
         self.calls += 1
+        self.sizes.append(len(x))
         self.mean = 0.9 * self.mean + 0.1 * x.detach().mean(0)
         hidden = self.first(x - self.mean) * (1 + random.random() + np.random.rand() + self.calls)
         self.penalty = hidden.float().square().mean()
@@ -152,6 +154,27 @@ def features_from_a_hook(net, x, y):
     return handle
 
 
+class Cell(nn.Module):
+    def forward(self, x):
+        self.state = (self.state + x).tanh()
+        return self.state * 2
+
+
+@step
+def state_carried_in_an_attribute(net, x, y):
+    cell, logits = Cell(), net(x)
+    cell.state = logits.sin()
+    for _ in range(3):
+        last = cell(logits)
+    last.sum().backward()
+
+
+@step
+def scripted_function(net, x, y):
+    unit = torch.jit.CompilationUnit("def swish(x):\n    return x * x.sigmoid()\n")
+    unit.swish(net(x)).sum().backward()
+
+
 @step
 def gradient_hook(net, x, y):
     logits = net(x)
@@ -224,7 +247,11 @@ def functional_batch_norm(net, x, y):
 @step
 def under_a_default_device(net, x, y):
     with torch.device("cpu"):
-        (net(x) * torch.ones(3)).square().sum().backward()
+        logits = net(x) * torch.ones(3)
+    torch.set_default_device("cpu")
+    loss = (logits + net(x)).square().sum()
+    torch.set_default_device(None)
+    loss.backward()
 
 
 @pytest.fixture
@@ -235,6 +262,7 @@ def tape():
     failure = tape.failure
     tape.uninstall()
     assert failure is None
+    assert not torch.overrides.has_torch_function((torch.ones(1),))
 
 
 def make_job():
@@ -250,7 +278,7 @@ def gradients(net):
 
 def state(net, x):
     generators = torch.get_rng_state(), torch.tensor(random.getstate()[1]), np.random.get_state()[2]
-    return copy.deepcopy([net.state_dict(), gradients(net), x.detach(), generators, net.calls])
+    return copy.deepcopy([net.state_dict(), gradients(net), x.detach(), generators, net.calls, net.sizes])
 
 
 def assert_same(actual, expected):
@@ -402,8 +430,6 @@ def test_the_transformers_fast_path_keeps_its_bits(tape):
 
 @pytest.mark.parametrize("context", [torch.no_grad, torch.inference_mode, torch.enable_grad])
 def test_an_evaluation_holds_only_a_few_batches(context, tape):
-    from torch.multiprocessing.reductions import StorageWeakRef
-
     net, kept, batches, correct = nn.Linear(1024, 2), [], [], torch.zeros(())
     with context():
         for _ in range(60):
@@ -412,6 +438,33 @@ def test_an_evaluation_holds_only_a_few_batches(context, tape):
             kept.append(net(batch).argmax(1))
             correct += kept[-1].sum()
     assert sum(not each.expired() for each in batches) <= 5
+
+
+@pytest.mark.parametrize("context", [torch.no_grad, torch.enable_grad])
+def test_an_evaluation_holds_only_a_few_of_the_tensors_that_a_module_left_on_itself(context, tape):
+    left = []
+
+    class Attention(nn.Linear):
+        def forward(self, x):
+            self.scores = super().forward(x).repeat(1024, 1024)
+            left.append(StorageWeakRef(self.scores.untyped_storage()))
+            return self.scores.sum()
+
+    net = Attention(1, 1)
+    with context():
+        for _ in range(40):
+            net(torch.ones(1))
+    assert sum(not each.expired() for each in left) <= 6
+
+
+def test_micro_batches_past_the_budget_are_dropped_and_the_replay_says_so(tape, monkeypatch):
+    monkeypatch.setattr("trainstop.pytorch.tape.ledger.PINNED_BYTES", 5 << 19)
+    net = nn.Linear(512, 1)
+    for _ in range(8):
+        net(torch.from_numpy(np.ones((512, 512), np.float32))).sum().backward()
+    replay = tape.replay()
+    assert (len(tape.losses), len(replay.losses), replay.failure) == (8, 3, None)
+    assert replay.doubts == ["The first 5 micro-batches were too large to keep."]
 
 
 def test_a_fault_in_the_tape_turns_it_off_with_one_warning(monkeypatch, capsys):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 from typing import Any, Iterable
 
 import torch
@@ -14,6 +15,7 @@ from trainstop.pytorch.tape.modules import ModuleState, overwrite
 
 _LARGEST_BUFFER = 1 << 24  # elements. This happens once, so it can afford more than the tape
 _INSURED_BYTES = 128 << 20
+_CONTAINERS = (list, dict, set, collections.deque, collections.defaultdict)  # that a forward pass may add to
 
 
 class Aside:
@@ -22,6 +24,7 @@ class Aside:
         self._states: list[ModuleState] = []
         self._modules: set[int] = set()
         self._copies: list[tuple[torch.Tensor, torch.Tensor]] = []
+        self._containers: list[tuple[Any, Any]] = []
         self._versions: list[tuple[torch.Tensor, int]] = []
         self._entries = list(entries)
         own = [each for entry in self._entries if entry.random for each, _ in entry.random.generators]
@@ -55,6 +58,10 @@ class Aside:
             self._states.append(state)
             self._modules.update(id(each) for each, _ in state.attributes)
             self._versions.extend((copy.tensor, private.version_of(copy.tensor)) for copy in state.buffers)
+            for _, attributes in state.attributes:
+                self._containers.extend(
+                    (each, each.copy()) for each in attributes.values() if type(each) in _CONTAINERS
+                )
             for parameter in state.parameters():
                 self.add_weight(parameter)
 
@@ -83,8 +90,12 @@ class Aside:
             weight.grad = gradient
         for tensor, copy in self._copies:
             # Only if it must: a data set may be mapped read-only.
-            if not have_same_bits(tensor, copy):
+            if not _are_equal(tensor, copy):
                 overwrite(tensor, copy)
+        for container, content in reversed(self._containers):
+            if _identities(container) != _identities(content):
+                container.clear()
+                (container.update if hasattr(container, "update") else container.extend)(content)
         for state in reversed(self._states):
             state.restore()
         for tensor, version in self._versions:
@@ -92,6 +103,10 @@ class Aside:
         self._random.restore()
 
 
-def have_same_bits(one: torch.Tensor, other: torch.Tensor) -> bool:
-    """But for the kind of NaN, and the sign of zero."""
+def _identities(container: Any) -> list[int]:
+    return [*map(id, container), *map(id, container.values() if isinstance(container, dict) else ())]
+
+
+def _are_equal(one: torch.Tensor, other: torch.Tensor) -> bool:
+    """NaN equals NaN."""
     return one.shape == other.shape and bool(((one == other) | ((one != one) & (other != other))).all())

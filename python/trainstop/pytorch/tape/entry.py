@@ -19,7 +19,7 @@ class Kind(enum.Enum):
     CALL = "call"  # a function of torch's or a method of a tensor, outside any module
     MODULE = "module"  # an outermost module
     FUNCTION = "function"  # a custom autograd Function
-    COMPILED = "compiled"  # a function from torch.compile
+    COMPILED = "compiled"  # a function from torch.compile or TorchScript
     BACKWARD = "backward"
     CLIP = "clip"
     ZERO = "zero"  # zero_grad
@@ -38,6 +38,7 @@ class Entry:
 
     arguments: Any = None  # (args, kwargs), with an Input in place of each tensor
     inputs: Sequence[Input] = ()
+    carried: Sequence[Carried] = ()
     hooks: Sequence[Entry] = ()  # calls of register_hook on its results
     states: Sequence[ModuleState] = ()  # of the modules that it runs
     frames: Sequence[Frame] = ()  # from its caller outwards, as far as the user's code
@@ -79,6 +80,10 @@ class Entry:
                 yield each.source
             if each.after is not None:
                 yield each.after
+        for carried in self.carried:
+            source = carried.source()
+            if source is not None:
+                yield source
 
     def weights(self) -> Iterator[torch.Tensor]:
         """The parameters, and other trainable leaves, that it reads itself."""
@@ -114,6 +119,20 @@ class Input:
     version = 0
     is_weight = False  # a parameter, or another leaf that gathers a gradient
     has_history = False  # it requires a gradient, and is no leaf to autograd
+
+
+class Carried:
+    """A tensor with a history that enters a module as an attribute: the state of a cell, or just a leftover.
+
+    The link to a module that made it is weak, or leftovers would chain every batch of an evaluation together.
+    """
+
+    def __init__(self, module: torch.nn.Module, name: str, link: Input) -> None:
+        assert link.source is not None
+        self.module, self.name = module, name
+        self.position, self.side_door = link.position, link.side_door
+        self.source = weakref.ref(link.source)
+        self._held = None if link.source.states else link.source
 
 
 class Result(weakref.ref):  # type: ignore[type-arg]

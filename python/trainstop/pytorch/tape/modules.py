@@ -53,22 +53,26 @@ def _is_users_class(kind: type) -> bool:
 class ModuleState:
     """A module and all below it, at one moment. Buffers are copied only where they may change."""
 
-    __slots__ = ("attributes", "buffers", "has_users_code", "root", "size")
+    __slots__ = ("attributes", "buffers", "has_users_code", "root", "size", "tensors")
 
     def __init__(self, root: Module, largest_buffer: int = LARGEST_BUFFER, is_thorough: bool = False) -> None:
         self.root = root
         self.has_users_code = False
         self.attributes: list[tuple[Module, dict[str, Any]]] = []
         self.buffers: list[BufferCopy] = []
+        self.tensors: list[tuple[Module, dict[str, Any]]] = []  # those of `attributes` that hold any
         places: list[tuple[Module, str, torch.Tensor]] = []
         may_learn = is_thorough or torch.is_grad_enabled()
         modules, seen = [root], {id(root)}
         for module in modules:
             attributes = module.__dict__
-            self.attributes.append((module, attributes.copy()))
+            copied = module, attributes.copy()
+            self.attributes.append(copied)
             is_users = _is_users.get(type(module))
             if is_users or (is_users is None and _is_users_class(type(module))):
                 self.has_users_code = is_users = True
+                if torch.Tensor in map(type, attributes.values()):
+                    self.tensors.append(copied)
             buffers = attributes[private.BUFFERS]
             if buffers and (is_thorough or module.training or (is_users and may_learn)):
                 for name, buffer in buffers.items():

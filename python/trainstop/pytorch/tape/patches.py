@@ -26,6 +26,8 @@ class Patches:
         self._undo: list[tuple[object, str, object, object]] = []
         self._replace(torch.nn.Module, "__call__", _module_call(tape, torch.nn.Module.__call__))
         self._replace(torch.autograd.Function, "apply", classmethod(_function_apply(tape)))
+        scripted = torch.jit.ScriptFunction
+        self._replace(scripted, "__call__", _round(tape, scripted.__call__, tape.run_scripted))
         self._replace(torch, "compile", _compile(tape, torch.compile))
         for owner in (torch.optim.Optimizer, torch.nn.Module):
             self._replace(owner, "zero_grad", _round(tape, owner.zero_grad, tape.run_zero_grad))

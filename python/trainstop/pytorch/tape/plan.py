@@ -6,7 +6,7 @@ import collections
 
 import torch
 
-from trainstop.pytorch.tape.entry import Entry, Input, Overwritten, ancestry
+from trainstop.pytorch.tape.entry import Carried, Entry, Input, Overwritten, ancestry
 from trainstop.pytorch.tape.ledger import Ledger
 
 
@@ -36,6 +36,10 @@ class Plan:
                     last_user[each.source.number] = entry.number
                     if each.side_door is not None:
                         self.with_side_doors[each.source.number].add(each.side_door)
+            for carried, source in self.carried_into(entry):
+                last_user[source.number] = entry.number
+                if carried.side_door is not None:
+                    self.with_side_doors[source.number].add(carried.side_door)
         self._last_used: dict[int, list[int]] = collections.defaultdict(list)
         for number, user in last_user.items():
             self._last_used[user].append(number)
@@ -44,6 +48,10 @@ class Plan:
         if each.source is None or each.source.number not in self._runnable:
             return False
         return each.after is None or each.after.number in self._runnable
+
+    def carried_into(self, entry: Entry) -> list[tuple[Carried, Entry]]:
+        pairs = [(carried, carried.source()) for carried in entry.carried]
+        return [(carried, source) for carried, source in pairs if source and source.number in self._runnable]
 
     def undoable_write(self, leaf: torch.Tensor) -> Overwritten | None:
         """Set if the replay can start from what the leaf's memory first held, and repeat the writes to it."""
@@ -65,6 +73,7 @@ class Plan:
                 continue
             found[entry.number] = entry
             waiting.extend(entry.hooks)
+            waiting.extend(source for _, source in self.carried_into(entry))
             for each in entry.inputs:
                 if each.source is not None and self.can_make(each):
                     waiting.extend(filter(None, (each.source, each.after)))

@@ -10,7 +10,7 @@ import torch
 from trainstop.pytorch import private
 from trainstop.pytorch.tape.ambient import RandomState, current_autocast
 from trainstop.pytorch.tape.lines import callers
-from trainstop.pytorch.tape.entry import Alias, Entry, Input, Kind, Loss
+from trainstop.pytorch.tape.entry import Alias, Carried, Entry, Input, Kind, Loss
 from trainstop.pytorch.tape.functions import OPAQUE, Traits
 from trainstop.pytorch.tape.ledger import Ledger
 from trainstop.pytorch.tape.modules import ModuleState
@@ -112,10 +112,24 @@ class Recorder:
             state = ModuleState(module)
             entry.states = [*entry.states, state]
             entry.size += state.size
+            for owner, attributes in state.tensors:
+                for name, value in attributes.items():
+                    if type(value) is torch.Tensor and value.grad_fn is not None:
+                        self._carry(entry, owner, name, value)
+                        attributes[name] = value.detach()  # or the entry would keep a whole graph alive
+            for copy in state.buffers:
+                if copy.tensor.grad_fn is not None:
+                    self._carry(entry, copy.module, copy.name, copy.tensor)
             if len(ledger.modules) < _MOST_MODULES:
                 ledger.modules[id(module)] = module
                 for copy in state.buffers:
                     ledger.buffers.setdefault((id(copy.module), copy.name), copy)
+
+    def _carry(self, entry: Entry, module: torch.nn.Module, name: str, tensor: torch.Tensor) -> None:
+        link = Input()
+        self._link(tensor, link)
+        if link.source is not None:
+            entry.carried = [*entry.carried, Carried(module, name, link)]
 
     def _link(self, tensor: torch.Tensor, each: Input) -> int:
         """Finds where an argument came from. Returns the bytes that the entry keeps alive for it."""
@@ -180,6 +194,9 @@ class Recorder:
             return
         if traits is OPAQUE:
             entry.last_node = private.next_autograd_number()
+            for state in entry.states:
+                if state.tensors:
+                    entry.size += _size_of_replaced(state)
         written = [
             position
             for position, each in enumerate(entry.inputs)
@@ -280,6 +297,16 @@ def _alias_of(each: Input) -> Alias | None:
     if each.is_weight:
         return Alias.PARAMETER
     return None if each.source is None else each.source.alias
+
+
+def _size_of_replaced(state: ModuleState) -> int:
+    """Of the attributes that the module has let go, and that only the entry now holds."""
+    size = 0
+    for module, attributes in state.tensors:
+        for name, old in attributes.items():
+            if type(old) is torch.Tensor and module.__dict__.get(name) is not old:
+                size += _size_of(old)
+    return size
 
 
 def _size_of(tensor: torch.Tensor) -> int:

@@ -139,6 +139,7 @@ class Player:
             args, kwargs = (pack(part, lambda each: tensors[id(each)]) for part in entry.arguments)
             for state in reversed(entry.states):
                 state.restore()
+            self._carry_into(entry)
             if entry.random is not None:
                 entry.random.restore()
             if entry.kind is Kind.BACKWARD:
@@ -152,6 +153,13 @@ class Player:
         else:
             returned = function(*args, **kwargs)
         self._results[entry.number] = tensors_in(returned, entry.grad_enabled)
+
+    def _carry_into(self, entry: Entry) -> None:
+        for carried, source in self._plan.carried_into(entry):
+            if carried.side_door is None:
+                setattr(carried.module, carried.name, self._results[source.number][carried.position])
+            elif (source.number, carried.side_door) in self._side_doors:
+                setattr(carried.module, carried.name, self._side_doors[source.number, carried.side_door])
 
     def _run_collecting(self, entry: Entry, run: Callable[[], object]) -> object:
         first = private.next_autograd_number()

@@ -276,6 +276,9 @@ class Tape:
     ) -> Any:
         return self.run_opaque(Kind.COMPILED, compiled, args, kwargs, modules_behind(source, args))
 
+    def run_scripted(self, call: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return self.run_opaque(Kind.COMPILED, call, args, kwargs)
+
     def run_untaped(self, function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         was = self.suspend()
         try:
