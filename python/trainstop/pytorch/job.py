@@ -25,6 +25,7 @@ from trainstop.pytorch.tape import Tape
 from trainstop.pytorch.tape.lines import callers
 from trainstop.pytorch.trace.inspector import Inspector
 from trainstop.pytorch.trace.values import TorchValues
+from trainstop.pytorch.trial import try_change
 from trainstop.shield import report_fault, shielded
 
 if TYPE_CHECKING:
@@ -188,6 +189,9 @@ class TorchJob(Job):
 
     def skip_records(self, records: Sequence[pb.RecordName]) -> None:
         skip_records(records)
+
+    def trial(self, change: pb.Change, value: NDArray[Any] | None) -> pb.Trial:
+        return try_change(self, self._held(), change, value)
 
     # --- State
 

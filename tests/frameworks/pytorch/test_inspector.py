@@ -172,3 +172,22 @@ def test_a_step_that_a_replay_does_not_reproduce_takes_no_injection(hold):
     model.last.bias.grad.numpy()[:] += 1
     with pytest.raises(Refusal, match="gives last/bias another gradient"):
         inject(inspector.open_stepper(held), "first", 0)
+
+
+@pytest.mark.parametrize("is_live", [False, True])
+def test_a_buffer_that_its_module_replaces_keeps_its_name(hold, is_live):
+    class Centre(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("mean", torch.ones(4))
+
+        def forward(self, x):
+            self.mean = 0.5 * self.mean + x.mean(0)
+            return x - self.mean
+
+    model = nn.Sequential(Centre(), nn.Linear(4, 3))
+    trace = hold(model, is_live=is_live)[0].trace(is_incident=False)
+    assert named(trace)["0/mean"].outputs[0].tensor.tolist() == [1] * 4
+    (end,) = trace.buffers
+    assert (end.name, end.owner is model[0].mean) == ("0/mean", True)
+    assert torch.equal(end.value.tensor, model[0].mean)

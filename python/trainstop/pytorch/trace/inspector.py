@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import contextlib
+from typing import TYPE_CHECKING, Iterator
 
 from trainstop.probe.refusal import Refusal, Status
 from trainstop.pytorch import private
@@ -111,6 +112,15 @@ class Inspector:
     def recompute(self, held: HeldStep) -> None:
         """Gives the step the gradients, buffers and losses that follow from the variables as they are now."""
         self._adopt(self._replay(self._injections), held)
+
+    @contextlib.contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """For a change that is taken back: the step keeps the traces that it has."""
+        live, replayed = self._live, self._replayed
+        try:
+            yield
+        finally:
+            self._live, self._replayed = live, replayed
 
     def _adopt(self, trace: Trace, held: HeldStep) -> None:
         with private.unobserved():

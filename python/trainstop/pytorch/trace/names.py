@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Iterable, NamedTuple
+from typing import TYPE_CHECKING, Iterable, Iterator, NamedTuple
 
 from trainstop.pytorch.trace.model import Kind
 from trainstop.wire import pb
@@ -28,9 +28,23 @@ class Directory:
         parameters: Iterable[tuple[str, torch.Tensor]],
         buffers: Iterable[tuple[str, torch.Tensor]],
     ) -> None:
-        self._modules = {id(module): path_of(name) for name, module in reversed(list(modules))}
+        self._listed = [(path_of(name), module) for name, module in modules]
+        self._modules = {id(module): path for path, module in reversed(self._listed)}
         self.parameters = {id(tensor): (path_of(name), tensor) for name, tensor in parameters}
         self.buffers = {id(tensor): (path_of(name), tensor) for name, tensor in buffers}
+
+    def present_buffers(self) -> Iterator[tuple[str, torch.Tensor, torch.Tensor]]:
+        """Each one's name, the job's own tensor, and the module's now: a replay may have replaced it."""
+        owners = dict(self.buffers.values())
+        for path, module in self._listed:
+            for key, present in module.named_buffers(recurse=False):
+                name = _join(path, path_of(key))
+                if name in owners:
+                    yield name, owners[name], present
+
+    def add_earlier_buffer(self, module: torch.nn.Module, key: str, tensor: torch.Tensor) -> None:
+        """One that the module had when it was called."""
+        self.buffers.setdefault(id(tensor), (_join(self.scope((module,)), path_of(key)), tensor))
 
     def scope(self, stack: tuple[torch.nn.Module, ...]) -> str:
         """Of the innermost of these nested calls. A module that has no path goes by its class."""

@@ -53,6 +53,7 @@ class Recorder:
         self._boundary = boundary
         self._lineage = Lineage()
         self._raw_gradients: dict[int, tuple[torch.Tensor, Value]] = {}
+        self._buffers: dict[int, tuple[torch.nn.Module, str, torch.Tensor]] = {}
         self._trained: dict[int, torch.Tensor] = {}
         self._is_in_backward = False
         self._passes = 0  # the backward passes that have ended
@@ -117,6 +118,11 @@ class Recorder:
         self.has_gradients |= is_differentiable
         self._lineage.note(op, is_differentiable)
 
+    def enter(self, module: torch.nn.Module) -> None:
+        self.modules += (module,)
+        for key, buffer in module.named_buffers(recurse=False):
+            self._buffers[id(buffer)] = (module, key, buffer)
+
     def name_output(self, output: Any) -> None:
         """Of the innermost module, which is returning."""
         tensors = list({id(tensor): tensor for tensor in tensors_in(output)}.values())
@@ -134,6 +140,8 @@ class Recorder:
         if not trace.failure:
             self._end_backward()
             self._name_ends(directory)
+        for earlier in self._buffers.values():
+            directory.add_earlier_buffer(*earlier)
         self._builder.name(directory)
         return trace
 
@@ -214,11 +222,11 @@ class Recorder:
                 parameter.grad, self.site, Context(parameter=parameter, label="gradients"), phase
             )
             self.trace.gradients.append(End(parameter, name, value))
-        for name, buffer in directory.buffers.values():
+        for name, owner, buffer in directory.present_buffers():
             found = self._storages.find(buffer)
             if isinstance(found, Stale) or (found is not None and not found.op.is_leaf):
                 user = self._new_op(Kind.ALIAS, "Identity", self.site, pb.PHASE_FORWARD)
-                self.trace.buffers.append(End(buffer, name, self._builder.value_of(buffer, user, Context())))
+                self.trace.buffers.append(End(owner, name, self._builder.value_of(buffer, user, Context())))
                 self._storages.detach(buffer)
 
 

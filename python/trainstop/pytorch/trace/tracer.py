@@ -155,7 +155,7 @@ class Tracer:
             return
         if not (self._calls or self.recorder.modules or self.recorder.has_gradients):
             self._drop_evaluation(module)
-        self.recorder.modules += (module,)
+        self.attempt(self.recorder.enter, module)
         is_fast = isinstance(module, _FAST_MODULES) and not module.training
         if is_fast and self._calls and private.remove_function_mode(self._calls):
             self._fast_module = module
