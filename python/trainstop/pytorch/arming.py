@@ -46,6 +46,8 @@ def arm() -> None:
 
 def _innermost(optimizer: object) -> object:
     """Accelerate and Lightning hand out wrappers, which pass `step` on."""
+    if not hasattr(optimizer, "param_groups"):  # a scheduler has an `optimizer` too
+        return optimizer
     while (
         isinstance(inner := getattr(optimizer, "optimizer", None), torch.optim.Optimizer)
         and inner is not optimizer
@@ -98,7 +100,7 @@ def attach(
             if isinstance(part, torch.nn.Module):
                 job.registry.add_module(part)
             elif isinstance(part, torch.optim.Optimizer):
-                hooks.adopt(part)
+                hooks.adopt_late(part)
 
 
 def _seconds(timeout: float | str) -> float:

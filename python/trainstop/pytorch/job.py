@@ -13,7 +13,7 @@ from trainstop.probe.control import Probe
 from trainstop.probe.job import Check, Job, PastStep, Saved, Stepper
 from trainstop.probe.refusal import Refusal, Status
 from trainstop.pytorch.guard.assign import assign, find_variable
-from trainstop.pytorch.guard.guard import Guard
+from trainstop.pytorch.guard.guard import GIVING_UP, Guard
 from trainstop.pytorch.guard.registry import Registry, parameters_of
 from trainstop.pytorch.guard.unguarded import BackwardWatch, Unguarded
 from trainstop.pytorch.origin.incident import explain
@@ -47,7 +47,7 @@ class TorchJob(Job):
         self.registry = Registry()
         self.unguarded = Unguarded()
         self.tape = Tape(self._begin_run, self._note_backward, self.registry.add_module)
-        self.guard = Guard(self, self.tape, self.registry)
+        self.guard = Guard(self, self.registry)
         self.inspector = Inspector(self.tape, self.registry)
         self._probe: Probe | None = None
         self._taped_thread_steps = False
@@ -102,7 +102,7 @@ class TorchJob(Job):
             self.probe.before_run()
             self.inspector.begin_step()
         except Exception as error:
-            report_fault("starting a step", "The probe is off, and the job goes on UNGUARDED", error)
+            report_fault("starting a step", GIVING_UP, error)
             self.turn_off()
 
     def _note_backward(self) -> None:

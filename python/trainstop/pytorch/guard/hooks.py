@@ -4,11 +4,11 @@ PyTorch's own step hooks will not do: they cannot cancel a step."""
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import inspect
 import threading
 import types
+import weakref
 from typing import TYPE_CHECKING, Any, Callable
 
 import torch
@@ -69,6 +69,7 @@ class Hooks:
         self._stepping = threading.Lock()
         self._stepping_thread = 0
         self._scaling: Scaling | None = None
+        self._late: weakref.WeakSet[Optimizer] = weakref.WeakSet()
         self._scaled_losses = ScaledLosses()
 
     def install(self) -> None:
@@ -93,14 +94,20 @@ class Hooks:
         with self._job.tape.suspended():
             original(optimizer, *args, **kwargs)
         with shielded("hooking an optimiser", f"This {type(optimizer).__name__} is UNGUARDED"):
-            self.adopt(optimizer)
+            self._adopt(optimizer)
 
-    def adopt(self, optimizer: Optimizer) -> None:
+    def _adopt(self, optimizer: Optimizer) -> None:
         owner = type(optimizer)
         if not getattr(owner.step, _MARK, False):
             setattr(owner, "step", _uncompiled(self._step, owner.step))  # noqa: B010
-        self._guard_own_step(optimizer)
         self._job.add_optimizer(optimizer)
+
+    def adopt_late(self, optimizer: Optimizer) -> None:
+        """One that may have been made before we were."""
+        if not self._job.registry.has_optimizer(optimizer):
+            self._adopt(optimizer)
+            self._late.add(optimizer)
+            self._guard_own_step(optimizer)
 
     def _guard_own_step(self, optimizer: Optimizer) -> None:
         """A scheduler or Accelerate may have bound the class's `step` before we wrapped it."""
@@ -148,6 +155,7 @@ class Hooks:
         if self._job.is_off or not hasattr(optimizer, "param_groups"):
             return False
         if private.is_in_backward():
+            self._job.unguarded.note_step()
             warn_once(
                 "an optimiser steps inside the backward pass, where the guard cannot hold it. It is UNGUARDED"
             )
@@ -177,11 +185,11 @@ class Hooks:
 
     def _scaler_step(self, original: Function, scaler: Any, args: Any, kwargs: Any, compiler: object) -> Any:
         """Where the scaler calls the optimiser, the guard there does the work. Where not, the loss may still be bad."""
-        optimizer = args[0] if args else kwargs.get("optimizer")
+        optimizer: Any = args[0] if args else kwargs.get("optimizer")
         if self._job.is_off or self._scaling is not None or not scaler.is_enabled():
             return _call_under(compiler, original, scaler, *args, **kwargs)
         self._job.registry.add_scaler(scaler)
-        if self._job.registry.has_optimizer(optimizer):
+        if optimizer in self._late:
             self._guard_own_step(optimizer)
         self._scaling = scaling = Scaling(scaler, self._scaled_losses)
         try:
@@ -189,10 +197,9 @@ class Hooks:
                 result = _call_under(compiler, original, scaler, *args, **kwargs)
             if scaling.has_stepped or not self._enter(optimizer):
                 return result
+            self._scaling = None  # if the step is repaired, it is we who call the optimiser
             try:
-                self._job.guard.step(
-                    optimizer, lambda _: optimizer.step(), None, dataclasses.replace(scaling)
-                )
+                self._job.guard.step(optimizer, lambda _: optimizer.step(), None, scaling)
             finally:
                 self._stepping.release()
             return result

@@ -42,6 +42,11 @@ class Step:
         None  # from the optimiser or the closure, and so no fault of the probe's
     )
 
+    @property
+    def is_routine_overflow(self) -> bool:
+        """A GradScaler skips it, and nothing else is wrong."""
+        return self.held.damage is None and self.judgement is not None and self.judgement.has_overflowed
+
     def put_back(self) -> None:
         """Returns the buffers, and weights that a driven step has moved, to how they were before it."""
         self.buffers.put_back()
