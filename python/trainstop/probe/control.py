@@ -2,16 +2,38 @@
 
 from __future__ import annotations
 
+import sys
 from enum import Enum
 from typing import TYPE_CHECKING
 
+from trainstop.launch.ending import at_exit
 from trainstop.output import say
-from trainstop.probe.explanation import text_of
-from trainstop.probe.report import write_report
+from trainstop.probe import repair, rescue
+from trainstop.probe.desk import Desk, Wish
+from trainstop.probe.hold import hold
+from trainstop.probe.instruments import Instruments
+from trainstop.probe.job import Check
+from trainstop.probe.journal import Journal
+from trainstop.probe.judge import judge
+from trainstop.probe.look import Catalog, view_of_run
+from trainstop.probe.policy.book import PolicyBook
+from trainstop.probe.policy.file import read_policies
+from trainstop.probe.policy.firing import Firing
+from trainstop.probe.refusal import Refusal
+from trainstop.probe.rules import Rules
+from trainstop.probe.run import Orders, Run
+from trainstop.probe.state import EXIT_DONE, EXIT_ERROR, EXIT_INCIDENT, State
+from trainstop.probe.termination import EXIT_STATUS, Termination
+from trainstop.shield import report_fault
+from trainstop.wire import pb
+from trainstop.wire.local import server_for
 
 if TYPE_CHECKING:
+    from trainstop.launch.ending import Ending
     from trainstop.launch.options import Options
     from trainstop.probe.job import Job, Vitals
+
+_CONTINUE, _END = pb.Resume.CONTINUE, pb.Resume.END
 
 
 class Verdict(Enum):
@@ -20,29 +42,254 @@ class Verdict(Enum):
 
 
 class Probe:
-    """Each call may hold the job for as long as a pause lasts, or end it by raising SystemExit."""
+    """Each call may hold the job for as long as a pause lasts, or end it by raising SystemExit.
+
+    A fault in the probe costs a warning. Even then a bad step never commits.
+    """
 
     def __init__(self, job: Job, options: Options) -> None:
-        self.job = job
-        self.options = options
-        self.step = 0
+        catalog, policies = Catalog(), PolicyBook()
+        instruments = Instruments(catalog.latest_step, job.variable)
+        rules = Rules(self._send_warning, job.sampler, catalog.latest_step, job.variable)
+        if options.policy:
+            _adopt_policies(options.policy, policies, rules)
+        desk = Desk(options.name, job, instruments, rules, policies)
+        termination = Termination(self._on_overdue)
+        journal = Journal(desk.report)
+        self._state = State(job, options, desk, journal, catalog, instruments, rules, policies, termination)
+        self._has_begun = False  # the run in progress
+        self._holds_first_run = options.paused
+        self._is_observed = False
+        self._is_closed = False
+
+        address = server_for(options)
+        if address is not None:
+            desk.dial(address, options.paused)
+        rules.start()
+        termination.install()
+        at_exit(self._close)
+
+    @property
+    def step(self) -> int:
+        """How many steps came before the one in progress, skipped ones included."""
+        return self._state.run.step
 
     def before_run(self) -> None:
-        """Before the step's first forward op. Later calls in the same step do nothing, and `decide` makes up for none."""
+        """Before the step's first forward op. Later calls in the same step do nothing."""
+        if self._has_begun:
+            return
+        state = self._state
+        self._keep_snapshot(is_idle=False)
+        try:
+            if (
+                state.desk.is_calling
+                or state.orders.mode != _CONTINUE
+                or state.postponed
+                or self._holds_first_run
+            ):
+                self._attend_before_run()
+            self._heed_end()
+            self._has_begun = True
+            state.rules.before_step(state.run.step)
+            self._choose_observation()
+        except Exception as error:
+            self._has_begun = True
+            report_fault("beginning a step", "The guard is still on", error)
 
     def decide(self, vitals: Vitals, damage: str | None) -> Verdict:
         """Before the step changes anything. `damage` names what is not finite, if anything.
 
         After COMMIT it may be called again for the same step, as by a closure or for an update that was undone.
         After SKIP the step is over, and has been counted."""
-        if damage is None:
+        state = self._state
+        run = state.run
+        is_first = run.check is None
+        if not is_first and damage is None:
             return Verdict.COMMIT
-        self.job.capture_step()
-        incident = self.job.explain(self.step, [])
-        say(text_of(incident))
-        if self.options.report:
-            write_report(self.options.report, incident)
-        raise SystemExit(3)
+        try:
+            if self._has_begun:
+                run.take(Check(vitals, damage))
+            else:
+                self._begin_late(Check(vitals, damage))
+            judge(state, is_first)
+            self._heed_end()
+        except Exception as error:
+            self._survive(error, damage)
+        except BaseException:  # The script may catch it and go on, as a notebook does.
+            self._abandon_run()
+            raise
+        if not run.is_dropped:
+            return Verdict.COMMIT
+        self._end_run(run.step + 1 if run.rewound_to is None else run.rewound_to)
+        return Verdict.SKIP
 
     def after_commit(self) -> None:
-        self.step += 1
+        state = self._state
+        run = state.run
+        try:
+            state.rules.after_commit()
+            if run.injections:
+                used = sorted(run.injections.values())
+                state.journal.add(pb.JournalEntry(action="commit", step=run.step, injections=used))
+        except Exception as error:
+            report_fault("finishing a step", "The guard is still on", error)
+        self._end_run(run.step + 1)
+        if state.termination.is_asked:
+            self._terminate()
+
+    def count_dropped(self) -> None:
+        """In place of `decide`, for a step that goes with one that was skipped, as another optimiser's may."""
+        self._end_run(self.step + 1)
+
+    def _attend_before_run(self) -> None:
+        state = self._state
+        state.desk.serve_waiting(lambda request: repair.serve_between_runs(state, request))
+        self._heed_end()
+        if state.postponed is not None:
+            due, state.postponed = state.postponed, None
+            Firing(state, due.rule, pb.Stop.RULE, due.evidence).take(due.actions)
+        while (reason := self._reason_to_stop()) is not None:
+            self._holds_first_run = state.run.is_outdated = False
+            self._keep_snapshot(is_idle=True)
+            hold(state, view_of_run(state, reason))
+
+    def _keep_snapshot(self, is_idle: bool) -> None:
+        state = self._state
+        try:
+            state.job.keep_snapshot(state.run.step, is_idle)
+        except Exception as error:
+            report_fault("keeping a snapshot", "Rewinding may not reach as far", error)
+
+    def _reason_to_stop(self) -> int | None:
+        state = self._state
+        if state.orders.mode == _END:
+            return None
+        if self._holds_first_run:
+            return pb.Stop.START
+        if state.orders.stops_before_run:
+            return pb.Stop.RUN
+        return pb.Stop.PAUSE if state.desk.wish is Wish.PAUSE else None
+
+    def _choose_observation(self) -> None:
+        state = self._state
+        is_wanted = state.instruments.wants_tensors or state.rules.wants_tensors
+        if state.orders.mode != _CONTINUE:
+            is_wanted = is_wanted or state.orders.watches_coming_run
+        if is_wanted != self._is_observed:
+            self._is_observed = is_wanted
+            state.job.observe(is_wanted)
+
+    def _begin_late(self, check: Check) -> None:
+        """The framework saw no forward op, so a stop before the run comes now. A change there outdates the step."""
+        state = self._state
+        run, step, changes = state.run, state.run.step, state.journal.count
+        self.before_run()
+        run.take(check)
+        if run.step != step:
+            run.is_dropped, run.rewound_to = True, run.step
+        elif state.journal.count != changes:
+            run.take(state.job.recheck())
+
+    def _survive(self, error: Exception, damage: str | None) -> None:
+        state = self._state
+        run = state.run
+        state.orders = Orders()
+        if run.check is not None:
+            damage = run.damage
+        if damage is None:
+            report_fault("controlling a step", "The guard is still on", error)
+            return
+        report_fault("holding a bad step", "The job ends", error)
+        message = f"Held at step {run.step}: {damage} is not finite."
+        say(message)
+        self._abandon_run()
+        state.end(EXIT_INCIDENT, message, run.incident)
+
+    def _end_run(self, next_step: int) -> None:
+        self._state.run = Run(self._state.run.number + 1, next_step)
+        self._has_begun = False
+
+    def _abandon_run(self) -> None:
+        self._end_run(self._state.run.state_step)
+
+    # --- Ending
+
+    def _heed_end(self) -> None:
+        state = self._state
+        if state.termination.is_asked and (state.run.check is None or state.orders.mode == _END):
+            self._terminate()
+        if state.orders.mode != _END and state.desk.wish is not Wish.END:
+            return
+        state.journal.add_stop(state.run.step, who="")
+        if _is_interactive():  # The next cell may train again. A script that catches the exit must not.
+            state.orders, state.desk.wish = Orders(), None
+        message = f"stopped from the debugger at step {state.run.step}"
+        say(f"{message.capitalize()}.")
+        state.end(EXIT_DONE, message)
+
+    def _on_overdue(self) -> None:
+        if self._state.run.check is None:  # Else the weights may be half updated.
+            self._terminate()
+
+    def _terminate(self) -> None:
+        state = self._state
+        self._save_for_signal()
+        if state.termination.is_fatal:
+            incident = state.run.incident if state.run.damage is not None else None
+            status = EXIT_STATUS if incident is None else EXIT_INCIDENT
+            message = "ended by SIGTERM"
+            self._say_goodbye(
+                pb.Goodbye(exit_status=status, message=message, step=self.step, incident=incident)
+            )
+            state.termination.die()
+
+    def _save_for_signal(self) -> None:
+        state = self._state
+        with state.termination.saving():
+            say(f"SIGTERM came at step {self.step}.")
+            rescue.save_weights(state)
+            if state.run.damage is not None:
+                rescue.save_evidence(state, view_of_run(state, pb.Stop.INCIDENT), with_weights=False)
+        state.termination.is_asked = state.termination.is_fatal
+
+    def _close(self, ending: Ending) -> None:
+        state = self._state
+        if state.termination.is_asked and not self._is_closed:
+            self._terminate()
+        state.termination.uninstall()
+        goodbye = state.ending
+        if goodbye is None or goodbye.step < self.step:
+            goodbye = pb.Goodbye(exit_status=ending.status, message=ending.message, step=self.step)
+        self._say_goodbye(goodbye)
+
+    def _say_goodbye(self, goodbye: pb.Goodbye) -> None:
+        state = self._state
+        if self._is_closed:
+            return
+        self._is_closed = True
+        state.rules.close()
+        if state.skipped_bad_steps:
+            say(
+                f"Skipped {state.skipped_bad_steps} bad step{'' if state.skipped_bad_steps == 1 else 's'} in all."
+            )
+        state.desk.close(goodbye)
+
+    def _send_warning(self, warning: pb.Warning) -> None:
+        self._state.desk.report(pb.ProbeMessage(warning=warning))
+
+
+def _adopt_policies(source: str, policies: PolicyBook, rules: Rules) -> None:
+    """A job that was meant to follow a policy must not train for hours without one."""
+    try:
+        for policy, rule in read_policies(source):
+            if rule is not None:
+                rules.change(rule)
+            if policy.actions:
+                policies.set(policy)
+    except Refusal as refusal:
+        say(str(refusal))
+        raise SystemExit(EXIT_ERROR) from None
+
+
+def _is_interactive() -> bool:
+    return hasattr(sys, "ps1") or "ipykernel" in sys.modules

@@ -14,20 +14,11 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from trainstop.probe.capture import Capture, Values
+    from trainstop.probe.rules import Sampler
     from trainstop.wire import pb
 
 LEARNING_RATE = "learning_rate"
 CLIP_NORM = "clip_norm"
-
-
-class LayerSample(NamedTuple):
-    """One trained variable at one step. What was not measured is None."""
-
-    name: str
-    shape: tuple[int, ...]
-    gradient_norm: float | None = None
-    weight_norm: float | None = None
-    update_norm: float | None = None
 
 
 class Vitals(NamedTuple):
@@ -36,7 +27,6 @@ class Vitals(NamedTuple):
     loss: float | None
     gradient_norm: float | None = None  # before clipping
     learning_rate: float | None = None
-    layers: Sequence[LayerSample] = ()  # from the input to the output, at the steps that sample them
 
 
 class PastStep(NamedTuple):
@@ -88,6 +78,7 @@ class Job:
 
     framework = ""  # as in Hello
     capabilities: Sequence[str] = ()  # those among "step", "snapshots" and "records" that it has
+    sampler: Sampler | None = None  # of layers, for the rules and the heatmap
 
     # --- Looking
 

@@ -36,3 +36,21 @@ def suggestion(typed: str, names: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest one as a question, or nothing."""
     nearest = difflib.get_close_matches(typed[:255], list(names), n=1)
     return f'. Did you mean "{nearest[0]}"?' if nearest else ""
+
+
+def reason_of(error: Exception) -> str:
+    """As a clause."""
+    if isinstance(error, (Refusal, OSError)):
+        return str(error)
+    first_line = str(error).strip().partition("\n")[0][:500]
+    return f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__
+
+
+def refusal_of(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, MemoryError):
+        return Refusal(Status.NO_MEMORY, "the job has too little memory for that")
+    if isinstance(error, OSError):
+        return Refusal(Status.IO, str(error))
+    return Refusal(Status.UNSUPPORTED, f"the job's probe failed at that ({reason_of(error)})")

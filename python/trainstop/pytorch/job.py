@@ -203,8 +203,8 @@ class TorchJob(Job):
     def _snapshots(self) -> Snapshots:
         return Snapshots(self._parts, self.options().snapshot_memory)
 
-    def keep_snapshot(self, step: int) -> None:
-        self._snapshots.offer(step)
+    def keep_snapshot(self, step: int, is_idle: bool = False) -> None:
+        self._snapshots.offer(step, is_idle=is_idle)
 
     def rewind(self, step: int) -> int:
         if self.guard.current is not None:
