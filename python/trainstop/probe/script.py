@@ -136,10 +136,10 @@ def log(values: Mapping[str, SupportsFloat] | None = None, /, **named: SupportsF
 
 
 def _kept(name: str, value: Any) -> SupportsFloat:
-    """A tensor must not keep its graph alive, nor change before it is read. Its copy does not wait for a GPU."""
+    """A tensor must not keep its graph alive, nor change before it is read. On a GPU it is read once the step has waited anyway."""
     try:
-        if hasattr(value, "detach") and value.numel() == 1 and value.device.type == "cuda":
-            copy: SupportsFloat = value.detach().to("cpu", non_blocking=True)
+        if hasattr(value, "detach") and value.numel() == 1 and value.device.type != "cpu":
+            copy: SupportsFloat = value.detach().clone()
             return copy
         return float(value.item() if hasattr(value, "item") else value)
     except Exception:

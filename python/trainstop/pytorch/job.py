@@ -18,6 +18,7 @@ from trainstop.pytorch.guard.registry import Registry, parameters_of
 from trainstop.pytorch.guard.unguarded import BackwardWatch, Unguarded
 from trainstop.pytorch.origin.incident import explain
 from trainstop.pytorch.origin.loaders import skip_records
+from trainstop.pytorch.sampling import TorchSampler
 from trainstop.pytorch.state import savers, trainers
 from trainstop.pytorch.state.parts import Parts
 from trainstop.pytorch.state.snapshots import Snapshots
@@ -49,6 +50,8 @@ class TorchJob(Job):
         self.tape = Tape(self._begin_run, self._note_backward, self.registry.add_module)
         self.guard = Guard(self, self.registry)
         self.inspector = Inspector(self.tape, self.registry)
+        self.sampler = sampler = TorchSampler(self.registry, self.guard.leader)
+        self.tape.before_backward = sampler.before_backward
         self._probe: Probe | None = None
         self._taped_thread_steps = False
         self.tape.install()

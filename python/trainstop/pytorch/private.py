@@ -318,3 +318,15 @@ def loss_scale(scaler: Any) -> torch.Tensor:
     """Without waiting for its device."""
     scale: torch.Tensor = scaler._get_scale_async()
     return scale
+
+
+# --- For the rules, which do without
+
+
+def saved_result(node: Any) -> torch.Tensor | None:
+    """The output that an autograd node keeps. None if reading it would run a hook, such as checkpointing's."""
+    try:
+        result: torch.Tensor | None = None if node._raw_saved_result.unpack_hook else node._saved_result
+    except (AttributeError, RuntimeError):  # The script's own backward pass will tell of the latter.
+        return None
+    return result

@@ -213,7 +213,7 @@ class Rules:
     def _finish_checkup(self, record: Record) -> None:
         measurement, record.measurement = record.measurement, None
         with self._sampling():
-            samples = _unclipped(measurement.read(waits=False) if measurement else (), record.at_checkup)
+            samples = _unclipped(measurement.read() if measurement else (), record.at_checkup)
             self._keep(record, record.at_checkup.step, samples)
             ratios = [each.update_ratio for each in samples if len(each.shape) >= 2]
             if any(not math.isnan(each.update_ratio) for each in samples):  # else the step was skipped
@@ -223,7 +223,7 @@ class Rules:
     def _measure_now(self, record: Record) -> Sequence[VariableSample]:
         with self._sampling():
             measurement = record.measurement or self._sampler.measure()
-            return _unclipped(measurement.read(waits=True) if measurement else (), record.pulse)
+            return _unclipped(measurement.read() if measurement else (), record.pulse)
         return ()
 
     def _keep(self, record: Record, step: int, samples: Sequence[VariableSample]) -> None:

@@ -77,7 +77,7 @@ def judge_variables(record: Record, rules: Mapping[str, Rule], samples: Sequence
 
     for sample in samples:
         name, ratio = sample.name, sample.update_ratio
-        gradient = (sample.gradient_norm or 0.0) / math.sqrt(max(math.prod(sample.shape), 1))
+        gradient = sample.gradient_rms
         # One that has moved and still has a gradient has only come to rest at its best value.
         is_stuck = _is_unchanged(record, sample) and (gradient == 0 or name not in record.moved)
         note("unchanged_parameter", name, should_move and is_stuck, gradient)

@@ -77,7 +77,7 @@ class Record:
         self.measurement: Measurement | None = None  # of `at_checkup`, until it has been read
         self.findings: list[Finding] = []  # that wait to be handed over
         self.moved: set[str] = set()  # the variables that any checkup saw change
-        self.checksums: dict[str, int | None] = {}  # of those that seemed not to, at the last
+        self.checksums: dict[str, float | None] = {}  # of those that seemed not to, at the last
         self.streaks = Streaks()
         self.last_active: dict[str, NDArray[np.int64]] = {}  # the step, for each unit of each ReLU
         self._holding: dict[Rule, int] = {}  # each with its revision at the time

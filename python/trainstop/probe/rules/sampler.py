@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Collection, Hashable, NamedTuple, Protocol, Sequence
 
 if TYPE_CHECKING:
@@ -10,14 +11,18 @@ if TYPE_CHECKING:
 
 
 class VariableSample(NamedTuple):
-    """Of one trained variable. A large one's weight norm and update ratio are estimates."""
+    """Of one trained variable. A large one's RMS and update ratio are estimates."""
 
     name: str
     shape: tuple[int, ...]
-    weight_norm: float
+    weight_rms: float
     gradient_norm: float | None  # None if the step gave it no gradient
     update_ratio: float  # the norm of the step's change over that of the weights; NaN if it has not committed
-    checksum: int | None = None  # of all its bits after the step, if that was asked for
+    checksum: float | None = None  # of all its bits after the step, if that was asked for
+
+    @property
+    def gradient_rms(self) -> float:
+        return (self.gradient_norm or 0.0) / math.sqrt(max(math.prod(self.shape), 1))
 
 
 class UnitSample(NamedTuple):
@@ -34,8 +39,8 @@ class Measurement(Protocol):
     def finish(self, checksummed: Collection[str]) -> None:
         """After the commit."""
 
-    def read(self, waits: bool) -> Sequence[VariableSample]:
-        """From the input to the output. `waits` is for a step that has gone wrong, and cannot wait for the next."""
+    def read(self) -> Sequence[VariableSample]:
+        """From the input to the output. Only a step that has gone wrong reads its own."""
 
 
 class Sampler:

@@ -66,6 +66,7 @@ class Tape:
         on_module: Callable[[Module], None] | None = None,
     ) -> None:
         self.on_first_op, self.on_backward, self.on_module = on_first_op, on_backward, on_module
+        self.before_backward: Callable[[tuple[Any, ...]], None] | None = None  # gets the call's arguments
         self.thread: int | None = None  # the one that is recorded, from `start` to `stop`
         self.listening = False  # started, and neither suspended nor inside an entry
         self.wants_modules = False  # listening, or watching for modules inside a custom Function or a replay
@@ -328,6 +329,8 @@ class Tape:
             self._has_begun = True
             if self.on_first_op is not None:
                 self.on_first_op()
+        if kind is Kind.BACKWARD and self.before_backward is not None:
+            self.before_backward(args)
         steps = self._steps
         call: Call | None = self._note(self._recorder.begin, kind, function, traits, args, kwargs, modules)
         if call is None:
