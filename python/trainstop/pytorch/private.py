@@ -222,6 +222,20 @@ def unobserved() -> Iterator[None]:
             yield
 
 
+@contextlib.contextmanager
+def after_every_module(hook: Callable[..., None]) -> Iterator[None]:
+    """A global forward hook, which gets the call's keywords from PyTorch 2.6 on."""
+    with_keywords = find("nn.modules.module._global_forward_hooks_with_kwargs")
+    options = {} if with_keywords is None else {"with_kwargs": True}
+    handle = torch.nn.modules.module.register_module_forward_hook(hook, always_call=True, **options)
+    try:
+        yield
+    finally:
+        handle.remove()
+        if with_keywords is not None:
+            with_keywords.pop(handle.id, None)  # `remove` leaves it, and torch.compile takes it for a hook
+
+
 def sparse_values(tensor: torch.Tensor) -> torch.Tensor:
     """Whether or not it is coalesced."""
     return tensor._values()

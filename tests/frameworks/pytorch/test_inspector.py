@@ -130,7 +130,7 @@ def test_an_injection_gives_the_step_that_a_hook_would(hold, name):
     assert held.losses[0] != loss
 
 
-@pytest.mark.parametrize("name", ["input", "last/weight", "last/t", "norm", "gradients/last/addmm/mm"])
+@pytest.mark.parametrize("name", ["input/x", "last/weight", "last/t", "norm", "gradients/last/addmm/mm"])
 def test_an_injection_changes_the_gradients_and_never_a_weight_or_the_batch(hold, name):
     model = make_net()
     inspector, held = hold(model)

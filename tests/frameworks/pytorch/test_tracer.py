@@ -93,7 +93,7 @@ def test_ops_are_named_by_module_path(net):
     ops = named(traced(train(net), net))
     loss_line = line_of(train, "cross_entropy")
     wanted = [
-        "input",
+        "input/x",
         "body/0/weight",
         "body/0/addmm",
         "body/0",
@@ -109,7 +109,7 @@ def test_ops_are_named_by_module_path(net):
         "gradients/head/addmm/mm",
     ]
     assert [name for name in [*wanted, "gradients/head/weight"] if name not in ops] == []
-    assert [op.name for op in ops.values() if op.kind is Kind.INPUT] == ["input", "input_1"]
+    assert [op.name for op in ops.values() if op.kind is Kind.INPUT] == ["input/x", f"input/line_{loss_line}"]
     assert ops["body/1/running_mean"].kind is Kind.BUFFER
     assert (ops["sqrt"].file, ops["sqrt"].line) == (__file__, line_of(Net, "sqrt"))
 

@@ -21,6 +21,9 @@ class Builder:
         self.trace = Trace()
         self.storages = Storages(budget)
         self.injections = injections
+        self.input_names: dict[
+            int, tuple[str, torch.Tensor]
+        ] = {}  # by the id of the tensor, which it keeps alive
         self._contexts: list[Context] = []
 
     def append(self, op: Op, context: Context, outputs: list[torch.Tensor], reads: Reads) -> None:
@@ -87,6 +90,8 @@ class Builder:
         for op in self.trace.ops:
             if op.source is not None:
                 _identify(op, op.source, directory)
+                label, _ = self.input_names.get(id(op.source), ("", None))
+                self._contexts[op.position] = self._contexts[op.position]._replace(label=label)
         name_ops(self.trace.ops, self._contexts, directory)
 
 

@@ -44,6 +44,11 @@ _OVERWRITING = frozenset(
 _TRANSPARENT = frozenset(["detach", "detach_", "alias", "lift_fresh"])
 
 
+_REARRANGING = frozenset(
+    ["t", "transpose", "permute", "view", "_unsafe_view", "squeeze", "unsqueeze", "clone"]
+)
+
+
 class Effects(NamedTuple):
     name: str  # "add_"
     parameters: tuple[str, ...]
@@ -51,6 +56,7 @@ class Effects(NamedTuple):
     ignores: tuple[str, ...]
     is_uninitialised: bool
     is_transparent: bool  # it gives its argument back, under a new object
+    is_rearranging: bool  # its output has the elements of its input
 
     def tensors(
         self, names: Sequence[str], args: Sequence[Any], kwargs: Mapping[str, Any]
@@ -79,7 +85,15 @@ def effects_of(op: Any) -> Effects:
     ignores = tuple(each.name for each in schema.arguments if each.kwarg_only and each.name in writes)
     if name in _OVERWRITING or name.endswith("_like") or name.startswith("new_"):
         ignores += parameters[:1]
-    return Effects(name, parameters, writes, ignores, name in _UNINITIALISED, name in _TRANSPARENT)
+    return Effects(
+        name,
+        parameters,
+        writes,
+        ignores,
+        name in _UNINITIALISED,
+        name in _TRANSPARENT,
+        name in _REARRANGING and schema.overload_name != "dtype",
+    )
 
 
 def tensors_in(nested: Any) -> Iterator[torch.Tensor]:

@@ -36,6 +36,7 @@ class Value:
     """An output of an op. It never changes: a write in place makes a new value."""
 
     __slots__ = (
+        "_like",
         "_original",
         "_shown_type",
         "_summary",
@@ -56,6 +57,7 @@ class Value:
         self.injected = False
         self._summary: pb.Summary | None = None
         self._original: Value | None = None
+        self._like: Value | None = None  # it has the same elements, in any order
         self._shown_type: tuple[int, tuple[int, ...]] | None = None
 
     @property
@@ -65,8 +67,8 @@ class Value:
     @property
     def summary(self) -> pb.Summary:
         """Known even where the elements did not fit in memory."""
-        if self._original is not None:
-            return self._original.summary
+        if self._like is not None:
+            return self._like.summary
         if self._summary is None:
             assert self.tensor is not None
             self._summary = summarize(self.tensor)
@@ -99,9 +101,13 @@ class Value:
             return self._original.injection
         return self.tensor if self.injected else None
 
+    def share_summary(self, other: Value) -> None:
+        self._like = other._like or other
+
     def mirror(self, original: Value) -> None:
         """Makes it a plain copy."""
         self._original = original
+        self.share_summary(original)
         if original.injection is not None:
             self.tensor = original.injection
 

@@ -62,7 +62,7 @@ class Context(NamedTuple):
     modules: tuple[torch.nn.Module, ...] = ()  # that are being called, from the outermost
     function: str = ""  # of torch.nn.functional
     parameter: torch.Tensor | None = None  # whose gradient it is, or accumulates
-    label: str = ""  # of an alias that is no module's output
+    label: str = ""  # of an input, or of an alias that is no module's output
 
 
 class Taken:
@@ -88,7 +88,7 @@ def _forward_name(op: Op, context: Context) -> str:
     if op.kind is Kind.ALIAS:
         return context.label or op.module or "output"
     if op.kind is Kind.INPUT:
-        return "input"
+        return _join("input", path_of(context.label) or f"line_{op.line}")
     word = "constant" if op.kind is Kind.CONSTANT else op.type.strip("_").lower()
     if op.phase == pb.PHASE_UPDATE:
         return _join("update", word)

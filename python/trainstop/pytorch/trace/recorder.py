@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from typing import TYPE_CHECKING, Any, Callable, NamedTuple
+from typing import TYPE_CHECKING, Any, Callable, Mapping, NamedTuple
 
 import torch
 
@@ -114,6 +114,8 @@ class Recorder:
             i: replaced[id(tensor)] for i, tensor in enumerate(outputs) if id(tensor) in written
         }
         self._builder.append(op, call.context, outputs, call.reads)
+        if call.effects.is_rearranging and not op.outputs[0].injected:
+            op.outputs[0].share_summary(op.inputs[0])
         is_differentiable = torch.is_grad_enabled() and any(tensor.requires_grad for tensor, _ in call.reads)
         self.has_gradients |= is_differentiable
         self._lineage.note(op, is_differentiable)
@@ -122,6 +124,14 @@ class Recorder:
         self.modules += (module,)
         for key, buffer in module.named_buffers(recurse=False):
             self._buffers[id(buffer)] = (module, key, buffer)
+
+    def name_inputs(self, arguments: Mapping[str, Any]) -> None:
+        """Of the outermost module, by the parameters of its `forward`."""
+        for name, argument in arguments.items():
+            named = argument.items() if isinstance(argument, Mapping) else [(name, argument)]
+            for key, item in named:
+                for tensor in tensors_in(item):
+                    self._builder.input_names.setdefault(id(tensor), (str(key), tensor))
 
     def name_output(self, output: Any) -> None:
         """Of the innermost module, which is returning."""

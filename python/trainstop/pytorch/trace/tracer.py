@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 import os
 import warnings
 from typing import TYPE_CHECKING, Any, Callable, Mapping
@@ -31,6 +32,14 @@ _OPERATORS = {
     "rpow": "pow",
     "rsub": "sub",
 }
+
+
+def _parameters_of(module: nn.Module) -> list[str]:
+    try:
+        parameters = inspect.signature(module.forward).parameters.values()
+    except (TypeError, ValueError):  # as of a scripted module
+        return []
+    return [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
 
 
 class _Ops(private.DispatchMode):  # type: ignore[misc]
@@ -103,7 +112,7 @@ class Tracer:
         )
         with contextlib.ExitStack() as undo:
             undo.enter_context(hooks.register_module_forward_pre_hook(self._enter_module))
-            undo.enter_context(hooks.register_module_forward_hook(self._leave_module, always_call=True))
+            undo.enter_context(private.after_every_module(self._leave_module))
             if self._calls:
                 private.insert_function_mode(self._calls)
                 undo.callback(private.remove_function_mode, self._calls)
@@ -160,13 +169,17 @@ class Tracer:
         if is_fast and self._calls and private.remove_function_mode(self._calls):
             self._fast_module = module
 
-    def _leave_module(self, module: nn.Module, _args: Any, output: Any) -> None:
+    def _leave_module(self, module: nn.Module, args: tuple[Any, ...], *rest: Any) -> None:
+        """`rest` ends with the output, after the keywords if PyTorch gives them."""
         if module is self._fast_module and self._calls:
             self._fast_module = None
             private.insert_function_mode(self._calls)
         recorder = self.recorder
         if self._is_listening() and recorder.modules and recorder.modules[-1] is module:
-            self.attempt(recorder.name_output, output)
+            if len(recorder.modules) == 1:
+                keywords = rest[0] if len(rest) > 1 else {}
+                self.attempt(recorder.name_inputs, {**dict(zip(_parameters_of(module), args)), **keywords})
+            self.attempt(recorder.name_output, rest[-1])
             recorder.modules = recorder.modules[:-1]
 
     def _drop_evaluation(self, module: nn.Module) -> None:

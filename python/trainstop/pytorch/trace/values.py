@@ -67,22 +67,24 @@ def _pieces(tensor: torch.Tensor) -> Iterator[torch.Tensor]:
             yield from _pieces(part)
 
 
-def _moments(piece: torch.Tensor) -> torch.Tensor:
+def _moments(piece: torch.Tensor) -> list[float]:
     """Its count, min, max, mean and variance, and how many are negative and zero."""
-    low, high = torch.aminmax(piece)
-    # In units of the largest magnitude no square overflows. A power of two divides exactly.
-    unit = torch.exp2(torch.maximum(-low, high).log2().floor().clamp(min=0, max=_widest_exponent(piece)))
-    scaled = piece / unit
-    mean = scaled.mean()
-    scaled -= mean
-    variance = torch.dot(scaled, scaled) / len(piece) * unit * unit
-    nonzero, negative = torch.count_nonzero(piece), torch.count_nonzero(piece < 0)
-    count = piece.new_full((), len(piece))
-    return torch.stack([count, low, high, mean * unit, variance, negative.to(piece), count - nonzero])
-
-
-def _widest_exponent(piece: torch.Tensor) -> int:
-    return 1023 if piece.dtype == torch.float64 else 127
+    wide = piece.to(torch.float32 if piece.is_mps else torch.float64, copy=True)  # MPS has no float64
+    exact = piece if piece.dtype == torch.float32 else wide
+    low, high = torch.aminmax(exact)
+    signs = exact.sign()
+    balance, nonzero = signs.sum(), signs.dot(signs)  # far quicker than comparing, and exact in a piece
+    # Where a square could overflow, work in units of a power of two, which divides exactly.
+    unit = wide.new_ones(())
+    if wide.dtype == piece.dtype or piece.is_mps:
+        largest = math.frexp(torch.finfo(wide.dtype).max)[1] - 1
+        unit = torch.maximum(-low, high).log2().floor().clamp(0, largest).exp2()
+        wide /= unit
+    mean = wide.mean()
+    wide -= mean
+    moments = [low, high, mean * unit, wide.dot(wide) / len(wide) * unit * unit, balance, nonzero]
+    *spread, surplus, signed = torch.stack([each.to(wide.dtype) for each in moments]).tolist()
+    return [len(piece), *spread, (signed - surplus) / 2, len(piece) - signed]
 
 
 def _add(summary: pb.Summary, before: int, moments: list[float]) -> int:
@@ -107,11 +109,10 @@ def summarize(tensor: torch.Tensor) -> pb.Summary:
         summary = pb.Summary(
             count=tensor.numel(), min=math.nan, max=math.nan, mean=math.nan, variance=math.nan
         )
-        wide = torch.float32 if tensor.device.type == "mps" else torch.float64
         finite = 0
         for part in _pieces(tensor) if tensor.numel() else ():
-            piece = part.to(wide).reshape(-1)
-            moments = _moments(piece).tolist()
+            piece = part.reshape(-1)
+            moments = _moments(piece)
             if not (math.isfinite(moments[1]) and math.isfinite(moments[2])):
                 tests = (piece.isnan(), piece.isposinf(), piece.isneginf())
                 nan, positive, negative = torch.stack([torch.count_nonzero(test) for test in tests]).tolist()
@@ -120,7 +121,7 @@ def summarize(tensor: torch.Tensor) -> pb.Summary:
                 summary.negative_inf += negative
                 if nan + positive + negative == len(piece):
                     continue
-                moments = _moments(piece[piece.isfinite()]).tolist()
+                moments = _moments(piece[piece.isfinite()])
             finite = _add(summary, finite, moments)
         return summary
 
