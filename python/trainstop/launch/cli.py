@@ -123,9 +123,19 @@ def _clear_report(path: str) -> None:
     try:
         os.makedirs(folder, exist_ok=True)
         if os.path.isfile(path) and not os.path.islink(path):
-            with contextlib.suppress(FileNotFoundError):
+            with contextlib.suppress(FileNotFoundError):  # Another rank's launcher may be quicker.
+                if not _is_report(path):
+                    raise ValueError(
+                        f"--report would replace {path}, which is not a report. Name another file"
+                    )
                 os.remove(path)
     except OSError as error:
         raise ValueError(f"--report cannot write {path}: {error.strerror}") from None
     if not os.access(path if os.path.exists(path) else folder, os.W_OK):
         raise ValueError(f"--report cannot write {path}: permission denied")
+
+
+def _is_report(path: str) -> bool:
+    """Not so in `--report train.py data.csv`, where the report's own name was forgotten."""
+    with open(path, "rb") as file:
+        return path.endswith(".json") or file.read(1) in (b"", b"{")

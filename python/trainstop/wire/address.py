@@ -6,9 +6,11 @@ import dataclasses
 import ipaddress
 import os
 import re
-from urllib.parse import urlsplit
 
-_IS_SECURE = {"http": False, "ws": False, "https": True, "wss": True}
+_URL = re.compile(
+    r"(?P<scheme>https?|wss?)://(?P<host>\[[^]/?#@]+\]|[^[:/?#@]*)(?P<port>[^/?#]*)(?P<path>[^?#]*)(?P<rest>.*)",
+    re.IGNORECASE,
+)
 
 
 class AddressError(ValueError):
@@ -26,26 +28,18 @@ class Address:
     @classmethod
     def parse(cls, url: str, token: str | None) -> Address:
         """With no `token`, the URL may be the link that the server prints, which ends with one."""
-        try:
-            if not re.fullmatch("[!-~]{1,1024}", url.strip()):
-                raise ValueError("it is too long, or holds a space or a character that is not plain ASCII")
-            parts = urlsplit(url.strip())
-            if parts.scheme not in _IS_SECURE:
-                raise ValueError("it does not start with http:// or https://")
-            if not parts.hostname or "@" in parts.netloc:
-                raise ValueError("it names no host")
-            if not re.fullmatch(r"(\[.*\]|[^:]*)(:0*[1-9]\d{0,4})?", parts.netloc):
-                raise ValueError("only a port from 1 to 65535 may follow its host")
-            is_secure = _IS_SECURE[parts.scheme]
-            port = parts.port or (443 if is_secure else 80)
-        except ValueError as error:
-            raise AddressError(f"TRAINSTOP_URL should look like http://127.0.0.1:7007: {error}") from None
-        linked = re.search("(?:^|&)token=([^&]*)", parts.fragment)
+        parts = _URL.fullmatch(url.strip())
+        if cause := _fault_in(url.strip(), parts):
+            raise AddressError(f"TRAINSTOP_URL should look like http://127.0.0.1:7007: {cause}")
+        assert parts
+        linked = re.search("(?:^|&)token=([^&]*)", parts["rest"].partition("#")[2])
         token = (token or "").strip() or (linked[1] if linked else "")
         if not re.fullmatch("[!-~]{1,1024}", token):
             fault = "is not one word of ASCII" if token else "is not set"
             raise AddressError(f"TRAINSTOP_TOKEN {fault}. trainstop link shows the token")
-        return cls(parts.hostname, port, is_secure, parts.path.rstrip("/"), token)
+        is_secure = parts["scheme"].lower() in ("https", "wss")
+        port = int(parts["port"][1:] or (443 if is_secure else 80))
+        return cls(parts["host"].strip("[]").lower(), port, is_secure, parts["path"].rstrip("/"), token)
 
     @property
     def authority(self) -> str:
@@ -72,6 +66,22 @@ class Address:
         secure = os.environ.get("https_proxy", os.environ.get("HTTPS_PROXY"))  # noqa: SIM112
         proxy = (secure if self.is_secure else os.environ.get("http_proxy")) or ""  # noqa: SIM112
         return proxy.split("://")[-1].split("/")[0] or None
+
+
+def _fault_in(url: str, parts: re.Match[str] | None) -> str | None:
+    """It never quotes the URL, which may hold a token."""
+    if len(url) > 1024:
+        return "it is longer than 1024 bytes"
+    if re.search("[^!-~]", url):
+        return "it holds a space, or a character that is not plain ASCII"
+    if not parts:
+        return "it does not start with http:// or https://"
+    if not parts["host"]:
+        return "it names no host"
+    port = parts["port"]
+    if port and not (re.fullmatch(r":\d+", port) and 0 < int(port[1:]) < 65536):
+        return "only a port from 1 to 65535 may follow its host"
+    return None
 
 
 def _is_within(host: str, *networks: str) -> bool:

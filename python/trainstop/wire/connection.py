@@ -147,7 +147,7 @@ class Bell:
         os.set_blocking(self._writer, False)
 
     def ring(self) -> None:
-        with contextlib.suppress(BlockingIOError):
+        with contextlib.suppress(OSError):  # It is full, or closed.
             os.write(self._writer, b"\0")
 
     def clear(self) -> None:
@@ -155,8 +155,9 @@ class Bell:
             os.read(self.descriptor, 1 << 16)
 
     def close(self) -> None:
+        writer, self._writer = self._writer, -1  # The number may soon be a file of the job's.
+        os.close(writer)
         os.close(self.descriptor)
-        os.close(self._writer)
 
 
 def readable(descriptors: list[int], timeout: float) -> list[int]:

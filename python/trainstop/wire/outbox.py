@@ -58,9 +58,11 @@ class Outbox:
                 letter.sequence = self._last_sequence = self._last_sequence + 1
             envelope.sequence = letter.sequence
             self.unacknowledged.append(letter)
-        if letter.kind == "metrics":
-            envelope.metrics.dropped = self.dropped_steps
-        # Two packed messages, end to end, read as one that has the fields of both.
+        if letter.kind == "metrics" and self.dropped_steps:
+            envelope.MergeFrom(pb.ProbeMessage.FromString(letter.data))
+            envelope.metrics.dropped += self.dropped_steps
+            return envelope.SerializeToString()
+        # Two packed messages, end to end, read as one that has the fields of both. Only one may have a body.
         return letter.data + envelope.SerializeToString()
 
     def acknowledge(self, sequence: int) -> None:
