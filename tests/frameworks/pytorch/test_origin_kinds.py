@@ -83,7 +83,7 @@ FAULTS = {
             log_p = net(x).masked_fill(banned, -INF).log_softmax(1)
             return (log_p.exp() * log_p).sum()  # culprit
         train([net], loss, x, banned)"""),
-    "the label is a masked class": Fault("leaked_mask", "forward", [], """
+    "the label is a masked class": Fault("leaked_mask", "forward", [2], """
         net, x = nn.Linear(3, 4), torch.rand(5, 3)
         def loss(x, y):
             logits = net(x).masked_fill(torch.arange(4) == 3, -INF)
@@ -169,6 +169,69 @@ FAULTS = {
     "a Python number is NaN": Fault("bad_parameter", "forward", [], """
         net = nn.Linear(3, 1)
         train([net], lambda x: net(x).sum() * NAN, torch.rand(4, 3))  # culprit"""),
+    "a mask is made by multiplying": Fault("leaked_mask", "forward", [], """
+        net = nn.Linear(3, 3)
+        def loss(x):
+            mask = torch.ones(3, 3).triu(1) * -INF  # culprit
+            return (net(x) + mask).softmax(-1).std()
+        train([net], loss, torch.rand(4, 3, 3))"""),
+    "a contrastive anchor has no positive": Fault("mean_of_nothing", "forward", [4], """
+        net = nn.Linear(3, 4)
+        def loss(x, y):
+            z = F.normalize(net(x))
+            positives = (y[:, None] == y[None]).float() * (1 - torch.eye(5))
+            return (((z @ z.T).log_softmax(1) * positives).sum(1) / positives.sum(1)).mean()  # culprit
+        train([net], loss, torch.rand(5, 3), torch.tensor([0, 1, 0, 1, 2]))"""),
+    "a reduced loss overflows in two rows": Fault("overflow", "forward", [1, 4], """
+        net, y = nn.Linear(3, 1), torch.rand(6, 1)
+        y[[1, 4]] = 1e30
+        train([net], lambda x, y: F.mse_loss(net(x), y), torch.rand(6, 3), y)  # culprit"""),
+    "a batch is stacked from windows": Fault("log_of_zero", "forward", [2], """
+        embed, text = nn.Embedding(9, 4, padding_idx=0), torch.randint(1, 9, (99,))
+        text[45] = 0
+        def loss(text):
+            x = torch.stack([text[start : start + 8] for start in (0, 20, 40, 60)])
+            return embed(x).square().log().mean()  # culprit
+        train([embed], loss, text)"""),
+    "a batch is folded from a run of tokens": Fault("log_of_zero", "forward", [2], """
+        embed, text = nn.Embedding(9, 4, padding_idx=0), torch.randint(1, 9, (99,))
+        text[45] = 0
+        train([embed], lambda text: embed(text[24:56].view(4, 8)).square().log().mean(), text)  # culprit"""),
+    "a lone sample has no rows": Fault("bad_input", "input", [], """
+        net, x = nn.Linear(5, 5), torch.rand(5)
+        x[3] = NAN
+        train([net], lambda x: net(x).sum(), x)  # culprit"""),
+    "the data set was spoiled on the way": Fault("bad_input", "input", [3], """
+        net, table = nn.Linear(3, 1), torch.rand(40, 3)
+        table[19, 0] = 0
+        def loss(table):
+            logs = table.log()
+            return net(logs[16:24]).sum()  # culprit
+        train([net], loss, table)""", "took the log of 0"),
+    "a sparse gradient": Fault("infinite_slope", "backward", [1], """
+        embed = nn.Embedding(9, 4, sparse=True)
+        embed.weight.data[7] = 0
+        train([embed], lambda x: embed(x).square().sum(1).sqrt().sum(), torch.tensor([2, 7, 4]))  # culprit"""),
+    "a gradient penalty": Fault("infinite_slope", "backward", [2], """
+        net, x = nn.Sequential(nn.Linear(3, 4, bias=False), nn.ReLU(), nn.Linear(4, 1)), torch.randn(4, 3)
+        x[2] = 0
+        net[0].weight.data[:2] = torch.tensor([[1.0], [-1.0]])
+        def loss(x):
+            (slope,) = torch.autograd.grad(net(x).sum(), x, create_graph=True)
+            return (slope.square().sum(1).sqrt() - 1).square().mean()  # culprit
+        train([net], loss, x.requires_grad_())"""),
+    "under autocast": Fault("overflow", "forward", [3], """
+        net, x = nn.Linear(3, 4), torch.rand(5, 3)
+        x[3] = 1e6
+        def loss(x):
+            with torch.autocast("cpu", dtype=torch.float16):
+                return net(x).float().square().mean()  # culprit
+        train([net], loss, x)"""),
+    "a gradient's square overflows in Adam": Fault("optimiser_overflow", "update", [], """
+        net = nn.Linear(3, 1)
+        optimizer = torch.optim.Adam(net.parameters())
+        net(torch.rand(4, 3) * 1e25).sum().backward()
+        optimizer.step()  # culprit""", "exp_avg_sq"),
 }  # fmt: skip
 
 

@@ -59,6 +59,28 @@ LOADERS = {
     "sorted by length": """
         collate = lambda texts: pad_sequence(sorted(texts, key=len, reverse=True), batch_first=True)
         loader = DataLoader(Texts(), 8, shuffle=True, collate_fn=collate)""",
+    "masked at random": """
+        collate = lambda rows: torch.stack(rows).repeat(1, 20) * (torch.rand(8, 60) > 0.15)
+        loader, features = DataLoader(Table(), 8, shuffle=True, collate_fn=collate), lambda batch: batch[:, :3]""",
+    "changed in place": "loader, features = DataLoader(Table(), 8, shuffle=True), lambda batch: batch.div_(255)",
+    "under Lightning": """
+        import lightning
+        class Module(lightning.LightningModule):
+            def training_step(self, batch):
+                return self.net(batch).square().mean()
+            def configure_optimizers(self):
+                return torch.optim.SGD(self.parameters(), lr=0.01)
+        module = Module()
+        module.net = model
+        trainer = lightning.Trainer(max_epochs=1, accumulate_grad_batches=2, barebones=True)
+        trainer.fit(module, DataLoader(Table(), 8, shuffle=True))""",
+    "under Trainer": """
+        from transformers import Trainer, TrainingArguments
+        class Net(nn.Linear):
+            def forward(self, x):
+                return {"loss": super().forward(x).square().mean()}
+        settings = TrainingArguments("out", gradient_accumulation_steps=2, use_cpu=True, report_to=[])
+        Trainer(Net(3, 1), settings, train_dataset=StackDataset(x=Table())).train()""",
     "a stream": """
         class Stream(IterableDataset):
             def __iter__(self):

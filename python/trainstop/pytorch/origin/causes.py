@@ -59,6 +59,8 @@ def _of_forward(op: Op, element: Element) -> Cause:
     written = [number for number in aten.numbers(op) if not math.isfinite(number)]
     if op.is_uninitialised:
         return fault("uninitialised")
+    if name == "mul" and written and math.isinf(written[0]) and math.isnan(element.number):
+        return fault("zero_times_inf", value=written[0])
     if written or op.kind is Kind.CONSTANT:
         return fault("written_nan", value=written[0] if written else element.number)
     if name in _LOGS and operands:
@@ -153,7 +155,7 @@ def _of_size(element: Element) -> Cause:
     return fault("half_overflow") if dtype == torch.float16 else fault("overflow", dtype=dtype)
 
 
-def _how_made(element: Element) -> pb.Element:
+def how_made(element: Element) -> pb.Element:
     op = element.value.op
     what, place = _of_forward(op, element).what, aside(op.file, op.line)
     return element.message(phrase("made_by", value=element.number, op=title(op), place=place, what=what))
@@ -172,7 +174,7 @@ def _of_gradient(walk: Walk, element: Element) -> Cause:
     if walk.behind or (is_result_bad and forward is not op):
         cause = fault("absorbed_exp" if name in _EXPONENTIALS else "unselected_branch")
         dropped = Element.first(walk.behind[0]) if walk.behind else result
-        cause.leads += [_how_made(dropped)] if dropped else []
+        cause.leads += [how_made(dropped)] if dropped else []
         return cause
     operands = [found for found in map(element.beside, forward.read) if found]
     at = operands[0].number if operands else math.nan

@@ -88,7 +88,7 @@ def _find_order(batch: Batch) -> list[int | None] | None:
 
     straight, turned = rows_of(samples), rows_of(samples[1:] + samples[:1])
     telling = [(a, b) for a, b in zip(straight, turned) if not _same(a, a.roll(-1, 0))]
-    if any(_same(a.roll(-1, 0), b) for a, b in telling):
+    if any(_has_turned(a, b) for a, b in telling):
         return list(range(size))
     # A batch of copies of one sample shows what that sample's row begins with. The real batch is the witness.
     actual = [t.movedim(t.shape.index(size), 0) for t in batch.tensors() if size in t.shape[:2]]
@@ -102,6 +102,15 @@ def _find_order(batch: Batch) -> list[int | None] | None:
         ]
         order.append(fits[0] if len(fits) == 1 else None)
     return order
+
+
+def _has_turned(straight: torch.Tensor, turned: torch.Tensor) -> bool:
+    """Whether each row has moved up by one. Random masking may have changed part of it."""
+    if straight.shape != turned.shape:
+        return False
+    rolled = straight.roll(-1, 0)
+    moved, stayed = ((rows == turned).reshape(len(turned), -1).sum(1) for rows in (rolled, straight))
+    return _same(rolled, turned) or bool((moved > stayed).all())
 
 
 def _same(a: torch.Tensor, b: torch.Tensor) -> bool:

@@ -27,8 +27,10 @@ def along(axis: int, shape: tuple[int, ...]) -> torch.Tensor:
     return torch.arange(shape[axis], dtype=torch.int32, device="cpu").reshape(sizes)
 
 
-def follow(op: Op, labels: Labels) -> None:
-    """Adds the labels of the op's outputs."""
+def follow(op: Op, labels: Labels, *, is_strict: bool = False) -> None:
+    """Adds the labels of the op's outputs.
+
+    An element that pairs two rows, as in a matrix of similarities, counts as the first's, unless `is_strict`."""
     if not any(value in labels for value in op.inputs):
         return
     name = aten.name(op)
@@ -38,9 +40,11 @@ def follow(op: Op, labels: Labels) -> None:
     elif name in aten.MOVES or name == "embedding":
         found = _moved(op, labels)
     elif name in aten.PRODUCTS:
-        found = [_of_product(op, labels)]
+        found = [_of_product(op, labels, is_strict)]
     elif aten.is_pointwise(op):
-        found = [_merged([labels[value] for value in op.inputs if value in labels])] * len(op.outputs)
+        found = [_merged([labels[value] for value in op.inputs if value in labels], is_strict)] * len(
+            op.outputs
+        )
     else:
         found = [_kept(op, output, labels) for output in op.outputs]
     for output, rows in zip(op.outputs, found):
@@ -60,12 +64,13 @@ def _compact(rows: torch.Tensor) -> torch.Tensor:
     return rows
 
 
-def _merged(parts: Sequence[torch.Tensor]) -> torch.Tensor | None:
-    rows = parts[0]
-    for other in parts[1:]:
-        if bool(((rows != other) & (rows != _NO_ROW) & (other != _NO_ROW)).any()):
+def _merged(parts: Sequence[torch.Tensor], is_strict: bool) -> torch.Tensor | None:
+    rows, *others = sorted(parts, key=lambda part: min(_varying(part), default=math.inf) - part.dim())
+    for other in others:
+        if not ((rows != other) & (rows != _NO_ROW) & (other != _NO_ROW)).any():
+            rows = torch.maximum(rows, other)
+        elif is_strict:
             return None
-        rows = torch.maximum(rows, other)
     return rows
 
 
@@ -115,7 +120,7 @@ def _of_lookup(op: Op, labels: Labels) -> torch.Tensor | None:
     return labels[key].reshape(tuple(labels[key].shape) + (1,) * (len(op.outputs[0].shape) - len(key.shape)))
 
 
-def _of_product(op: Op, labels: Labels) -> torch.Tensor | None:
+def _of_product(op: Op, labels: Labels, is_strict: bool) -> torch.Tensor | None:
     left, right = [value for value in op.args if isinstance(value, Value)][-2:]
     is_matrix = len(right.shape) > 1
     parts = []
@@ -129,7 +134,7 @@ def _of_product(op: Op, labels: Labels) -> torch.Tensor | None:
         parts and len(right.shape) == 2
     ):  # or it is a weight that only looks like rows
         return None
-    return _merged(parts) if parts else None
+    return _merged(parts, is_strict) if parts else None
 
 
 def _kept(op: Op, output: Value, labels: Labels) -> torch.Tensor | None:
@@ -141,6 +146,8 @@ def _kept(op: Op, output: Value, labels: Labels) -> torch.Tensor | None:
     rows, rank = labels[first], len(first.shape)
     varying = _varying(rows)
     axes = aten.worked_axes(op, rank)
+    if "ctc_loss" in name:
+        return rows.reshape(-1) if varying == [1] and output.index == 0 and len(output.shape) == 1 else None
     if "rnn" in name:
         axes = [1 if aten.arguments(op).get("batch_first") and "mkldnn" not in name else 0, 2]
     elif aten.is_attention(op):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Dict, Mapping
 
 import torch
@@ -12,7 +13,7 @@ from trainstop.pytorch.trace.model import Kind, Op, Value
 Masks = Dict[Value, torch.Tensor]  # each broadcasts to its value's shape
 
 # Sums of products with weights of one sign, so that a gradient at inputs of 1 shows exactly what was read.
-_LINEAR = (aten.RESHAPES | aten.MOVES | aten.PRODUCTS) | aten.family("""where masked_fill masked_scatter sum mean
+_LINEAR = aten.MOVES | aten.family("""where masked_fill masked_scatter sum mean
     cumsum trace tril triu embedding embedding_bag index_put index_put_impl index_add index_copy index_fill scatter
     scatter_add slice_scatter select_scatter select_backward slice_backward diagonal_backward constant_pad_nd
     convolution avg_pool2d adaptive_avg_pool2d upsample_nearest2d upsample_bilinear2d nll_loss_forward
@@ -28,6 +29,14 @@ def reach(op: Op, wanted: Mapping[Value, torch.Tensor]) -> Masks:
     output, mask = next(iter(wanted.items()))
     if len(wanted) > 1 or not op.read:
         return {}
+    if aten.name(op) in aten.RESHAPES:
+        return (
+            {op.read[0]: mask.reshape(op.read[0].shape)}
+            if mask.numel() == math.prod(op.read[0].shape)
+            else {}
+        )
+    if aten.name(op) in aten.PRODUCTS:
+        return _of_product(op, mask)
     if aten.is_pointwise(op):
         return {value: _fold(mask, value.shape) for value in op.read}
     first = op.read[0]
@@ -59,18 +68,28 @@ def _fold(mask: torch.Tensor, shape: tuple[int, ...]) -> torch.Tensor:
     return _any(mask, [axis for axis, size in enumerate(padded) if size == 1]).reshape(shape)
 
 
+def _of_product(op: Op, mask: torch.Tensor) -> Masks:
+    *added, left, right = (value for value in op.args if isinstance(value, Value))
+    if len(right.shape) < 2 or len({*added, left, right}) < len(added) + 2:
+        return {}
+    lines = {left: mask.any(-1, keepdim=True), right: mask.any(-2, keepdim=True)}
+    return {**lines, **{value: _fold(mask, value.shape) for value in added}}
+
+
 def _by_gradient(op: Op, wanted: Mapping[Value, torch.Tensor]) -> Masks:
-    ones = {
-        value: torch.ones(value.shape, device=_device(value, wanted), requires_grad=True)
-        for value in op.inputs
-        if value.dtype.is_floating_point
-    }
-    others = {value: aten.elements(value) for value in op.inputs if value not in ones}
+    others = {value: aten.elements(value) for value in op.inputs if not value.dtype.is_floating_point}
     known = {value: tensor for value, tensor in others.items() if tensor is not None}
-    if not ones or len(known) < len(others):
+    if len(known) < len(others) or all(value in known for value in op.inputs):
         return {}
     try:
         with torch.enable_grad():
+            ones = {
+                value: torch.ones(
+                    value.shape, dtype=torch.float32, device=_device(value, wanted), requires_grad=True
+                )
+                for value in op.inputs
+                if value not in known
+            }
             outputs = aten.rerun(op, lambda value: (ones[value] if value in ones else known[value]).clone())
             gradients = torch.autograd.grad(
                 [outputs[value.index] for value in wanted],
@@ -78,10 +97,10 @@ def _by_gradient(op: Op, wanted: Mapping[Value, torch.Tensor]) -> Masks:
                 [mask.to(outputs[value.index].dtype) for value, mask in wanted.items()],
                 allow_unused=True,
             )
-    except (RuntimeError, IndexError):  # Not every overload has a gradient, or takes float32.
+    except (RuntimeError, IndexError):  # Not every overload has a gradient, and memory may be short.
         return {}
     return {
-        value: torch.zeros_like(one, dtype=torch.bool) if gradient is None else gradient != 0
+        value: torch.zeros_like(one, dtype=torch.bool) if gradient is None else gradient.to_dense() != 0
         for (value, one), gradient in zip(ones.items(), gradients)
     }
 

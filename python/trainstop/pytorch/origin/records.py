@@ -63,10 +63,14 @@ def file_of(record: Record) -> str:
     return type(record.dataset).__name__
 
 
-def find_records(rows: Rows, blamed: Sequence[int], path: Sequence[Value]) -> Records:
-    """`path` starts at the origin. There are none if that draws on several batches, as either could be meant."""
-    before = ancestors(path[:1])
-    sources = [value for value in rows.batch if value in before] or [v for v in path if v in rows.batch][:1]
+def find_records(rows: Rows, blamed: Sequence[int], origin: Value) -> Records:
+    """There are none if the origin draws on several batches, as either could be meant."""
+    before = ancestors([origin])
+    sources = [value for value in rows.batch if value in before]
+    earlier = ancestors(
+        given for value in sources for given in value.op.inputs
+    )  # such as the indices that chose it
+    sources = [value for value in sources if value not in earlier or loader_batch(value)]
     blamed = blamed[:_MOST_RECORDS]
     batches = {batch for batch in map(loader_batch, sources) if batch is not None}
     if not blamed or len(batches) > 1:
@@ -76,7 +80,7 @@ def find_records(rows: Rows, blamed: Sequence[int], path: Sequence[Value]) -> Re
     found = [
         origins for origins in (_of_tensor(value, blamed) for value in sources if rows.axis == 0) if origins
     ]
-    agree = len({tuple(origin.record for origin in origins) for origins in found}) == 1
+    agree = len({tuple(each.record for each in origins) for origins in found}) == 1
     return Records(found[0] if agree else ())
 
 

@@ -33,22 +33,32 @@ class Rows:
         return [row for row in labels[mask.cpu()].unique().tolist() if row >= 0]
 
 
-def find_rows(trace: Trace, micro_batch: int) -> Rows:
+def find_rows(trace: Trace, micro_batch: int, origin: Value) -> Rows:
+    """Of several loaders' batches it takes the one that the origin was computed from."""
     learned = _learned(trace.ops)
     ops = [op for op in trace.ops if op.micro_batch == micro_batch or op not in learned]
     used = ancestors(value for op in ops if op.micro_batch == micro_batch for value in op.outputs)
     ops = [op for op in ops if any(value in used for value in op.outputs)]
     forward = [op for op in ops if op.phase == pb.PHASE_FORWARD or op.is_leaf]
-    candidates, main = _candidates([op for op in forward if op not in learned], forward, learned)
+    nearest = _nearest_batches(op for op in forward if op not in learned)
+    fed = [nearest[value] for op in forward if op in learned for value in op.inputs if value in nearest]
+    loaded, before = list(filter(loader_batch, fed)), ancestors([origin])
+    main = next(iter([value for value in loaded if value in before] or loaded or fed), None)
     if main is None:
         return Rows()
-    # Nothing but a loss mixes the rows of a batch, while most models mix along time. So of the two ways to read a
-    # sequence, the right one is that whose labels last longer.
-    rows = max(
-        (_label(forward, candidates, main.shape[axis], axis) for axis in _possible_axes(main)),
-        key=lambda rows: sum(value.op in learned for value in rows.labels),
-        default=Rows(),
-    )
+    candidates = set(nearest.values())
+
+    def reach(axis: int) -> int:
+        labelled = _label(forward, candidates, main.shape[axis], axis, is_strict=True).labels
+        return sum(value.op in learned for value in labelled)
+
+    # Nothing but a loss mixes the rows of a batch, while a model mixes along time and features. So the batch's axis
+    # is the one whose labels last longest. A lone sample, with no such axis, loses them at the first layer.
+    reaches = {axis: reach(axis) for axis in _possible_axes(main)}
+    axis = max(reaches, key=reaches.__getitem__, default=None)
+    if axis is None or not (reaches[axis] or loader_batch(main)):
+        return Rows()
+    rows = _label(forward, candidates, main.shape[axis], axis, is_strict=False)
     for op in ops:
         if op.phase == pb.PHASE_BACKWARD:
             layout.follow(op, rows.labels)
@@ -93,23 +103,29 @@ def _learned(ops: Sequence[Op]) -> set[Op]:
     return learned
 
 
-def _candidates(
-    data: Sequence[Op], forward: Sequence[Op], learned: set[Op]
-) -> tuple[set[Value], Value | None]:
-    """The values that may be a batch, and the one that the model is given first."""
+def _nearest_batches(data: Iterable[Op]) -> dict[Value, Value]:
+    """For each value that depends on no parameter, the latest one before it that may be a batch."""
     nearest: dict[Value, Value] = {}
     for op in data:
         source = next((nearest[value] for value in op.inputs if value in nearest), None)
         is_loaded = source is not None and loader_batch(source) is not None
-        is_new = op.kind is Kind.INPUT or (is_pick(op) and not is_loaded)
-        is_new |= source is None and not op.module and aten.name(op) in _DRAWS
+        is_drawn = source is None and not op.module and aten.name(op) in _DRAWS
+        is_new = op.kind is Kind.INPUT or is_drawn or (not is_loaded and (is_pick(op) or _is_gathering(op)))
         for value in op.outputs:
             if is_new and value.shape:
                 nearest[value] = value
             elif source is not None:
                 nearest[value] = source
-    fed = [nearest[value] for op in forward if op in learned for value in op.inputs if value in nearest]
-    return set(nearest.values()), next(filter(loader_batch, fed), next(iter(fed), None))
+    return nearest
+
+
+def _is_gathering(op: Op) -> bool:
+    """Whether the script's loop makes a first axis: by stacking samples, or by folding a run of tokens."""
+    name = "" if op.module else aten.name(op)
+    if name in ("stack", "cat"):
+        are_samples = name == "stack" or all(value.shape[:1] == (1,) for value in op.inputs)
+        return are_samples and aten.arguments(op)["dim"] == 0
+    return name in aten.RESHAPES and op.outputs[0].shape[:1] < op.inputs[0].shape[:1]
 
 
 def _possible_axes(main: Value) -> list[int]:
@@ -121,10 +137,10 @@ def _possible_axes(main: Value) -> list[int]:
     return fitting[:1] if batch.is_stacked else fitting
 
 
-def _label(forward: Sequence[Op], candidates: set[Value], size: int, axis: int) -> Rows:
+def _label(forward: Sequence[Op], candidates: set[Value], size: int, axis: int, *, is_strict: bool) -> Rows:
     rows = Rows(size, axis)
     for op in forward:
-        layout.follow(op, rows.labels)
+        layout.follow(op, rows.labels, is_strict=is_strict)
         for value in op.outputs:
             # Beside sequences that have time first, the labels of whole sequences have just the batch's axis.
             own = min(axis, len(value.shape) - 1)

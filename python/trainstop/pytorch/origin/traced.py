@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import itertools
+import math
 
 from trainstop.probe import sentences
 from trainstop.probe.sentences import sentence
 from trainstop.pytorch.origin import aten, leads
-from trainstop.pytorch.origin.causes import find_cause
+from trainstop.pytorch.origin.blame import Blame, find_blame, micro_batch_of
+from trainstop.pytorch.origin.causes import find_cause, how_made
 from trainstop.pytorch.origin.elements import Element
-from trainstop.pytorch.origin.records import find_records
-from trainstop.pytorch.origin.rows import Rows, find_rows
+from trainstop.pytorch.origin.records import Records, find_records
 from trainstop.pytorch.origin.walk import Taint, Walk
-from trainstop.pytorch.origin.words import Cause, aside, phrase, title
-from trainstop.pytorch.trace.model import Kind, Op, Trace
+from trainstop.pytorch.origin.words import Cause, aside, fault, phrase, title
+from trainstop.pytorch.trace.model import Kind, Trace
+from trainstop.shield import shielded
 from trainstop.wire import pb
 
 _PHASES_OF_LEAVES = {
@@ -24,50 +25,47 @@ _PHASES_OF_LEAVES = {
 
 
 def tell_traced(incident: pb.Incident, trace: Trace, walk: Walk, is_edited: bool) -> bool:
-    """`is_edited`: backward left the gradients finite. Returns whether growth alone could explain the fault."""
-    op, explanation = walk.origin.op, incident.explanation
-    incident.phase = _PHASES_OF_LEAVES.get(op.kind, pb.PHASE_UPDATE if is_edited else op.phase)
-    _add_chain(incident, walk)
-    # The script may cut every micro-batch out of one tensor, so the one to ask is where the fault was first used.
-    micro_batch = next((t.op.micro_batch for t in walk.path if not _is_given(t.op)), op.micro_batch)
-    rows = find_rows(trace, micro_batch)
-    shown = _first_in_batch(walk, rows) if incident.phase == pb.PHASE_INPUT else walk.origin
-    blamed = _blamed_rows(walk, shown, rows) if incident.phase != pb.PHASE_PARAMETER else []
-    explanation.batch_size = rows.size if blamed else 0
-    blamed = blamed if len(blamed) < rows.size or rows.size == 1 else []
-    incident.samples.extend(blamed if rows.size > 1 else [])
+    """`is_edited`: backward left the gradients finite. Returns whether growth alone could explain the fault.
 
-    element = Element.first(shown)
-    cause = find_cause(walk, element, incident.phase, incident.step)
-    outlier = leads.find_outlier(walk.origin.value, rows, blamed) if cause.what else None
-    if outlier is not None and (blamed or cause.is_overflow):
-        blamed = outlier.rows
-        cause.leads.append(outlier.message())
-        if cause.is_overflow:
-            cause.fix = phrase("outlier_fix", fix=cause.fix[0].lower() + cause.fix[1:])
-    elif cause.is_overflow:
-        _blame_large(cause, walk, rows, incident.step)
-    records = find_records(rows, blamed, [taint.value for taint in walk.path])
+    The op and the line matter most, so a failure to find any of the rest leaves those standing."""
+    explanation, blame, source = incident.explanation, Blame(walk.origin), walk.origin
+    with shielded("finding a fault's rows", "It is explained without them"):
+        blame = find_blame(trace, walk)
+    if blame.at is not source and not source.op.is_leaf:
+        walk = Walk(walk.path[walk.path.index(blame.at) :], [], walk.is_rough)
+        incident.phase = pb.PHASE_INPUT
+    else:
+        incident.phase = _PHASES_OF_LEAVES.get(
+            source.op.kind, pb.PHASE_UPDATE if is_edited else source.op.phase
+        )
+    _add_chain(incident, walk)
+
+    element = Element.first(blame.at)
+    cause, is_outlier, records = fault("unexplained", value=element.number), False, Records()
+    with shielded("finding a fault's cause", "It is explained in part"):
+        cause = find_cause(walk, element, incident.phase, incident.step)
+        if source is not walk.origin:
+            cause.leads.append(how_made(Element.first(source)))
+        if cause.kind == "bad_input" and not blame.is_batch:
+            cause = fault("bad_given")
+        is_outlier = bool(cause.what) and _blame_size(cause, blame, incident.step)
+    if blame.blamed:
+        explanation.batch_size = blame.rows.size
+    if len(blame.blamed) < blame.rows.size:
+        incident.samples.extend(blame.blamed)
+    if incident.samples or blame.rows.size == 1:
+        with shielded("finding a fault's records", "It is explained without them"):
+            records = find_records(blame.rows, blame.blamed, blame.at.value)
     incident.records.extend(records.origins)
 
     explanation.element.CopyFrom(element.message())
-    explanation.inputs.extend(operand.message() for operand in element.operands() if cause.what)
+    if cause.what and not any(map(math.isnan, aten.numbers(source.op))):
+        explanation.inputs.extend(operand.message() for operand in element.operands())
     explanation.leads.extend(cause.leads)
     explanation.kind, explanation.fix = cause.kind, cause.fix
-    notes = [phrase("rough", reason=reason) for reason in _doubts(trace, walk)[:1]]
-    count = 1 + max(each.micro_batch for each in trace.ops)
-    if count > 1 and incident.phase not in (pb.PHASE_PARAMETER, pb.PHASE_UPDATE):
-        notes.insert(0, phrase("micro_batch", number=micro_batch, count=count))
-    if op.library is not None:
-        notes.insert(0, phrase("in_library", place=sentences.place(*op.library)))
-    notes += trace.doubts[:1] if trace.difference else []
-    notes += [phrase("unchecked_order")] if records.is_assumed else []
-    explanation.cause = " ".join([_say_origin(incident, walk.origin, cause), *notes])
-    return cause.is_overflow and outlier is None
-
-
-def _is_given(op: Op) -> bool:
-    return op.is_leaf or aten.is_plain_copy(op)
+    notes = _notes(trace, walk, incident.phase) + ([phrase("unchecked_order")] if records.is_assumed else [])
+    explanation.cause = " ".join([_say_origin(incident, walk.origin, cause, blame.is_batch), *notes])
+    return cause.is_overflow and not is_outlier
 
 
 def _add_chain(incident: pb.Incident, walk: Walk) -> None:
@@ -79,36 +77,34 @@ def _add_chain(incident: pb.Incident, walk: Walk) -> None:
             incident.explanation.outline.append(i)
 
 
-def _first_in_batch(walk: Walk, rows: Rows) -> Taint:
-    """A bad input may be a whole data set, from which the script then cut the batch."""
-    given = itertools.takewhile(lambda taint: _is_given(taint.op), walk.path)
-    return next((taint for taint in given if taint.value in rows.labels), walk.origin)
-
-
-def _blamed_rows(walk: Walk, shown: Taint, rows: Rows) -> list[int]:
-    mask, tensor = shown.mask(), aten.elements(shown.value)
-    if (
-        mask is not None
-        and tensor is not None
-        and shown.has_nan
-        and walk.behind
-        and walk.behind[0].is_deliberate
-    ):
-        mask = mask & tensor.isnan()  # Beside a mask, healthy rows hold Inf too.
-    if shown.value not in rows.labels and shown.op.is_leaf:
-        # It may have been cast or scaled before the batch was cut from it.
-        first = next((taint for taint in walk.path if taint.value in rows.batch), shown)
-        return rows.of(first.value, first.mask())
-    return rows.of(shown.value, mask)
-
-
-def _blame_large(cause: Cause, walk: Walk, rows: Rows, step: int) -> None:
-    large = leads.find_large(walk.origin.value, rows)
+def _blame_size(cause: Cause, blame: Blame, step: int) -> bool:
+    """Adds where large numbers came from. Returns whether that is a few rows of the batch."""
+    outlier = leads.find_outlier(blame.at.value, blame.rows, blame.blamed)
+    if outlier is not None and (blame.blamed or cause.is_overflow):
+        blame.blamed = outlier.rows
+        cause.leads.append(outlier.message())
+        if cause.is_overflow:
+            cause.fix = phrase("outlier_fix", fix=cause.fix[0].lower() + cause.fix[1:])
+        return True
+    large = leads.find_large(blame.at.value, blame.rows) if cause.is_overflow else None
     if large is not None:
         cause.leads.append(large.message(phrase("large", value=large.number)))
         of_weights = "large_weight_fix" if step else "large_start_fix"
         advice = phrase(of_weights if large.value.op.kind is Kind.PARAMETER else "large_input_fix")
-        cause.fix = f"{advice} {cause.fix}" if cause.kind == "exp_overflow" else advice
+        cause.fix = advice if cause.kind == "running_statistics" else f"{cause.fix} {advice}"
+    return False
+
+
+def _notes(trace: Trace, walk: Walk, phase: int) -> list[str]:
+    """What the cause adds about its place, and about how sure that is."""
+    library, count = walk.origin.op.library, 1 + max(op.micro_batch for op in trace.ops)
+    notes = []
+    if library is not None and not walk.origin.op.is_leaf:
+        notes.append(phrase("in_library", place=sentences.place(*library)))
+    if count > 1 and phase not in (pb.PHASE_PARAMETER, pb.PHASE_UPDATE):
+        notes.append(phrase("micro_batch", number=micro_batch_of(walk), count=count))
+    notes += [phrase("rough", reason=reason) for reason in _doubts(trace, walk)[:1]]
+    return notes + (trace.doubts[:1] if trace.difference else [])
 
 
 def _doubts(trace: Trace, walk: Walk) -> list[str]:
@@ -124,16 +120,19 @@ def _doubts(trace: Trace, walk: Walk) -> list[str]:
     return [reason for reason, holds in doubts.items() if reason and holds]
 
 
-def _say_origin(incident: pb.Incident, origin: Taint, cause: Cause) -> str:
+def _say_origin(incident: pb.Incident, origin: Taint, cause: Cause, is_batch: bool) -> str:
     op, explanation = origin.op, incident.explanation
     if not cause.what:
-        key = "bad_input" if incident.phase == pb.PHASE_INPUT else "bad_parameter"
-        return sentence(
-            "injected" if origin.value.injected else key,
-            value=sentences.number(explanation.element.value),
-            element=sentences.element(explanation.element),
-            place=aside(op.file, op.line, "first_use"),
-        )
+        blanks = {
+            "value": sentences.number(explanation.element.value),
+            "element": sentences.element(explanation.element),
+            "place": aside(op.file, op.line, "first_use"),
+        }
+        if origin.value.injected:
+            return sentence("injected", **blanks)
+        if incident.phase != pb.PHASE_INPUT:
+            return sentence("bad_parameter", **blanks)
+        return sentence("bad_input", **blanks) if is_batch else phrase("given", **blanks)
     is_gradient = incident.phase == pb.PHASE_BACKWARD
     # A lone input is what the op stumbled on. With several, their values say more than their names. The inputs of
     # a gradient's own op would mean nothing to the user.
