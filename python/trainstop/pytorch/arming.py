@@ -68,7 +68,7 @@ def attach(
     """Guards this process's training from here on: `trainstop.attach(model, optimizer)`.
 
     Give any number of models and optimisers. Optimisers that are made later are found without being given.
-    The keywords are the flags of `python -m trainstop`, and win over them. `pause_timeout` is in seconds, or as "1h".
+    The keywords are the flags of `python -m trainstop`, and win over them.
     """
     if is_switched_off():
         return

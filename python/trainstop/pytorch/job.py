@@ -1,4 +1,4 @@
-"""A PyTorch job as run control sees it. It ties together the tape, the guard, the tracer and the search for origins."""
+"""A PyTorch job as run control sees it. It ties the tape, the guard and the tracer together."""
 
 from __future__ import annotations
 
@@ -134,7 +134,7 @@ class TorchJob(Job):
         if self.tape.thread == threading.get_ident():
             self._taped_thread_steps = True
         elif self.tape.thread is None or not self._taped_thread_steps:
-            # The optimiser was made before a fork, or on a thread that does not train; or the tape has failed.
+            # The optimiser was made before a fork or on another thread, or the tape has failed.
             self.tape.stop()
             self._start_tape()
 

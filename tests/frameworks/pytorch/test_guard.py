@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-# `train` prints a digest of all state before each step, and at exit. Batch 3 is bad if the script is given "bad".
+# `train` prints a digest of all state before each step, and at exit. The argument "bad" spoils batch 3.
 PRELUDE = """
 import atexit, hashlib, json, sys
 import torch
@@ -97,7 +97,8 @@ LOOPS = {
     "scaler": "scaled(torch.optim.Adam(model.parameters()), unscale=True)",
     "fused scaler": "scaled(torch.optim.Adam(model.parameters(), fused=True))",
     "two optimisers of one loss": """
-        first, second = torch.optim.Adam(model[0].parameters()), torch.optim.SGD(model[1:].parameters(), lr=0.1)
+        first = torch.optim.Adam(model[0].parameters())
+        second = torch.optim.SGD(model[1:].parameters(), lr=0.1)
         def step(x):
             model.zero_grad()
             loss_of(x).backward()
@@ -150,7 +151,8 @@ def test_every_optimiser_of_pytorch_keeps_its_bits_and_is_guarded(run):
 
 def test_sparse_frozen_complex_and_unused_parameters(run):
     source = script("""
-        model = nn.ModuleDict({"words": nn.Embedding(50, 4, sparse=True), "frozen": nn.Linear(4, 4), "idle": nn.Linear(1, 1)})
+        model = nn.ModuleDict({"words": nn.Embedding(50, 4, sparse=True)})
+        model.frozen, model.idle = nn.Linear(4, 4), nn.Linear(1, 1)
         model.frozen.requires_grad_(False)
         model.phase = nn.Parameter(torch.ones(4, dtype=torch.complex64))
         model.words.weight.data[49] = float("nan")  # a row that nothing reads
@@ -263,8 +265,8 @@ HARMLESS = {
         model.register_forward_pre_hook(rebuild)
         plain(torch.optim.Adam(model.parameters()))
     """,
-    "a scale that overflows the gradients": "scaled(torch.optim.Adam(model.parameters()), init_scale=2.0**21)",
-    "the same for a fused optimiser": "scaled(torch.optim.Adam(model.parameters(), fused=True), init_scale=2.0**21)",
+    "a scale that overflows gradients": "scaled(torch.optim.Adam(model.parameters()), init_scale=2.0**21)",
+    "the same, fused": "scaled(torch.optim.Adam(model.parameters(), fused=True), init_scale=2e6)",
     "a scale that overflows the loss": """
         loss_of = lambda x: model(x).float().square().mean() + 100
         scaled(torch.optim.Adam(model.parameters()), init_scale=2.0**127, backoff_factor=2.0**-60)

@@ -37,7 +37,7 @@ def write(name: str, variable: torch.Tensor, value: torch.Tensor) -> None:
 
 
 def assign(job: TorchJob, name: str, value: NDArray[Any]) -> None:
-    """A held step that may have read the variable is computed again. If that is refused, nothing has changed."""
+    """A held step that may have read the variable is computed again. A refusal changes nothing."""
     variable = find_variable(job.registry, name)
     new = torch.from_numpy(value.copy())
     step = job.guard.current

@@ -1,4 +1,4 @@
-"""Guards an optimiser that calls its closure when it likes, and moves the weights in between, as L-BFGS and SAM do."""
+"""Guards an optimiser that moves the weights between calls of its closure, as L-BFGS and SAM do."""
 
 from __future__ import annotations
 

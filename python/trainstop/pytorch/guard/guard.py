@@ -57,7 +57,7 @@ class Guard:
         step = Step(HeldStep(0, optimizer, (), ()), update, closure, StepBuffers(()), scaling)
         step.has_overflowed = scaling is not None and not scaling.has_stepped
         if closure is not None and is_plain(optimizer):  # which would begin by doing just this
-            with torch.enable_grad():  # type: ignore[no-untyped-call]
+            with torch.enable_grad():
                 step.result = loss = closure()
             step.closure = lambda: loss
         else:
@@ -136,7 +136,7 @@ class Guard:
             self.updater.run(step, step.closure)
 
     def _drop(self, step: Step) -> None:
-        """Zeroed gradients would still move the weights, by momentum and decay. So `step` is not called at all."""
+        """`step` is not called at all: with zeroed gradients, momentum and decay still move the weights."""
         step.put_back()
         for each in parameters_of(step.held.optimizer):
             each.grad = None

@@ -37,10 +37,10 @@ def _disguised(wrapper: Function, original: Function) -> Function:
 def _uncompiled(ours: Function, original: Function) -> Function:
     """Stands in for the method `original`, and calls `ours(original, self, args, kwargs, compiler)`.
 
-    Inside a compiled function the compiler is off for our code, and on again for the original and its closure."""
+    Inside a compiled function the compiler is off for our code. `ours` turns it on for the original."""
 
     def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        # The compiler cannot trace this, so its graph ends here. It would end at PyTorch's own `step` as well.
+        # The compiler's graph ends here, as it would at PyTorch's own `step`.
         compiler = private.swap_compiler(None)
         try:
             return ours(original, self, args, kwargs, compiler)
@@ -77,9 +77,7 @@ class Hooks:
         for name in ("__init__", "__setstate__"):  # the second for copies, and for `load_state_dict`
             setattr(Optimizer, name, _uncompiled(self._construct, getattr(Optimizer, name)))
         if private.missing("scaler"):
-            warn_once(
-                f"PyTorch {torch.__version__}'s GradScaler is unknown, so steps that it skips are not looked at"
-            )
+            warn_once(f"the guard cannot see the steps that PyTorch {torch.__version__}'s GradScaler skips")
         else:
             scaler: Any = torch.amp.GradScaler
             scaler.step = _uncompiled(self._scaler_step, scaler.step)
@@ -114,12 +112,11 @@ class Hooks:
         own = vars(optimizer).get("step")
         if own is not None and not getattr(own, _MARK, False):
 
-            @functools.wraps(own)
             def unbound(_: Optimizer, /, *args: Any, **kwargs: Any) -> Any:
                 return own(*args, **kwargs)
 
             private.never_compile(unbound.__code__)
-            wrapper = _uncompiled(self._step, unbound)
+            wrapper = _uncompiled(self._step, functools.update_wrapper(unbound, own))
             wrapper.__signature__ = inspect.signature(type(optimizer).step)  # type: ignore[attr-defined]
             vars(optimizer)["step"] = types.MethodType(wrapper, optimizer)
 
@@ -184,7 +181,7 @@ class Hooks:
         return _disguised(scale, original)
 
     def _scaler_step(self, original: Function, scaler: Any, args: Any, kwargs: Any, compiler: object) -> Any:
-        """Where the scaler calls the optimiser, the guard there does the work. Where not, the loss may still be bad."""
+        """If the scaler calls the optimiser, that is guarded. If not, the loss may still be bad."""
         optimizer: Any = args[0] if args else kwargs.get("optimizer")
         if self._job.is_off or self._scaling is not None or not scaler.is_enabled():
             return _call_under(compiler, original, scaler, *args, **kwargs)

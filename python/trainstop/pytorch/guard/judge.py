@@ -126,7 +126,7 @@ class Judge:
         ]
 
     def _bad_buffers(self, buffers: Sequence[tuple[BufferCopy, torch.Tensor]]) -> list[Fault]:
-        faults = []
+        faults: list[Fault] = []
         for copy, values in buffers:
             if is_finite(values):
                 continue

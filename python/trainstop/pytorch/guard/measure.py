@@ -40,7 +40,7 @@ def is_finite(tensor: torch.Tensor) -> bool:
 
 
 def worsened(before: torch.Tensor | None, after: torch.Tensor) -> torch.Tensor:
-    """Whether it has gained a NaN or an Inf, as a tensor on its device. What was there before does not count."""
+    """Whether it has a NaN or an Inf that it did not have before, as a tensor on its device."""
     now = elements(after)
     if before is None or not can_be_bad(before):
         return ~now.isfinite().all()

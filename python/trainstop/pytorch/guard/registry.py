@@ -43,7 +43,7 @@ def _has_state(module: torch.nn.Module) -> bool:
 
 
 class Registry:
-    """A lone model's tensors go by their paths, as "layers/0/weight". Among several, each model's have a prefix."""
+    """Tensors go by their paths, as "layers/0/weight". Among several models, each has a prefix."""
 
     def __init__(self) -> None:
         self._optimizers: _Seen[torch.optim.Optimizer] = _Seen()
@@ -86,7 +86,7 @@ class Registry:
         return [(self._prefixes[id(each)][1], each) for each in roots]
 
     def _search_the_stack(self) -> dict[int, str]:
-        """Adds the models that are trained but never called as a whole, as a LightningModule. Returns their names."""
+        """Adds models that are never called whole, as a LightningModule. Returns the script's names."""
         trained = {id(each) for optimizer in self.optimizers() for each in parameters_of(optimizer)}
         variables: dict[int, str] = {}
         for name, found in modules_on_the_stack():

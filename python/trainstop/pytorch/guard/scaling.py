@@ -51,7 +51,7 @@ class Scaling:
         return private.loss_scale(self.scaler)
 
     def keep_scale(self) -> None:
-        """A step that was an incident says nothing about the scale, so the coming `update` leaves that alone."""
+        """An incident says nothing about the scale, so the coming `update` leaves that alone."""
         scaler, scale = self.scaler, self.scaler.get_scale()
 
         def update(new_scale: Any = None) -> None:
@@ -62,7 +62,7 @@ class Scaling:
 
 
 def fused_flags(optimizer: torch.optim.Optimizer) -> tuple[torch.Tensor | None, torch.Tensor | None]:
-    """A scaler leaves a fused optimiser to skip and unscale by itself: whether to skip, and what to divide by."""
+    """What a scaler tells a fused optimiser: whether to skip, and what to divide the gradients by."""
     overflow, divisor = vars(optimizer).get("found_inf"), vars(optimizer).get("grad_scale")
     return (
         overflow if isinstance(overflow, torch.Tensor) else None,

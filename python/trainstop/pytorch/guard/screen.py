@@ -1,4 +1,4 @@
-"""Tells from a few numbers that an update cannot fail, so that it need not be copied first and tested afterwards."""
+"""Tells from a few numbers that an update cannot fail, so that it needs no copy and no test."""
 
 from __future__ import annotations
 
@@ -12,7 +12,22 @@ import torch
 from trainstop.pytorch import private
 
 # These call a closure once, before all else, and work element by element.
-_PLAIN = frozenset("SGD ASGD Rprop Adam AdamW Adamax NAdam RAdam SparseAdam RMSprop Adagrad Adadelta".split())
+_PLAIN = frozenset(
+    [
+        "SGD",
+        "ASGD",
+        "Rprop",
+        "Adam",
+        "AdamW",
+        "Adamax",
+        "NAdam",
+        "RAdam",
+        "SparseAdam",
+        "RMSprop",
+        "Adagrad",
+        "Adadelta",
+    ]
+)
 _MARGIN = 32.0  # for what momentum and bias correction add to a step
 _MEMORY = 0.9  # momentum carries a large gradient into later steps
 
@@ -76,7 +91,7 @@ class Screen:
         self._peak = 0.0
 
     def survey(self, size: float) -> None:
-        """`size` bounds the weights and slots as they were made or loaded. Later ones come from screened updates."""
+        """`size` bounds the weights and slots as they were made or loaded."""
         self.is_surveyed = True
         self._state_size = size
 

@@ -1,7 +1,7 @@
 """Hyperparameters that a person has changed.
 
-They are put into the optimiser's groups only for the length of each `step`. So a scheduler never sees them: it
-cannot overwrite one, nor compound it."""
+They are put into the optimiser's groups only for the length of each `step`. So a scheduler never sees them:
+it cannot overwrite one, nor compound it."""
 
 from __future__ import annotations
 

@@ -35,22 +35,21 @@ class Unguarded:
 
     def _warn(self) -> None:
         warn_once(
-            f"{self._passes} backward passes have run with no optimiser step that trainstop can see. Weights that are "
-            "updated by hand are UNGUARDED: put the update in a subclass of torch.optim.Optimizer, or pass an optimiser "
-            "that was made before trainstop started to trainstop.attach",
+            f"{self._passes} backward passes have run with no optimiser step that trainstop can see. "
+            "Weights that are updated by hand are UNGUARDED: put the update in a subclass of "
+            "torch.optim.Optimizer. An optimiser that is older than the probe needs trainstop.attach",
             key="unguarded",
         )
 
 
 class BackwardWatch:
-    """Sees the backward passes while no tape does: before there is an optimiser, and if the tape has failed."""
+    """Sees backward passes while no tape does: before there is an optimiser, or if the tape has failed."""
 
     def __init__(self, on_backward: Callable[[], None]) -> None:
         self.loss: torch.Tensor | None = None  # of the latest pass
         self._original = original = torch.autograd.backward
         self._is_on = False
 
-        @functools.wraps(original)
         def backward(*args: Any, **kwargs: Any) -> None:
             if private.is_compiling() or not self._is_on or private.is_in_backward():
                 return original(*args, **kwargs)
@@ -64,7 +63,7 @@ class BackwardWatch:
             return on_backward()
 
         private.never_compile(backward.__code__, nor_its_callees=True)
-        self._ours = backward
+        self._ours = functools.update_wrapper(backward, original)
 
     def turn(self, *, on: bool) -> None:
         self._is_on, self.loss = on, None

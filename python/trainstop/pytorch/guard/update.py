@@ -1,10 +1,9 @@
-"""Runs the optimiser's own `step`: with the changed settings, and where it may fail, so that it can be undone."""
+"""Runs the optimiser's own `step` with the changed settings. Where it may fail, it can be undone."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Iterator, Sequence
-
 import contextlib
+from typing import TYPE_CHECKING, Iterator, Sequence
 
 import torch
 
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from trainstop.pytorch.guard.settings import Settings
     from trainstop.pytorch.guard.step import Closure, Step
 
-# An optimiser that we do not know is copied before every step, if it lives on the CPU and is no larger than this.
+# An optimiser that we do not know is copied before every step, if it is on the CPU and no larger than this.
 ROUTINE_COPY_BYTES = 256 * 2**20
 _SHARE_OF_HEADROOM = 0.5
 
@@ -35,14 +34,15 @@ def is_routinely_copied(optimizer: torch.optim.Optimizer) -> bool:
 
 def back_up(optimizer: torch.optim.Optimizer) -> Backup | None:
     size = backup_size(optimizer)
-    free = headroom() if size > ROUTINE_COPY_BYTES else None
-    if free is not None and size > free * _SHARE_OF_HEADROOM:
-        warn_once(
-            f"{type(optimizer).__name__}'s update may overflow, and there is no memory for the {size / 2**20:,.0f} MiB "
-            "copy that would undo it. If it does, the guard holds the step after it, with the weights damaged",
-            key="no room for a backup",
-        )
-        return None
+    if size > ROUTINE_COPY_BYTES:
+        doubt = f"{type(optimizer).__name__}'s update may overflow"
+        copy = f"the {size / 2**20:,.0f} MiB copy that would undo it"
+        free = headroom()
+        if free is not None and size > free * _SHARE_OF_HEADROOM:
+            outlook = "If it does, the guard holds the next step, with the weights damaged"
+            warn_once(f"{doubt}, and there is no memory for {copy}. {outlook}", key="no backup")
+            return None
+        warn_once(f"{doubt}, so such steps are slowed by {copy}", key="large backup")
     return Backup(optimizer)
 
 
@@ -130,7 +130,7 @@ class Updater:
         return faults
 
     def rehearse(self, step: Step) -> tuple[Sequence[Fault], float] | None:
-        """What the update would spoil, and how far it would move the weights. None if there is no room to find out."""
+        """What the update would spoil, and how far it would move the weights. None if memory is short."""
         backup = back_up(step.held.optimizer)
         if backup is None:
             return None
