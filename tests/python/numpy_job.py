@@ -1,4 +1,4 @@
-"""A job for run control with no framework: it fits `w` so that log(x * w) is 0. A zero in `x` makes a bad step."""
+"""A job with no framework: it fits `w` so that log(x * w) is 0. A zero in `x` makes a bad step."""
 
 import argparse
 import json

@@ -22,8 +22,10 @@ def test_a_healthy_job_is_charted_and_left_alone(server, start_job):
     assert job.finish() == {"step": 6, "w": train_alone(range(6))}
     session = job.settle()
     assert (session["state"], session["exit_status"], session["step"]) == ("finished", 0, 6)
-    chart = json.dumps(server.call("session.metrics", id=job.id))
-    assert all(name in chart for name in ("loss", "gradient_norm", "learning_rate"))
+    chart = server.call("session.metrics", id=job.id)
+    assert chart["steps"] == list(range(6))
+    assert chart["series"]["learning_rate"] == [0.5] * 6
+    assert min(chart["series"]["loss"] + chart["series"]["gradient_norm"]) > 0
     assert job.log == ""
 
 

@@ -26,14 +26,14 @@ def test_with_no_server_a_bad_step_is_explained_and_bundled(server, start_job):
     assert job.log.count("log took 0.") == 1
     assert not (job.folder / "saved.json").exists()
     (bundle,) = job.bundles()
-    assert f"trainstop open trainstop-bundles/{bundle.name}" in job.log
+    assert f"trainstop open {bundle}" in job.log
 
     session, command = open_bundle(server, bundle)
     assert (session["framework"], session["incident"]["step"]) == ("numpy", 3)
     assert printed(command("pt x")) == batch(3, is_bad=True).tolist()
     assert command("pt log[2, 1]")["data"]["values"] == "-Infinity"
-    assert "loss" in json.dumps(server.call("session.metrics", id=session["id"]))
-    with pytest.raises(RpcError, match="left out|bundle"):
+    assert server.call("session.metrics", id=session["id"])["series"]["loss"][3] == "Infinity"
+    with pytest.raises(RpcError, match="--weights"):
         command("pt w")
 
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from trainstop.wire import pb
 
 Index = Tuple[slice, ...]
-"""A slice for each of the leading axes, within bounds and with a step of 1 or more. `()` is the whole tensor."""
+"""A slice for each leading axis, within bounds and with a step of 1 or more. `()` is the whole tensor."""
 
 
 class Values(Protocol):
@@ -32,7 +32,7 @@ class Values(Protocol):
         """Computed on the tensor's own device."""
 
     def to_numpy(self, index: Index = ()) -> NDArray[Any]:
-        """Copies only that part to the host. bfloat16 is widened to float32. The caller does not write to it."""
+        """Copies only that part to the host, to be read only. bfloat16 is widened to float32."""
 
 
 @dataclass

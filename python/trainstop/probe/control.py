@@ -99,7 +99,7 @@ class Probe:
     def decide(self, vitals: Vitals, damage: str | None) -> Verdict:
         """Before the step changes anything. `damage` names what is not finite, if anything.
 
-        After COMMIT it may be called again for the same step, as by a closure or for an update that was undone.
+        After COMMIT it may be called again for the same step, as for an update that was undone.
         After SKIP the step is over, and has been counted."""
         state = self._state
         run = state.run
@@ -138,7 +138,7 @@ class Probe:
             self._terminate()
 
     def count_dropped(self) -> None:
-        """In place of `decide`, for a step that goes with one that was skipped, as another optimiser's may."""
+        """In place of `decide`, for another optimiser's part of a pass that was skipped."""
         self._end_run(self.step + 1)
 
     def _attend_before_run(self) -> None:
@@ -180,7 +180,7 @@ class Probe:
             state.job.observe(is_wanted)
 
     def _begin_late(self, check: Check) -> None:
-        """The framework saw no forward op, so a stop before the run comes now. A change there outdates the step."""
+        """The framework saw no forward op, so a stop before the run comes now, when it is computed."""
         state = self._state
         run, step, changes = state.run, state.run.step, state.journal.count
         self.before_run()
@@ -268,10 +268,8 @@ class Probe:
             return
         self._is_closed = True
         state.rules.close()
-        if state.skipped_bad_steps:
-            say(
-                f"Skipped {state.skipped_bad_steps} bad step{'' if state.skipped_bad_steps == 1 else 's'} in all."
-            )
+        if count := state.skipped_bad_steps:
+            say(f"Skipped {count} bad step{'' if count == 1 else 's'} in all.")
         state.desk.close(goodbye)
 
     def _send_warning(self, warning: pb.Warning) -> None:

@@ -1,4 +1,4 @@
-"""Stands between the link's thread and the job's. It answers what needs nothing of the job, and queues the rest.
+"""Between the link's thread and the job's: it answers what needs nothing of the job, and queues the rest.
 
 A job with no server has a desk all the same, at which nothing arrives.
 """

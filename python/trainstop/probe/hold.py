@@ -219,8 +219,8 @@ def _check_resume(resume: pb.Resume, stop: pb.Stop) -> None:
     if commits and stop.HasField("incident"):
         raise Refusal(
             Status.STATE,
-            f"step {step} is an incident, so it cannot commit. Type skip to drop the step and keep the weights, "
-            "repair it with set, clip, assign or rewind, or type stop to end the job",
+            f"step {step} is an incident, so it cannot commit. Type skip to drop the step and keep the "
+            "weights, repair it with set, clip, assign or rewind, or type stop to end the job",
         )
     count = len(stop.stepper.steps)
     if mode == pb.Resume.STEP and stop.HasField("stepper") and not -1 <= resume.position <= count:

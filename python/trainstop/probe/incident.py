@@ -1,4 +1,4 @@
-"""What happens at a bad step: whoever is at hand goes first, then the policy, and then the option `on_nan`."""
+"""At a bad step, whoever is at hand goes first, then the policy, and then the option `on_nan`."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Company(Enum):
 
 
 def answer_bad_step(state: State, reason: int, company: Company) -> None:
-    """Returns with the run dropped, outdated or bound for the stepper, or after SIGTERM. Else it ends the job."""
+    """Ends the job, unless the run is dropped, outdated or bound for the stepper, or SIGTERM has come."""
     if state.orders.mode != pb.Resume.END:
         _Answer(state, reason, company).give()
     if state.orders.mode == pb.Resume.END and not state.termination.is_asked:

@@ -1,6 +1,6 @@
 """What a framework gives to run control. Every method is called on the thread that trains.
 
-A method refuses with `Refusal`, whose message the user reads. Any other exception counts as a fault in the probe.
+A method refuses with `Refusal`, whose message the user reads. Any other exception is a fault in the probe.
 """
 
 from __future__ import annotations
@@ -97,7 +97,7 @@ class Job:
         raise _lacks("trace a fault")
 
     def observe(self, wanted: bool) -> None:
-        """Whether `capture_step` will be wanted of the coming run. Called in `before_run`, when that changes."""
+        """Whether `capture_step` will be wanted of the coming run. It is told only of a change."""
 
     def open_stepper(self) -> Stepper:
         raise _lacks("step through a run")
@@ -105,7 +105,7 @@ class Job:
     # --- Changing. A step may be held, or not
 
     def recheck(self) -> Check:
-        """Judges the held step after a change or the stepper, and first computes it again if it is outdated."""
+        """Judges the held step after a change or the stepper. If need be, it first computes it again."""
         raise _lacks("check a step again")
 
     def hyperparameters(self) -> Mapping[str, float]:
@@ -113,7 +113,7 @@ class Job:
         return {}
 
     def set_hyperparameter(self, name: str, value: float) -> None:
-        """`name` is one of `hyperparameters`. The value is finite, and in range if the name is a usual one."""
+        """`name` is one of `hyperparameters`. The value is finite, and in range if the name is usual."""
         raise _lacks("change a hyperparameter")
 
     def variable(self, name: str) -> Values:
@@ -121,7 +121,7 @@ class Job:
         raise _lacks("assign to a variable")
 
     def assign(self, name: str, value: NDArray[Any]) -> None:
-        """`value` is finite, and has the variable's shape and dtype, but for bfloat16, which comes as float32."""
+        """`value` is finite, and has the variable's shape and dtype. bfloat16 comes as float32."""
         raise _lacks("assign to a variable")
 
     def skip_records(self, records: Sequence[pb.RecordName]) -> None:
@@ -129,7 +129,7 @@ class Job:
         raise _lacks("leave records out of its batches. Type skip to drop the whole step")
 
     def trial(self, change: pb.Change, value: NDArray[Any] | None) -> pb.Trial:
-        """Computes the held step with the change, and takes it back. A setting has `name` and `after` filled in."""
+        """Computes the held step with the change, and takes it back. A setting has `name` and `after`."""
         raise _lacks("try a change")
 
     # --- State

@@ -1,4 +1,4 @@
-"""Between a step's compute and its commit: the rules, the instruments, the stops that are due, and the guard."""
+"""Between a step's compute and its commit: rules, instruments, the stops that are due, and the guard."""
 
 from __future__ import annotations
 

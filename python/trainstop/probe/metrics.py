@@ -27,7 +27,7 @@ def pack(rows: Iterable[Row]) -> Iterator[pb.Metrics]:
         return row.past.vitals.loss is None, row.past.vitals.gradient_norm is None
 
     for _, alike in itertools.groupby(rows, measured):
-        while batch := list(itertools.islice(alike, STEPS_PER_MESSAGE)):  # noqa: B031
+        while batch := list(itertools.islice(alike, STEPS_PER_MESSAGE)):
             yield _columns(batch)
 
 

@@ -25,7 +25,7 @@ class Status(IntEnum):
 
 
 class Refusal(Exception):
-    """Its message names the thing, the cause and the way out. It starts in lower case, and has no final stop."""
+    """Its message names the thing, the cause and the way out: in lower case at first, with no final stop."""
 
     def __init__(self, status: Status, message: str) -> None:
         super().__init__(message)

@@ -1,4 +1,4 @@
-"""Changes to a job. A person's and a policy's all pass through `change`, which checks, makes and journals them."""
+"""Changes to a job. A person's and a policy's all pass through `change`, which also journals them."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ def apply(state: State, request: pb.Apply, stop: pb.Stop | None, value: NDArray[
 
 
 def change(state: State, wanted: pb.Change, value: NDArray[Any] | None = None) -> str:
-    """Completes `wanted`, and returns what else to know. A run that it bears on is left outdated, or dropped."""
+    """Completes `wanted`, and returns a note. A run that it bears on is left outdated, or dropped."""
     run, job, kind = state.run, state.job, wanted.kind
     _check(state, wanted, value)
     if run.injections and kind in (*_SETTINGS, pb.Change.ASSIGN, pb.Change.SKIP_RECORDS):
@@ -154,7 +154,7 @@ def _check(state: State, wanted: pb.Change, value: NDArray[Any] | None) -> None:
     elif kind == pb.Change.EVALUATE:
         raise Refusal(
             Status.UNSUPPORTED,
-            "the script owns its evaluation, so the probe cannot start one. Type checkpoint, and evaluate that",
+            "the script owns its evaluation, so none can be started. Type checkpoint, and evaluate that",
         )
     elif kind not in _LEAVE_RUN_ALONE:
         raise Refusal(Status.UNSUPPORTED, "this job's probe does not know that change. Update it")

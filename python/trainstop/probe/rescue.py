@@ -51,7 +51,7 @@ def save_evidence(state: State, view: View, with_weights: bool) -> None:
     try:
         output = state.job.folder()
         folder = Path(output, "bundles") if output else Path("trainstop-bundles")
-        shelved = shelve(folder, state.desk.identity(), view, annex, with_weights)
+        shelved = shelve(folder.absolute(), state.desk.identity(), view, annex, with_weights)
     except Exception as error:
         warn(f"all of the evidence of step {step} is lost: {reason_of(error)}")
         return

@@ -1,4 +1,4 @@
-"""The scans of docs/protocol.md. Each takes a window in pieces, so its memory does not grow with the tensor."""
+"""The scans of docs/protocol.md. Each works in pieces, so its memory does not grow with the tensor."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def step_through(state: State) -> bool:
-    """Returns False if it was deserted. The run is then as it was: an unfinished experiment must not commit."""
+    """Returns False if it was deserted. The run is then as it was, so that no experiment commits."""
     try:
         stepping = _Stepping(state, state.job.open_stepper())
         say(f"Step {state.run.step} is open in the stepper.")
@@ -89,7 +89,7 @@ class _Stepping:
         return len(gone)
 
     def _move(self, resume: pb.Resume, injection: Injection | None) -> bool:
-        """Returns whether the stepper stays open. A move that fails leaves it so, and the next stop says why."""
+        """Returns whether the stepper stays open. A failed move leaves it so, and the stop says why."""
         self._news, self._who = pb.Stepper(), resume.client
         try:
             if injection is not None:

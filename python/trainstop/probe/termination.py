@@ -1,4 +1,4 @@
-"""SIGTERM, as a scheduler sends it: the job saves its state, and then ends as it would have without a probe."""
+"""SIGTERM, as a scheduler sends it: the job saves its state, and then ends as it would have anyway."""
 
 from __future__ import annotations
 
@@ -80,6 +80,7 @@ class Termination:
 
     def _on_signal_while_held(self, number: int, frame: FrameType | None) -> None:
         self.is_asked = True
+        _overlook_children()
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
         if self._is_dying:
@@ -88,6 +89,7 @@ class Termination:
             self.is_asked, self.is_fatal = True, False
         elif not self.is_asked:
             self.is_asked = self.is_fatal = True
+            _overlook_children()
             self._begin_grace()
         elif self._is_overdue and not self._is_saving:
             self._on_overdue()
@@ -107,6 +109,12 @@ class Termination:
         main = threading.main_thread().ident
         if main is not None and not self._is_saving and not self._is_dying:
             signal.pthread_kill(main, signal.SIGTERM)
+
+
+def _overlook_children() -> None:
+    """A scheduler signals the loader's workers too, and their handler would raise in the middle of a save."""
+    if callable(signal.getsignal(signal.SIGCHLD)):
+        signal.signal(signal.SIGCHLD, lambda number, frame: None)
 
 
 def _is_main_thread() -> bool:

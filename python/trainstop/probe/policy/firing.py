@@ -41,7 +41,7 @@ class Firing:
         self._evidence = evidence
         self._is_bad = state.run.damage is not None
         self._view: View | None = None
-        self._has_bundle = False
+        self._has_bundle = self._has_saved = False
 
     def pause(self, foretold: str, seconds: float = 0) -> None:
         if self.was_held:  # Nobody came the first time.
@@ -82,8 +82,9 @@ class Firing:
     def fall_back(self) -> NoReturn:
         """Ends the job, and leaves what is needed to find the cause and to resume."""
         state, run = self._state, self._state.run
-        # Such a job was meant to be looked after. Any other leaves no weights in a folder that it did not choose.
-        if self.was_held or state.policies.find(self._rule) or state.job.folder():
+        # Such a job was meant to be looked after. Any other leaves no weights in its working directory.
+        is_cared_for = self.was_held or state.policies.find(self._rule) or state.job.folder()
+        if is_cared_for and not self._has_saved:
             rescue.save_weights(state)  # They go first, in case the disk has room for only one of the two.
         self._keep_evidence()
         if not self.was_held:
@@ -150,6 +151,7 @@ class Firing:
         wanted.who, wanted.why = "policy", self._rule
         try:
             repair.change(self._state, wanted)
+            self._has_saved |= wanted.kind == pb.Change.CHECKPOINT
         except Exception as error:
             if not (is_optional and isinstance(error, Refusal) and error.status is Status.UNSUPPORTED):
                 warn(f"the policy for {self._rule} leaves an action out: {reason_of(error)}")
@@ -165,7 +167,7 @@ class Firing:
             self._change(pb.Change(kind=pb.Change.SKIP_RECORDS, records=records), not whatever_the_fault)
 
     def _is_due_to_records(self, incident: pb.Incident) -> bool:
-        """One with finite values may only have met bad weights, so it must have been the one cause of two steps."""
+        """One with finite values may only have met bad weights, so it must be the one cause of two steps."""
         if incident.phase == pb.PHASE_INPUT:
             return True
         if len(incident.records) != 1:

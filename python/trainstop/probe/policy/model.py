@@ -1,4 +1,4 @@
-"""Policies as plain data, and as people write them. protocol/vectors/policies.json holds this to the C reader."""
+"""Policies as data, and as people write them. protocol/vectors/policies.json holds this to the C reader."""
 
 from __future__ import annotations
 
