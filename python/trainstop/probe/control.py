@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from enum import Enum
 from typing import TYPE_CHECKING
 
 from trainstop.launch.ending import at_exit
 from trainstop.output import say
-from trainstop.probe import repair, rescue
+from trainstop.probe import repair
+from trainstop.probe.departure import Departure
 from trainstop.probe.desk import Desk, Wish
 from trainstop.probe.hold import hold
 from trainstop.probe.instruments import Instruments
@@ -22,14 +22,13 @@ from trainstop.probe.policy.firing import Firing
 from trainstop.probe.refusal import Refusal
 from trainstop.probe.rules import Rules
 from trainstop.probe.run import Orders, Run
-from trainstop.probe.state import EXIT_DONE, EXIT_ERROR, EXIT_INCIDENT, State
-from trainstop.probe.termination import EXIT_STATUS, Termination
+from trainstop.probe.state import EXIT_ERROR, EXIT_INCIDENT, State
+from trainstop.probe.termination import Termination
 from trainstop.shield import report_fault
 from trainstop.wire import pb
 from trainstop.wire.local import server_for
 
 if TYPE_CHECKING:
-    from trainstop.launch.ending import Ending
     from trainstop.launch.options import Options
     from trainstop.probe.job import Job, Vitals
 
@@ -54,20 +53,20 @@ class Probe:
         if options.policy:
             _adopt_policies(options.policy, policies, rules)
         desk = Desk(options.name, job, instruments, rules, policies)
-        termination = Termination(self._on_overdue)
+        termination = Termination(lambda: self._departure.on_overdue())
         journal = Journal(desk.report)
         self._state = State(job, options, desk, journal, catalog, instruments, rules, policies, termination)
+        self._departure: Departure = Departure(self._state)
         self._has_begun = False  # the run in progress
         self._holds_first_run = options.paused
         self._is_observed = False
-        self._is_closed = False
 
         address = server_for(options)
         if address is not None:
             desk.dial(address, options.paused)
         rules.start()
         termination.install()
-        at_exit(self._close)
+        at_exit(self._departure.close)
 
     @property
     def step(self) -> int:
@@ -88,7 +87,7 @@ class Probe:
                 or self._holds_first_run
             ):
                 self._attend_before_run()
-            self._heed_end()
+            self._departure.heed_end()
             self._has_begun = True
             state.rules.before_step(state.run.step)
             self._choose_observation()
@@ -112,7 +111,7 @@ class Probe:
             else:
                 self._begin_late(Check(vitals, damage))
             judge(state, is_first)
-            self._heed_end()
+            self._departure.heed_end()
         except Exception as error:
             self._survive(error, damage)
         except BaseException:  # The script may catch it and go on, as a notebook does.
@@ -135,7 +134,7 @@ class Probe:
             report_fault("finishing a step", "The guard is still on", error)
         self._end_run(run.step + 1)
         if state.termination.is_asked:
-            self._terminate()
+            self._departure.terminate()
 
     def count_dropped(self) -> None:
         """In place of `decide`, for another optimiser's part of a pass that was skipped."""
@@ -144,7 +143,7 @@ class Probe:
     def _attend_before_run(self) -> None:
         state = self._state
         state.desk.serve_waiting(lambda request: repair.serve_between_runs(state, request))
-        self._heed_end()
+        self._departure.heed_end()
         if state.postponed is not None:
             due, state.postponed = state.postponed, None
             Firing(state, due.rule, pb.Stop.RULE, due.evidence).take(due.actions)
@@ -212,66 +211,6 @@ class Probe:
     def _abandon_run(self) -> None:
         self._end_run(self._state.run.state_step)
 
-    # --- Ending
-
-    def _heed_end(self) -> None:
-        state = self._state
-        if state.termination.is_asked and (state.run.check is None or state.orders.mode == _END):
-            self._terminate()
-        if state.orders.mode != _END and state.desk.wish is not Wish.END:
-            return
-        state.journal.add_stop(state.run.step, who="")
-        if _is_interactive():  # The next cell may train again. A script that catches the exit must not.
-            state.orders, state.desk.wish = Orders(), None
-        message = f"stopped from the debugger at step {state.run.step}"
-        say(f"{message.capitalize()}.")
-        state.end(EXIT_DONE, message)
-
-    def _on_overdue(self) -> None:
-        if self._state.run.check is None:  # Else the weights may be half updated.
-            self._terminate()
-
-    def _terminate(self) -> None:
-        state = self._state
-        self._save_for_signal()
-        if state.termination.is_fatal:
-            incident = state.run.incident if state.run.damage is not None else None
-            status = EXIT_STATUS if incident is None else EXIT_INCIDENT
-            message = "ended by SIGTERM"
-            self._say_goodbye(
-                pb.Goodbye(exit_status=status, message=message, step=self.step, incident=incident)
-            )
-            state.termination.die()
-
-    def _save_for_signal(self) -> None:
-        state = self._state
-        with state.termination.saving():
-            say(f"SIGTERM came at step {self.step}.")
-            rescue.save_weights(state)
-            if state.run.damage is not None:
-                rescue.save_evidence(state, view_of_run(state, pb.Stop.INCIDENT), with_weights=False)
-        state.termination.is_asked = state.termination.is_fatal
-
-    def _close(self, ending: Ending) -> None:
-        state = self._state
-        if state.termination.is_asked and not self._is_closed:
-            self._terminate()
-        state.termination.uninstall()
-        goodbye = state.ending
-        if goodbye is None or goodbye.step < self.step:
-            goodbye = pb.Goodbye(exit_status=ending.status, message=ending.message, step=self.step)
-        self._say_goodbye(goodbye)
-
-    def _say_goodbye(self, goodbye: pb.Goodbye) -> None:
-        state = self._state
-        if self._is_closed:
-            return
-        self._is_closed = True
-        state.rules.close()
-        if count := state.skipped_bad_steps:
-            say(f"Skipped {count} bad step{'' if count == 1 else 's'} in all.")
-        state.desk.close(goodbye)
-
     def _send_warning(self, warning: pb.Warning) -> None:
         self._state.desk.report(pb.ProbeMessage(warning=warning))
 
@@ -287,7 +226,3 @@ def _adopt_policies(source: str, policies: PolicyBook, rules: Rules) -> None:
     except Refusal as refusal:
         say(str(refusal))
         raise SystemExit(EXIT_ERROR) from None
-
-
-def _is_interactive() -> bool:
-    return hasattr(sys, "ps1") or "ipykernel" in sys.modules

@@ -1,0 +1,89 @@
+"""How a job leaves: at a person's word, by a signal, or as its script ends."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from trainstop.output import say
+from trainstop.probe import rescue
+from trainstop.probe.desk import Wish
+from trainstop.probe.look import view_of_run
+from trainstop.probe.run import Orders
+from trainstop.probe.state import EXIT_DONE, EXIT_INCIDENT
+from trainstop.probe.termination import EXIT_STATUS
+from trainstop.wire import pb
+
+if TYPE_CHECKING:
+    from trainstop.launch.ending import Ending
+    from trainstop.probe.state import State
+
+
+class Departure:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._is_closed = False
+
+    def heed_end(self) -> None:
+        """Ends the job if a person or a signal has asked for that."""
+        state = self._state
+        if state.termination.is_asked and (state.run.check is None or state.orders.mode == pb.Resume.END):
+            self.terminate()
+        if state.orders.mode != pb.Resume.END and state.desk.wish is not Wish.END:
+            return
+        state.journal.add_stop(state.run.step, who="")
+        if _is_interactive():  # The next cell may train again. A script that catches the exit must not.
+            state.orders, state.desk.wish = Orders(), None
+        message = f"stopped from the debugger at step {state.run.step}"
+        say(f"{message.capitalize()}.")
+        state.end(EXIT_DONE, message)
+
+    def on_overdue(self) -> None:
+        if self._state.run.check is None:  # Else the weights may be half updated.
+            self.terminate()
+
+    def terminate(self) -> None:
+        """After SIGTERM. It returns only if the script has a handler, and so ends in its own way."""
+        state = self._state
+        self._save_for_signal()
+        if state.termination.is_fatal:
+            incident = state.run.incident if state.run.damage is not None else None
+            status = EXIT_STATUS if incident is None else EXIT_INCIDENT
+            message = "ended by SIGTERM"
+            self._say_goodbye(
+                pb.Goodbye(exit_status=status, message=message, step=state.run.step, incident=incident)
+            )
+            state.termination.die()
+
+    def _save_for_signal(self) -> None:
+        state = self._state
+        with state.termination.saving():
+            say(f"SIGTERM came at step {state.run.step}.")
+            rescue.save_weights(state)
+            if state.run.damage is not None:
+                rescue.save_evidence(state, view_of_run(state, pb.Stop.INCIDENT), with_weights=False)
+        state.termination.is_asked = state.termination.is_fatal
+
+    def close(self, ending: Ending) -> None:
+        state = self._state
+        if state.termination.is_asked and not self._is_closed:
+            self.terminate()
+        state.termination.uninstall()
+        goodbye = state.ending
+        if goodbye is None or goodbye.step < state.run.step:
+            goodbye = pb.Goodbye(exit_status=ending.status, message=ending.message, step=state.run.step)
+        self._say_goodbye(goodbye)
+
+    def _say_goodbye(self, goodbye: pb.Goodbye) -> None:
+        state = self._state
+        if self._is_closed:
+            return
+        self._is_closed = True
+        state.rules.close()
+        if count := state.skipped_bad_steps:
+            say(f"Skipped {count} bad step{'' if count == 1 else 's'} in all.")
+        state.desk.close(goodbye)
+
+
+def _is_interactive() -> bool:
+    return hasattr(sys, "ps1") or "ipykernel" in sys.modules
