@@ -20,9 +20,15 @@ static bool is_zero(const tstop_element *e, size_t input) {
 /* What the op says of itself, which the rest refines. */
 static void ask_op(const tstop_element *e, tstop_cause *cause) {
     const tstop_op *op = tstop_view_op(e->tensor->node);
+    if (!op) { /* It is another framework's, so an Inf may as well come from a log or a division. */
+        conclude(cause, "unexplained",
+                 isnan(e->value) ? "made NaN from finite values" : "made Inf from finite values",
+                 "Check the size and the range of its inputs");
+        return;
+    }
     conclude(cause, "overflow", isnan(e->value) ? "made NaN from finite values" : "overflowed",
              "Check the size of its inputs, or lower the learning rate");
-    if (!op || !op->reason || (!e->input_count && tstop_op_is_elementwise(op))) return;
+    if (!op->reason || (!e->input_count && tstop_op_is_elementwise(op))) return;
     tstop_reason reason = op->reason(e->input_count ? e->inputs : NULL);
     conclude(cause, "overflow", reason.cause, reason.remedy);
 }

@@ -16,12 +16,33 @@ static tstop_status show(tstop_console *console, json_t *incident, const tstop_v
     return view && console->is_stored ? tstop_console_pin_links(console, err) : TSTOP_OK;
 }
 
+/* A probe knows its framework's ops, and the server only the engine's. */
+static tstop_status ask_job(tstop_console *console, const tstop_view_tensor *tensor, size_t position,
+                            tstop_error *err) {
+    Tstop__Explain explain = TSTOP__EXPLAIN__INIT;
+    explain.stop_id = console->view->stop->id;
+    explain.tensor = (uint32_t)(tensor - console->view->tensors);
+    explain.position = position;
+    Tstop__ServerMessage request = TSTOP__SERVER_MESSAGE__INIT;
+    request.body_case = TSTOP__SERVER_MESSAGE__BODY_EXPLAIN;
+    request.explain = &explain;
+    Tstop__ProbeMessage *answer = NULL;
+    TSTOP_TRY(
+        tstop_session_ask(console->session, request, TSTOP__PROBE_MESSAGE__BODY_EXPLAINED, &answer, err));
+    json_t *incident = tstop_describe_incident(answer->explained);
+    tstop_wire_free(answer);
+    return show(console, incident, console->view, err);
+}
+
 static tstop_status explain_element(tstop_console *console, const char *text, tstop_error *err) {
     tstop_selection selection;
     size_t position;
     Tstop__Incident *incident;
     TSTOP_TRY(tstop_select(console->view, text, &selection, err));
     TSTOP_TRY(tstop_selection_find_bad(console->view, &selection, &position, err));
+    if (!console->is_stored && selection.tensor->node->role == TSTOP__ROLE__ROLE_COMPUTED &&
+        tstop_session_can(console->session, "explain"))
+        return ask_job(console, selection.tensor, position, err);
     TSTOP_TRY(
         tstop_trace_element(console->view, selection.tensor, position, &console->arena, &incident, err));
     return show(console, tstop_describe_incident(incident), console->view, err);

@@ -80,6 +80,7 @@ static tstop_status handle(tstop_connection *connection, Tstop__ProbeMessage *me
     case TSTOP__PROBE_MESSAGE__BODY_FAILURE:
     case TSTOP__PROBE_MESSAGE__BODY_CHUNK:
     case TSTOP__PROBE_MESSAGE__BODY_SCANNED:
+    case TSTOP__PROBE_MESSAGE__BODY_EXPLAINED:
     case TSTOP__PROBE_MESSAGE__BODY_SUMMARY:
         tstop_channel_deliver(connection->channel, message);
         return TSTOP_OK;

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, Tuple
+from typing import TYPE_CHECKING, Any, Callable, Protocol, Tuple
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -60,3 +60,5 @@ class Capture:
     loss: pb.Score | None = None
     fetches: list[str] = field(default_factory=list)  # names of tensors, as are the feeds
     feeds: list[str] = field(default_factory=list)
+    # With the capability "explain": the origin of a computed tensor's NaN or Inf, given its index and the step.
+    explain: Callable[[CapturedTensor, tuple[int, ...], int], pb.Incident] | None = None

@@ -18,10 +18,10 @@ _PHASES = {
 }
 
 
-def sum_up(incident: pb.Incident) -> None:
+def sum_up(incident: pb.Incident, heading: str = "") -> None:
     """Gives the heading and the summary to an incident that has all else."""
     explanation = incident.explanation
-    explanation.heading = sentence(
+    explanation.heading = heading or sentence(
         "held_intact" if incident.weights_intact else "held_damaged", step=incident.step
     )
     parts = [explanation.heading, explanation.cause]

@@ -124,6 +124,8 @@ class _Hold:
             return pb.ProbeMessage(summary=view.window(request.summarize.slice).summarize())
         if kind == "scan":
             return pb.ProbeMessage(scanned=scan(view.window(request.scan.slice), request.scan))
+        if kind == "explain":
+            return pb.ProbeMessage(explained=view.explain(request.explain))
         if kind == "test_filter":
             view.check_id(request.test_filter.stop_id)
             return state.instruments.handle(request, view.capture)

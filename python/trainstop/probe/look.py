@@ -36,7 +36,9 @@ class Catalog:
         self._graph = graph
 
     def note_step(self, capture: Capture) -> None:
-        self._step = replace(capture, tensors=[replace(tensor, values=None) for tensor in capture.tensors])
+        self._step = replace(
+            capture, explain=None, tensors=[replace(tensor, values=None) for tensor in capture.tensors]
+        )
 
     def latest_step(self) -> Capture | None:
         """Without its values, which would hold on to the step's memory."""

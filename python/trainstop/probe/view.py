@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Collection, Sequence
+
+import numpy as np
 
 from trainstop.probe.refusal import Refusal, Status
 from trainstop.probe.window import Window
 from trainstop.wire import pb
 
 if TYPE_CHECKING:
-    from trainstop.probe.capture import Capture, CapturedTensor
+    from trainstop.probe.capture import Capture, CapturedTensor, Values
 
 TENSORS_PER_PART = 4096
 
@@ -56,6 +59,18 @@ class View:
             )
 
     def window(self, wanted: pb.Slice) -> Window:
+        return Window.checked(self._values(wanted), wanted.ranges)
+
+    def explain(self, wanted: pb.Explain) -> pb.Incident:
+        shape, tensor = self._values(wanted).shape, self.tensors[wanted.tensor]
+        if self.capture.explain is None or self.capture.graph.nodes[tensor.node].role != pb.ROLE_COMPUTED:
+            raise Refusal(Status.UNSUPPORTED, f"this job's probe cannot trace {tensor.name}")
+        if wanted.position >= math.prod(shape):
+            raise Refusal(Status.RANGE, f"{tensor.name} has no element {wanted.position}")
+        index = tuple(map(int, np.unravel_index(wanted.position, shape))) if shape else ()
+        return self.capture.explain(tensor, index, self.stop.run.step)
+
+    def _values(self, wanted: pb.Slice | pb.Explain) -> Values:
         self.check_id(wanted.stop_id)
         if wanted.tensor >= len(self.tensors):
             raise Refusal(
@@ -68,7 +83,7 @@ class View:
                 f"the job kept only the summary of {tensor.name}, to stay within its memory. "
                 "A smaller batch leaves room for the values",
             )
-        return Window.checked(tensor.values, wanted.ranges)
+        return tensor.values
 
     def find_output(self, node: int, output: int) -> tuple[str, pb.Tensor]:
         """The name, dtype and shape of a tensor, also of one that the stepper has yet to compute."""

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 class TorchJob(Job):
     framework = "pytorch"
-    capabilities = ("step", "snapshots", "records")
+    capabilities = ("step", "snapshots", "explain", "records")
 
     def __init__(self, options: Callable[[], Options]) -> None:
         self.options = options  # asked when training begins

@@ -67,7 +67,7 @@ def _is_view(value: Value, base: torch.Tensor) -> bool:
 
 @contextlib.contextmanager
 def _undone(job: TorchJob, step: Step, variable: torch.Tensor | None) -> Iterator[None]:
-    """Afterwards the step and the settings are as they were, and so is all that assigning `variable` changes."""
+    """Puts back the step, the settings, and all that assigning `variable` changes."""
     updater = job.guard.updater
     step.buffers.put_back()  # They are written again if the step commits.
     records = [(each, dict(vars(each))) for each in (step, step.held)]

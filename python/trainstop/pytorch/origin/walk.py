@@ -63,7 +63,12 @@ def is_mask(value: Value) -> bool:
 
 def walk_back(trace: Trace, damage: Sequence[Value]) -> Walk:
     """Of several damaged values it takes the one whose origin came first."""
-    taints = _sweep(trace, damage)
+    return walk_from(trace, [Taint(value, bool(value.summary.nan)) for value in damage])
+
+
+def walk_from(trace: Trace, starts: Sequence[Taint]) -> Walk:
+    damage = [taint.value for taint in starts]
+    taints = _sweep(trace, starts)
     for taint in sorted(taints.values(), key=lambda taint: taint.op.position):
         taint.source = max(taint.sources, key=_suspicion, default=None)
         taint.root = taint.source.root if taint.source else taint.value
@@ -78,9 +83,9 @@ def walk_back(trace: Trace, damage: Sequence[Value]) -> Walk:
     return Walk(path[start:], path[:start], is_rough)
 
 
-def _sweep(trace: Trace, damage: Sequence[Value]) -> dict[Value, Taint]:
+def _sweep(trace: Trace, starts: Sequence[Taint]) -> dict[Value, Taint]:
     """Like a backward pass, but it carries sets of elements."""
-    taints = {value: Taint(value, bool(value.summary.nan)) for value in damage}
+    taints = {taint.value: taint for taint in starts}
     for op in reversed(trace.ops):
         spoiled = [taints[value] for value in op.outputs if value in taints and not value.injected]
         suspects = [value for value in dict.fromkeys(op.read) if not value.is_finite] if spoiled else []

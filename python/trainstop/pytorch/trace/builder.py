@@ -21,13 +21,14 @@ class Builder:
         self.trace = Trace()
         self.storages = Storages(budget)
         self.injections = injections
-        self.input_names: dict[
-            int, tuple[str, torch.Tensor]
-        ] = {}  # by the id of the tensor, which it keeps alive
+        # By the id of a tensor, which is kept so that no other gets that id.
+        self._labels: dict[int, tuple[str, torch.Tensor]] = {}
         self._contexts: list[Context] = []
 
     def append(self, op: Op, context: Context, outputs: list[torch.Tensor], reads: Reads) -> None:
         op.position = len(self.trace.ops)
+        if self.trace.ops:
+            op.start = self.trace.ops[-1].start + self.trace.ops[-1].duration
         op.device = str(outputs[0].device)
         self.trace.ops.append(op)
         self._contexts.append(context)
@@ -85,12 +86,21 @@ class Builder:
             if not alias.injected:
                 alias.mirror(original)
 
+    def label_input(self, tensor: torch.Tensor, label: str) -> None:
+        """It is an argument of an outermost module's."""
+        self._labels.setdefault(id(tensor), (label, tensor))
+        found = self.storages.find(tensor)
+        if isinstance(found, Value) and found.op.kind is Kind.ATEN and len(found.op.outputs) == 1:
+            op, context = found.op, self._contexts[found.op.position]
+            if not (context.modules or op.is_argument or tensor.requires_grad):
+                op.is_argument, self._contexts[op.position] = True, context._replace(label=label)
+
     def name(self, directory: Directory) -> None:
         """Only now are the job's models all known, if this is its first step."""
         for op in self.trace.ops:
             if op.source is not None:
                 _identify(op, op.source, directory)
-                label, _ = self.input_names.get(id(op.source), ("", None))
+                label, _ = self._labels.get(id(op.source), ("", None))
                 self._contexts[op.position] = self._contexts[op.position]._replace(label=label)
         name_ops(self.trace.ops, self._contexts, directory)
 

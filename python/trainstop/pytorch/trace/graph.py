@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Iterable, Iterator, NamedTuple
 
 from trainstop.probe.capture import Capture, CapturedTensor
 from trainstop.probe.sources import attach_sources
+from trainstop.pytorch.origin.asked import explain_element
 from trainstop.pytorch.trace.effects import effects_of
 from trainstop.pytorch.trace.model import Kind, Op, Trace, Value
 from trainstop.pytorch.trace.names import Taken
@@ -120,6 +121,9 @@ def capture_of(trace: Trace, variables: Iterable[Variable] = ()) -> Capture:
             capture.tensors.extend(captured(value) for value in op.outputs)
     attach_sources(capture.graph)
     _add_variables(capture, variables)
-    capture.feeds = [op.outputs[0].name for op in trace.ops if op.kind is Kind.INPUT]
+    capture.feeds = [op.outputs[0].name for op in trace.ops if op.kind is Kind.INPUT or op.is_argument]
     capture.fetches = [loss.name for loss in trace.losses]
+    capture.explain = lambda tensor, index, step: explain_element(
+        trace, trace.ops[tensor.node].outputs[tensor.output], index, step
+    )
     return capture

@@ -144,12 +144,13 @@ class Op:
     overwritten: dict[int, Value] = field(default_factory=dict)  # by output: the input that it replaces
     forward: Op | None = None  # of a backward op
     autograd_node: str = ""  # of a backward op: "SqrtBackward0"
+    is_argument: bool = False  # it made an input of the model, as `batch.to(device)` does
     is_seed: bool = False  # the gradient that a backward pass starts from
     is_uninitialised: bool = False  # `empty` and its like, whose output means nothing
     is_recomputed: bool = False  # a forward op that activation checkpointing ran again
     source: torch.Tensor | None = None  # of a leaf: the job's own tensor object
     device: str = ""
-    start: float = 0.0  # seconds from the start of the trace
+    start: float = 0.0  # the seconds that the earlier ops took, without the tracer's own
     duration: float = 0.0
 
     @property

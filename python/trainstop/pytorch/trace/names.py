@@ -87,7 +87,7 @@ def _join(*parts: str) -> str:
 def _forward_name(op: Op, context: Context) -> str:
     if op.kind is Kind.ALIAS:
         return context.label or op.module or "output"
-    if op.kind is Kind.INPUT:
+    if op.kind is Kind.INPUT or op.is_argument:
         return _join("input", path_of(context.label) or f"line_{op.line}")
     word = "constant" if op.kind is Kind.CONSTANT else op.type.strip("_").lower()
     if op.phase == pb.PHASE_UPDATE:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import time
 from typing import TYPE_CHECKING, Any, Callable, Mapping, NamedTuple
 
 import torch
@@ -57,7 +56,6 @@ class Recorder:
         self._trained: dict[int, torch.Tensor] = {}
         self._is_in_backward = False
         self._passes = 0  # the backward passes that have ended
-        self._began = time.perf_counter()
 
     def before(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
         """None for an op that is no part of the step."""
@@ -92,12 +90,11 @@ class Recorder:
             replace = _substitution(reads, writes)
             args = replace_tensors(args, replace)
             kwargs = {key: replace_tensors(item, replace) for key, item in kwargs.items()}
-        op.start = time.perf_counter() - self._began
         return Call(op, context, place, effects, reads, writes, args, kwargs)
 
-    def after(self, call: Call, result: Any) -> None:
+    def after(self, call: Call, result: Any, seconds: float) -> None:
         op = call.op
-        op.duration = time.perf_counter() - self._began - op.start
+        op.duration = seconds
         if call.effects.is_transparent:
             self._storages.bind_twin(result, call.reads[0][0], op.inputs[0])
             return
@@ -131,7 +128,7 @@ class Recorder:
             named = argument.items() if isinstance(argument, Mapping) else [(name, argument)]
             for key, item in named:
                 for tensor in tensors_in(item):
-                    self._builder.input_names.setdefault(id(tensor), (str(key), tensor))
+                    self._builder.label_input(tensor, str(key))
 
     def name_output(self, output: Any) -> None:
         """Of the innermost module, which is returning."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import inspect
 import os
+import time
 import warnings
 from typing import TYPE_CHECKING, Any, Callable, Mapping
 
@@ -55,8 +56,10 @@ class _Ops(private.DispatchMode):  # type: ignore[misc]
         with private.no_function_modes():
             if call is None:
                 return func(*args, **kwargs)
+            began = time.perf_counter()
             result = func(*call.args, **call.kwargs)
-        tracer.attempt(tracer.recorder.after, call, result)
+            seconds = time.perf_counter() - began
+        tracer.attempt(tracer.recorder.after, call, result, seconds)
         return result
 
 
