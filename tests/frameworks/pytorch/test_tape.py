@@ -338,7 +338,6 @@ def test_the_observer_hears_each_line_and_micro_batch_but_nothing_that_no_loss_n
         *((__file__, each, batch) for batch in (0, 1) for each in (line - 2, line, line)),
         "finish",
     ]
-    assert [id(leaf) for leaf in tape.leaves()] == [id(x)]
 
 
 def test_a_replay_that_is_abandoned_puts_all_back(tape):
@@ -405,7 +404,7 @@ def test_one_optimisers_step_leaves_the_forward_pass_that_another_needs(tape):
         assert len(tape.losses) == 1
         assert_replays(tape, generator)
         tape.forget(generator.parameters())
-        assert tape.empty
+        assert "no forward or backward pass" in tape.replay().failure
 
 
 def test_a_loss_whose_gradients_the_script_throws_away_is_no_part_of_the_step(tape):
@@ -418,6 +417,12 @@ def test_a_loss_whose_gradients_the_script_throws_away_is_no_part_of_the_step(ta
     plain(net, x, y)
     assert [(bool(loss.value.isfinite()), loss.micro_batch) for loss in tape.losses] == [(True, 0)]
     assert_replays(tape, net)
+
+
+def test_pytorchs_warnings_name_the_scripts_line(tape):
+    with pytest.warns(UserWarning, match="target size") as caught:
+        F.mse_loss(torch.ones(3, 1), torch.ones(3))
+    assert caught[0].filename == __file__
 
 
 def test_the_transformers_fast_path_keeps_its_bits(tape):

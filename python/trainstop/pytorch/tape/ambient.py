@@ -13,16 +13,17 @@ from trainstop.pytorch import private
 Autocast = Sequence[Tuple[str, torch.dtype]]  # the kinds of device for which it is on
 
 _ACCELERATORS = ("cuda", "xpu")
+_BACKENDS: list[Any] = [
+    each for name in _ACCELERATORS if hasattr(each := getattr(torch, name, None), "default_generators")
+]
 _AUTOCAST_DEVICES = ("cpu", *_ACCELERATORS, "mps")
 
 
 def _default_generators() -> list[torch.Generator]:
     """Reading a device's generator does not wait for the device."""
     generators = [torch.default_generator]
-    for name in _ACCELERATORS:
-        backend = getattr(torch, name, None)
-        if backend is not None and backend.default_generators:  # empty until the device is first used
-            generators.extend(backend.default_generators)
+    for backend in _BACKENDS:
+        generators.extend(backend.default_generators)  # none until the device is first used
     return generators
 
 

@@ -34,7 +34,6 @@ class Ledger:
         self.roots: list[Entry] = []  # the backward passes, and what has changed gradients since the first
         self.losses: list[Loss] = []
         self.buffers: dict[tuple[int, str], BufferCopy] = {}  # the earliest copy of each
-        self.modules: dict[int, torch.nn.Module] = {}
         self.passes = 0
         self.dropped_passes = 0
         self.copy_allowance = COPY_BYTES
@@ -143,10 +142,12 @@ class Ledger:
     def forget(self, changed: AbstractSet[int] | None) -> None:
         """Cuts what was computed from these parameters, which are given by id. None stands for all."""
         differentiable = list(self._live_differentiable())
+        survivors = []
         if changed is not None:
             for entry in differentiable:
                 _cut_if_stale(entry, changed)
-        survivors = [] if changed is None else [entry for entry in differentiable if not entry.is_cut]
+                if not entry.is_cut:
+                    survivors.append(entry)
         if changed is None or not survivors:
             self._clear(differentiable)
             return
@@ -157,7 +158,6 @@ class Ledger:
         self._keep_passes([root for root in self._backward_roots() if _has_gradients(root, changed)])
         self._differentiable = [weakref.ref(entry) for entry in survivors]
         self.buffers.clear()
-        self.modules.clear()
         self.copy_allowance = COPY_BYTES
 
     def note_zeroed(self, zeroed: AbstractSet[int]) -> None:
@@ -185,7 +185,7 @@ class Ledger:
         for entry in differentiable:  # those with hooks are in cycles
             if entry.hooks:
                 entry.cut()
-        for held in (self.results, self.overwritten, self.buffers, self.modules, self.queue, self._pinned):
+        for held in (self.results, self.overwritten, self.buffers, self.queue, self._pinned):
             held.clear()
         self.roots, self.losses, self._differentiable = [], [], []
         self._queued_bytes = self._pinned_bytes = self.passes = self.dropped_passes = 0

@@ -29,18 +29,22 @@ def _owner_of(file: str) -> int:
     return _OURS if file.startswith(_STANDARD_LIBRARY) else _USER
 
 
+def is_tapes(file: str) -> bool:
+    return file.startswith(os.path.dirname(__file__) + os.sep)
+
+
 def is_users(file: str) -> bool:
     """Neither Python's own, nor an installed package's."""
     return _owner_of(file) == _USER
 
 
 def callers(depth: int) -> list[Frame]:
-    """The frames from `depth` above the caller out to the user's, without PyTorch's and ours.
+    """The frames from the `depth`-th caller out to the user's, without PyTorch's and ours.
 
     A job that is itself an installed package has no frame of the user's, and gets its innermost one.
     """
     found: list[Frame] = []
-    frame: FrameType | None = sys._getframe(depth + 1)
+    frame: FrameType | None = sys._getframe(depth)
     while frame is not None and len(found) < _MOST_FRAMES:
         code = frame.f_code
         owner = _owners.get(code.co_filename)

@@ -59,6 +59,18 @@ class Unpacker:
         self.inputs: list[Input] = []
         self.opens_objects = opens_objects
 
+    def unpack_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        """As `unpack` on each, but quicker over the many arguments that are plain."""
+        positional = list(args)
+        for position, value in enumerate(args):
+            if type(value) not in _ATOMS:
+                positional[position] = self.unpack(value, 1)
+        named = kwargs.copy()
+        for name, value in kwargs.items():
+            if type(value) not in _ATOMS:
+                named[name] = self.unpack(value, 1)
+        return positional, named
+
     def unpack(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
         if kind in _ATOMS:

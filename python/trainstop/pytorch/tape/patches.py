@@ -8,21 +8,23 @@ from __future__ import annotations
 
 import functools
 import inspect
+import warnings
 from typing import TYPE_CHECKING, Any, Callable
 
 import torch
 
 from trainstop.pytorch import private
 from trainstop.pytorch.tape.entry import Kind
+from trainstop.pytorch.tape.lines import callers, is_tapes
 
 if TYPE_CHECKING:
-    from trainstop.pytorch.tape.tape import Tape
+    from trainstop.pytorch.tape.listener import Listener
 
 Function = Callable[..., Any]
 
 
 class Patches:
-    def __init__(self, tape: Tape) -> None:
+    def __init__(self, tape: Listener) -> None:
         self._undo: list[tuple[object, str, object, object]] = []
         self._replace(torch.nn.Module, "__call__", _module_call(tape, torch.nn.Module.__call__))
         self._replace(torch.autograd.Function, "apply", classmethod(_function_apply(tape)))
@@ -42,6 +44,9 @@ class Patches:
         ):
             self._replace(loader, name, _round(tape, getattr(loader, name), tape.run_untaped))
 
+        if hasattr(warnings, "_showwarnmsg"):  # unlike showwarning, it outlasts catch_warnings
+            self._replace(warnings, "_showwarnmsg", _show_warning(warnings._showwarnmsg))
+
     def _replace(self, owner: object, name: str, ours: object) -> None:
         self._undo.append((owner, name, inspect.getattr_static(owner, name), ours))
         setattr(owner, name, ours)
@@ -59,7 +64,7 @@ def _disguised(wrapper: Function, original: Function) -> Function:
     return functools.update_wrapper(wrapper, original)
 
 
-def _module_call(tape: Tape, original: Function) -> Function:
+def _module_call(tape: Listener, original: Function) -> Function:
     is_compiling, is_in_compiled_code = private.is_compiling, private.is_in_compiled_code
 
     def call(module: torch.nn.Module, /, *args: Any, **kwargs: Any) -> Any:
@@ -70,7 +75,7 @@ def _module_call(tape: Tape, original: Function) -> Function:
     return _disguised(call, original)
 
 
-def _function_apply(tape: Tape) -> Function:
+def _function_apply(tape: Listener) -> Function:
     original = inspect.getattr_static(torch.autograd.Function, "apply")
 
     def apply(cls: type, /, *args: Any, **kwargs: Any) -> Any:
@@ -82,7 +87,7 @@ def _function_apply(tape: Tape) -> Function:
     return _disguised(apply, torch.autograd.Function.apply)
 
 
-def _compile(tape: Tape, original: Function) -> Function:
+def _compile(tape: Listener, original: Function) -> Function:
     def compile_(*args: Any, **kwargs: Any) -> Any:
         compiled = original(*args, **kwargs)
         source = args[0] if args else kwargs.get("model")
@@ -94,7 +99,19 @@ def _compile(tape: Tape, original: Function) -> Function:
     return _disguised(compile_, original)
 
 
-def _round(tape: Tape, original: Function, run: Function) -> Function:
+def _show_warning(original: Function) -> Function:
+    """PyTorch blames a warning on its caller, which is now the tape. This passes it on to the tape's."""
+
+    def show(warning: warnings.WarningMessage) -> None:
+        if is_tapes(warning.filename):
+            for code, line in callers(1)[:1]:
+                warning.filename, warning.lineno = code.co_filename, line
+        original(warning)
+
+    return show
+
+
+def _round(tape: Listener, original: Function, run: Function) -> Function:
     is_compiling, is_in_compiled_code = private.is_compiling, private.is_in_compiled_code
 
     def call(*args: Any, **kwargs: Any) -> Any:

@@ -18,7 +18,7 @@ from trainstop.pytorch.tape.nesting import Unpacker, tensors_in
 
 _ENTRY_BYTES = 1536
 _GENERATOR_BYTES = 5056
-_MOST_MODULES = 1024  # a script may build a loss module afresh for each batch of an evaluation
+_MOST_BUFFERS = 16384  # a script may build a module afresh for each batch of an evaluation
 
 
 class Call:
@@ -41,7 +41,7 @@ class Recorder:
 
     def _new_entry(self, kind: Kind, function: Callable[..., Any]) -> Entry:
         entry = Entry(next(self._numbers), kind, function)
-        entry.frames = callers(3)
+        entry.frames = callers(5)  # past the recorder and the tape
         entry.micro_batch = self._ledger.passes
         return entry
 
@@ -61,7 +61,7 @@ class Recorder:
         if private.is_autocasting():
             entry.autocast = current_autocast()
         unpacker = Unpacker(entry.grad_enabled and kind is not Kind.CALL)
-        entry.arguments = unpacker.unpack(args), unpacker.unpack(kwargs) if kwargs else {}
+        entry.arguments = unpacker.unpack_call(args, kwargs)
         entry.inputs = unpacker.inputs
         entry.size = _ENTRY_BYTES
         for tensor, each in zip(unpacker.tensors, unpacker.inputs):
@@ -120,8 +120,7 @@ class Recorder:
             for copy in state.buffers:
                 if copy.tensor.grad_fn is not None:
                     self._carry(entry, copy.module, copy.name, copy.tensor)
-            if len(ledger.modules) < _MOST_MODULES:
-                ledger.modules[id(module)] = module
+            if len(ledger.buffers) < _MOST_BUFFERS:
                 for copy in state.buffers:
                     ledger.buffers.setdefault((id(copy.module), copy.name), copy)
 
@@ -197,11 +196,12 @@ class Recorder:
             for state in entry.states:
                 if state.tensors:
                     entry.size += _size_of_replaced(state)
-        written = [
-            position
-            for position, each in enumerate(entry.inputs)
-            if position < call.targets or private.version_of(tensors[position]) != each.version
-        ]
+        written, unchanged = [], set()
+        for position, each in enumerate(entry.inputs):
+            if position < call.targets or private.version_of(tensors[position]) != each.version:
+                written.append(position)
+            else:
+                unchanged.add(id(tensors[position]))
         if written and not self._note_writes(call, written):
             return
         if traits.reads_gradient:
@@ -209,7 +209,6 @@ class Recorder:
         elif traits.aliases and tensors:
             entry.alias = _alias_of(entry.inputs[0]) or Alias.INPUT
         has_effect = bool(written or entry.states)
-        unchanged = [id(tensor) for position, tensor in enumerate(tensors) if position not in written]
         for position, tensor in enumerate(tensors_in(returned, entry.grad_enabled)):
             if id(tensor) in unchanged or type(tensor) is torch.nn.Parameter:
                 continue
