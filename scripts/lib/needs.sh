@@ -107,14 +107,29 @@ require_node_18() {
   return 1
 }
 
-# require_venv FOLDER REQUIREMENTS: installs again only when the list has changed.
+# require_venv FOLDER REQUIREMENTS [PYTHON]: installs again only when the list has changed.
 require_venv() {
-  local folder=$1 requirements=$2
+  local folder=$1 requirements=$2 python=${3-python3}
   cmp -s "$requirements" "$folder/requirements.txt" && return
+  [[ -n $python ]] || return 1
   say "Installing with pip, into $folder: $(xargs <"$requirements")"
-  python3 -m venv "$folder"
+  "$python" -m venv "$folder"
   "$folder/bin/pip" install --quiet --requirement "$requirements"
   cp "$requirements" "$folder/requirements.txt"
+}
+
+# Prints the path of a Python 3.8, which no current Debian has.
+oldest_python() {
+  local made=build/oldest-python
+  if [[ -n ${OLDEST_PYTHON:-} ]]; then
+    echo "$OLDEST_PYTHON"
+  elif python3.8 -c '' 2>/dev/null; then
+    echo python3.8
+  elif [[ -x $made/bin/python ]] || micromamba create --quiet --yes --prefix "$PWD/$made" --channel conda-forge python=3.8 >&2; then
+    echo "$made/bin/python"
+  else
+    say "There is no Python 3.8 here, and no micromamba to fetch one. Set OLDEST_PYTHON to its path."
+  fi
 }
 
 require_webui_tools() {

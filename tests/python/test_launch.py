@@ -162,7 +162,7 @@ def test_exec_keeps_the_users_own_sitecustomize(python, write, tmp_path):
 
 
 def test_exec_says_when_python_will_not_load_the_probe(python):
-    assert "NOT GUARDED" in python(*EXEC, "-uI", "-c", "pass")[2]
+    assert "UNGUARDED" in python(*EXEC, "-uI", "-c", "pass")[2]
     assert python(*EXEC, "-u", "-c", "pass", "-I") == (0, "", "")
 
 
@@ -179,7 +179,7 @@ def test_a_framework_that_cannot_be_hooked_costs_one_warning(python, write, laun
     status, out, errors = python(*launcher, "train.py")
     assert (status, out) == (0, "42 SourceFileLoader SourceFileLoader\n")
     (warning,) = errors.splitlines()
-    assert "NOT GUARDED" in warning.upper()
+    assert "UNGUARDED" in warning
     assert python(*launcher, "train.py", TRAINSTOP="Off") == (0, out, "")
 
 
@@ -207,6 +207,7 @@ def test_an_earlier_report_does_not_outlast_a_healthy_run(python, write, tmp_pat
         (["--on-nan", "ignore", "train.py"], "invalid choice"),
         (["--pause-timeout", "soon", "train.py"], 'or never; not "soon"'),
         (["--snapshot-memory", "lots", "train.py"], "takes a size"),
+        (["--policy", "absent.json", "train.py"], "no policy file absent.json"),
         (["--report", ".", "train.py"], "names a folder"),
         (["--report", "train.py", "train.py"], "is not a report"),
         (["--report", "train.py/r.json", "train.py"], "cannot write"),

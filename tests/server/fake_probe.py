@@ -13,12 +13,12 @@ from google.protobuf import descriptor_pb2, message_factory
 
 ROOT = Path(__file__).resolve().parents[2]
 DTYPES = {"float32": 1, "uint8": 2, "int32": 6, "int64": 7, "bool": 9, "float64": 11}
-DTYPES |= {"int8": 3, "uint16": 4, "int16": 5, "float16": 10, "uint32": 12, "uint64": 13}
+DTYPES.update(int8=3, uint16=4, int16=5, float16=10, uint32=12, uint64=13)
 BFLOAT16 = 16
 CAPABILITIES = ["pause", "watch", "read", "filter", "guard"]
 
 
-@functools.cache
+@functools.lru_cache(maxsize=None)
 def message_class(name):
     with tempfile.NamedTemporaryFile() as out:
         command = ["protoc", f"--descriptor_set_out={out.name}", "protocol/probe.proto"]

@@ -28,7 +28,7 @@ def install() -> None:
 
 
 def _arm(framework: str) -> None:
-    with shielded(f"hooking {framework}", "THIS JOB IS NOT GUARDED"):
+    with shielded(f"hooking {framework}", "The job is UNGUARDED"):
         importlib.import_module(PROBES[framework]).arm()
 
 

@@ -109,6 +109,8 @@ def _options(flags: argparse.Namespace) -> Options:
         path = given[name]
         if path and not (name == "policy" and path.lstrip().startswith("{")):
             given[name] = os.path.abspath(path)
+            if name == "policy" and not os.path.exists(path):
+                raise ValueError(f"there is no policy file {path}")
     options = Options(**{name: value for name, value in given.items() if value is not None})
     if options.report:
         _clear_report(options.report)

@@ -26,7 +26,7 @@ def become(words: list[str]) -> NoReturn:
     if not is_switched_off() and re.fullmatch(r"python[\d.]*", os.path.basename(words[0])):
         for flag in itertools.takewhile(lambda word: re.match("-(?![cm])", word), words[1:]):
             if re.match("-[bBdiOPqsuv]*[EIS]", flag):
-                warn(f"under {flag} Python does not load the probe, so THIS JOB IS NOT GUARDED. Leave it out")
+                warn(f"under {flag} Python does not load the probe, so the job is UNGUARDED. Leave it out")
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:

@@ -63,6 +63,8 @@ class Connection:
             status = self._websocket.getstatus()
         except websocket.WebSocketBadStatusException as error:
             status = error.status_code
+        except (IndexError, TypeError, ValueError):
+            raise ConnectionError("what answered does not speak HTTP") from None
         if status == 401:
             raise Refused(
                 "it refused the token", "Set TRAINSTOP_TOKEN to the token that trainstop link shows"
