@@ -1,4 +1,4 @@
-"""The files of the Python package that come from protocol/. They are committed, so that pip needs no protoc."""
+"""The Python package's files that come from protocol/. They are committed, so that pip needs no protoc."""
 
 from __future__ import annotations
 

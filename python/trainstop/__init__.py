@@ -27,15 +27,19 @@ _HOMES = {
 if TYPE_CHECKING:
     from .client import connect as connect
     from .probe.saver import on_checkpoint as on_checkpoint
-    from .pytorch.arming import attach as attach
     from .probe.script import add_tensor_filter as add_tensor_filter
     from .probe.script import log as log
     from .probe.script import settable as settable
+    from .pytorch.arming import attach as attach
 else:  # Hidden from the user's type checker, or a misspelt name would pass it.
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if _HOMES[name].startswith(".pytorch"):
+            importlib.import_module(
+                "torch"
+            )  # First, or the launcher's hook would find our module half loaded.
         globals()[name] = value = getattr(importlib.import_module(_HOMES[name], __name__), name)
         return value
 

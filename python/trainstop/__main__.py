@@ -3,7 +3,7 @@
 import sys
 
 if __name__ == "__main__":
-    # -m has put the working directory first, where a file of the user's could stand in for one that we import.
+    # -m has put the working directory first, where a user's file could stand in for one that we import.
     if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
         del sys.path[0]
 

@@ -25,7 +25,7 @@ def printable(text: str) -> str:
 
 
 def say(text: str, *, secret: bool = False) -> None:
-    """Prints "trainstop: TEXT" on stderr, and never raises. What is `secret` stays out of the session's log."""
+    """Prints "trainstop: TEXT" on stderr, and never raises. A `secret` stays out of the session's log."""
     line = f"trainstop: {printable(text)}\n"
     if not secret:
         remember(line)

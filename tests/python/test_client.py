@@ -17,6 +17,11 @@ BAD_RECORD = "examples/faults/bad_record.json"
 MARKUP = '<script>alert("x")</script>\x1b[2J'
 
 
+def assert_same(found, expected):
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_array_equal(found, expected)
+
+
 @pytest.fixture(autouse=True)
 def no_server_of_the_machine(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
@@ -124,17 +129,17 @@ def test_tensors_arrive_with_the_same_bits(server, client, size):
     job = holding(server, client, arrays)
     for name, expected in arrays.items():
         found = job.tensor(f"{name}:0")
-        np.testing.assert_array_equal(found, expected, strict=True)
+        assert_same(found, expected)
         assert found.flags.writeable
     assert np.signbit(job.tensor("special:0[3]"))
-    np.testing.assert_array_equal(job.tensor("int16:0[::-1, 1]"), arrays["int16"][::-1, 1], strict=True)
+    assert_same(job.tensor("int16:0[::-1, 1]"), arrays["int16"][::-1, 1])
 
 
 @pytest.mark.parametrize("size", [4, 4000])
 def test_bfloat16_arrives_as_float32(server, client, size):
     values = (np.arange(0x3DCD, 0x3DCD + size, dtype=np.uint32) << 16).view(np.float32)
     job = holding(server, client, {"x": values}, as_bfloat16=True)
-    np.testing.assert_array_equal(job.tensor("x:0"), values, strict=True)
+    assert_same(job.tensor("x:0"), values)
 
 
 def test_eval_gives_what_numpy_would(server, client):
@@ -147,7 +152,7 @@ def test_eval_gives_what_numpy_would(server, client):
         None,
         ["a", 1],
     )
-    np.testing.assert_array_equal(job.eval("-`x:0`"), -x, strict=True)
+    assert_same(job.eval("-`x:0`"), -x)
     for found, expected in zip(job.eval("np.histogram(`x:0`, 2000)"), np.histogram(x, 2000)):
         np.testing.assert_allclose(found, expected, rtol=1e-6)
 

@@ -102,7 +102,7 @@ def _checked(parse: Callable[[str], float]) -> Callable[[str], float]:
 
 
 def _options(flags: argparse.Namespace) -> Options:
-    """Paths are made absolute, since the script may change directory. What is wrong is found now, not hours in."""
+    """Paths are made absolute, since the script may change directory."""
     given = {field.name: getattr(flags, field.name, None) for field in dataclasses.fields(Options)}
     given["policy"] = flags.policy or os.environ.get("TRAINSTOP_POLICY")
     for name in ("policy", "report", "server_file"):

@@ -63,8 +63,8 @@ class Address:
             ):
                 return None
         # HTTP_PROXY is left out, since a CGI request's header can set it.
-        secure = os.environ.get("https_proxy", os.environ.get("HTTPS_PROXY"))  # noqa: SIM112
-        proxy = (secure if self.is_secure else os.environ.get("http_proxy")) or ""  # noqa: SIM112
+        secure = os.environ.get("https_proxy", os.environ.get("HTTPS_PROXY"))
+        proxy = (secure if self.is_secure else os.environ.get("http_proxy")) or ""
         return proxy.split("://")[-1].split("/")[0] or None
 
 

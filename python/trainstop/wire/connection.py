@@ -51,7 +51,7 @@ class Connection:
             secure.do_handshake()
             stream = secure
         try:
-            self._websocket.connect(
+            self._websocket.connect(  # type: ignore[no-untyped-call]
                 f"ws://{address.authority}{address.prefix}/probe",
                 socket=stream,
                 host=address.authority,

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 START_SECONDS = 20.0
 PROCESS_COUNTS = ("WORLD_SIZE", "SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
 
-# Runs the server until the pipe on stdin closes, which it does however the job ends. The shell that we wait for
-# leaves at once, so the job has no child that it did not make. `kill 0` reaches only their own new session.
+# Runs the server until the pipe on stdin closes, which it does however the job ends. The outer shell leaves
+# at once, so the job has no child that it did not make. `kill 0` reaches only their own new session.
 _KEEPER = 'exec 3<&0; ( "$0" serve 3<&- & exec >&- 2>&-; read -r _ <&3; kill 0 ) &'
 
 
@@ -79,7 +79,7 @@ def _serve(program: str) -> list[str]:
     try:
         with tempfile.TemporaryFile("a+", errors="replace") as log:
             command = ["/bin/sh", "-c", _KEEPER, program]
-            # In a session of its own, so that it outlasts a Ctrl-C for long enough to hear the job's goodbye.
+            # In a session of its own, so that it outlasts a Ctrl-C and hears the job's goodbye.
             with subprocess.Popen(
                 command, stdin=lifeline, stdout=subprocess.PIPE, stderr=log, start_new_session=True
             ) as shell:

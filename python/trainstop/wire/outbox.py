@@ -1,4 +1,4 @@
-"""The messages that wait to be sent, and the records that wait to be acknowledged. It has no lock of its own."""
+"""Messages that wait to be sent, and records that wait to be acknowledged. It has no lock of its own."""
 
 from __future__ import annotations
 

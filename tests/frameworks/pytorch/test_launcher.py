@@ -121,6 +121,11 @@ def test_the_switch_turns_everything_off(run, server, way):
     assert (job.status, job.stdout, job.stderr, sessions(server)) == (0, "[[nan, nan, nan, nan]]\n", "", [])
 
 
+def test_attach_may_be_imported_before_pytorch(run):
+    job = run(f"from trainstop import attach\n{script('train(bad_step=1)')}", fresh=True)
+    assert (job.status, job.report["step"]) == (3, 1)
+
+
 def test_a_job_whose_server_cannot_be_used_is_still_guarded(run):
     job = run(script("train(bad_step=1)"), TRAINSTOP_URL="login:7007")
     assert "TRAINSTOP_URL should look like" in job.stderr

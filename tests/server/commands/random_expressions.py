@@ -1,5 +1,7 @@
 """Seeded random expressions, each with what NumPy makes of it."""
 
+from __future__ import annotations
+
 import dataclasses
 import random
 import re
