@@ -1,7 +1,7 @@
 """Every private name of PyTorch's that the probe uses.
 
-Importing this cannot fail for want of one. Each part of the probe asks `missing` at start-up, and does without
-what it cannot have.
+Importing this cannot fail for want of one. Each part of the probe asks `missing` at start-up, and does
+without what it cannot have.
 """
 
 from __future__ import annotations
@@ -76,7 +76,7 @@ def is_observed() -> bool:
 
 
 def insert_function_mode(mode: object) -> None:
-    """Under the script's own, which it will pop, but over that of `set_default_device`, which must be lowest."""
+    """Under the script's own, which it will pop, but over `set_default_device`'s, which must be lowest."""
     if not _count_function_modes():
         _push_function_mode(mode)
         return
@@ -338,7 +338,7 @@ def loss_scale(scaler: Any) -> torch.Tensor:
 
 
 def saved_result(node: Any) -> torch.Tensor | None:
-    """The output that an autograd node keeps. None if reading it would run a hook, such as checkpointing's."""
+    """The output that an autograd node keeps. None if reading it would run a hook, as in checkpointing."""
     try:
         result: torch.Tensor | None = None if node._raw_saved_result.unpack_hook else node._saved_result
     except (AttributeError, RuntimeError):  # The script's own backward pass will tell of the latter.

@@ -28,7 +28,7 @@ def _default_generators() -> list[torch.Generator]:
 
 
 class RandomState:
-    """PyTorch's generators, and with `of_python` those of `random` and NumPy, which the user's code may use."""
+    """PyTorch's generators, and with `of_python` those of `random` and NumPy."""
 
     python: Any = None
     numpy: Any = None
@@ -54,7 +54,7 @@ def current_autocast() -> Autocast:
 
 
 class AutocastSwitch:
-    """Goes from one entry's autocast to the next one's. Neighbours share cast weights, as they did at first."""
+    """Goes from one entry's autocast to the next one's. Neighbours share cast weights, as at first."""
 
     def __init__(self) -> None:
         self._original = private.autocast_settings(_AUTOCAST_DEVICES)

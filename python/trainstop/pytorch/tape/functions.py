@@ -7,24 +7,29 @@ from typing import Any, Callable, NamedTuple
 
 import torch
 
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 # They return no tensor, or one that is best taken as given: its data comes from Python or NumPy.
-_IGNORED = frozenset(
-    """size dim numel nelement ndimension item tolist numpy stride data_ptr element_size storage_offset
+_IGNORED = _names("""
+    size dim numel nelement ndimension item tolist numpy stride data_ptr element_size storage_offset
     is_contiguous is_floating_point is_complex is_inference is_pinned get_device untyped_storage storage
     has_names equal allclose requires_grad_ retain_grad pin_memory share_memory_ record_stream device
     tensor as_tensor asarray from_numpy frombuffer new_tensor register_post_accumulate_grad_hook
-    _set_grad_enabled _parse_to _has_compatible_shallow_copy_type _is_view
-    __len__ __bool__ __float__ __int__ __index__ __format__ __repr__ __hash__ __array__ __contains__
-    __deepcopy__ __reduce_ex__ __setstate__ __dir__ __dlpack__ __delete__""".split()
-)
-_TENSOR_ATTRIBUTES = frozenset("data grad T mT H mH real imag".split())
-_ALIASING = frozenset(
-    """data detach T mT H mH real imag __getitem__ view view_as t transpose flatten reshape narrow select
-    squeeze unsqueeze diagonal values _values""".split()
-)
-_RESHAPING = frozenset(
-    "unsqueeze_ squeeze_ t_ transpose_ swapaxes_ resize_ resize_as_ as_strided_ set_".split()
-)
+    _set_grad_enabled _parse_to _has_compatible_shallow_copy_type _is_view __len__ __bool__ __float__
+    __int__ __index__ __format__ __repr__ __hash__ __array__ __contains__ __deepcopy__ __reduce_ex__
+    __setstate__ __dir__ __dlpack__ __delete__
+""")
+_TENSOR_ATTRIBUTES = frozenset(["data", "grad", "T", "mT", "H", "mH", "real", "imag"])
+_ALIASING = _names("""
+    data detach T mT H mH real imag __getitem__ view view_as t transpose flatten reshape narrow select
+    squeeze unsqueeze diagonal values _values
+""")
+_RESHAPING = _names("""
+    unsqueeze_ squeeze_ t_ transpose_ swapaxes_ resize_ resize_as_ as_strided_ set_
+""")
 _WRITING = re.compile(
     r".*[^_]_$|__setitem__|__i(add|sub|mul|div|truediv|floordiv|mod|pow|and|or|xor|[lr]shift)__"
 )

@@ -12,6 +12,7 @@ import torch
 from torch.nn import Module
 from torch.overrides import TorchFunctionMode
 
+from trainstop.output import warn_once
 from trainstop.pytorch import private
 from trainstop.pytorch.tape import functions
 from trainstop.pytorch.tape.entry import Kind
@@ -21,7 +22,6 @@ from trainstop.pytorch.tape.patches import Function, Patches
 from trainstop.pytorch.tape.recorder import Call, Recorder
 from trainstop.pytorch.tape.replay import Player
 from trainstop.shield import report_fault
-from trainstop.output import warn_once
 
 # What `suspend` found.
 _OFF, _LISTENING, _ON_THE_STACK = range(3)
@@ -57,7 +57,8 @@ class Listener:
     """The half of the tape that sees calls.
 
     `on_first_op` is called before a step first uses a module or a weight, `on_module` before each outermost
-    module, and `on_backward` after each backward pass. They run unrecorded, and what they raise reaches the script.
+    module, and `on_backward` after each backward pass. They run unrecorded, and what they raise reaches the
+    script.
     """
 
     def __init__(
@@ -85,7 +86,7 @@ class Listener:
     # --- On and off
 
     def install(self) -> bool:
-        """Wraps PyTorch's entry points. The sooner the better: a script may keep its own references to them."""
+        """Wraps PyTorch's entry points. Do it early: a script may keep its own references to them."""
         if self._patches is None and self.failure is None:
             lacking = private.missing("tape")
             if lacking:
@@ -301,7 +302,4 @@ class Listener:
 
 
 def _has_weight(args: Sequence[Any]) -> bool:
-    for each in args:
-        if isinstance(each, torch.Tensor) and each.requires_grad and each.is_leaf:
-            return True
-    return False
+    return any(isinstance(each, torch.Tensor) and each.requires_grad and each.is_leaf for each in args)

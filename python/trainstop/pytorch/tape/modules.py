@@ -9,7 +9,7 @@ from torch.nn import Module
 
 from trainstop.pytorch import private
 
-# Running statistics are small. Larger buffers are nearly always constant tables, too costly to copy each step.
+# Running statistics are small. Larger buffers are nearly always constant, and too costly to copy each step.
 LARGEST_BUFFER = 1 << 16  # elements
 _BYTES_PER_MODULE = 1024
 
@@ -107,13 +107,13 @@ class ModuleState:
 
 
 def _is_worth_copying(buffer: torch.Tensor, largest: int) -> bool:
-    # Subclasses are left alone: a lazy module's buffer has no size yet, and a distributed one may communicate.
+    # Subclasses are left alone: a lazy buffer has no size yet, and a distributed one may communicate.
     return type(buffer) is torch.Tensor and buffer.layout is torch.strided and buffer.numel() <= largest
 
 
 def modules_behind(function: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Module]:
     """The modules that a compiled function names. Its calls of them cannot be seen."""
-    candidates = [*arguments, getattr(function, "__self__", None)]
+    candidates: list[Any] = [*arguments, getattr(function, "__self__", None)]
     code = getattr(function, "__code__", None)
     if code is not None:
         candidates.extend(function.__globals__.get(name) for name in code.co_names)

@@ -91,7 +91,7 @@ def _compile(tape: Listener, original: Function) -> Function:
     def compile_(*args: Any, **kwargs: Any) -> Any:
         compiled = original(*args, **kwargs)
         source = args[0] if args else kwargs.get("model")
-        # A compiled module is an entry as any module is. With no source, it is a decorator that comes back here.
+        # A compiled module is an entry as any module is. With no source, a decorator will come back here.
         if private.is_compiling() or source is None or compiled is source or not inspect.isfunction(compiled):
             return compiled
         return _round(tape, compiled, functools.partial(tape.run_compiled, source))

@@ -9,10 +9,10 @@ import torch
 
 from trainstop.pytorch import private
 from trainstop.pytorch.tape.ambient import RandomState, current_autocast
-from trainstop.pytorch.tape.lines import callers
 from trainstop.pytorch.tape.entry import Alias, Carried, Entry, Input, Kind, Loss
 from trainstop.pytorch.tape.functions import OPAQUE, Traits
 from trainstop.pytorch.tape.ledger import Ledger
+from trainstop.pytorch.tape.lines import callers
 from trainstop.pytorch.tape.modules import ModuleState
 from trainstop.pytorch.tape.nesting import Unpacker, tensors_in
 
@@ -175,7 +175,7 @@ class Recorder:
             storage = None if self._is_made_on_tape(tensor, each) else private.storage_of(tensor)
             if storage is not None and storage.nbytes() <= ledger.copy_allowance:
                 ledger.copy_allowance -= storage.nbytes()
-                call.copies[id(storage)] = storage.clone()  # type: ignore[no-untyped-call]
+                call.copies[id(storage)] = storage.clone()
 
     def _is_made_on_tape(self, tensor: torch.Tensor, each: Input) -> bool:
         if each.has_history:
@@ -253,7 +253,7 @@ class Recorder:
                 each.kept = each.kept.detach()  # or the entry and its result would keep each other alive
 
     def _note_writes(self, call: Call, written: list[int]) -> bool:
-        """False if a replay could not repeat them. The tensors then count as leaves, with their new values."""
+        """False if a replay could not repeat them. The tensors then count as leaves, as they now are."""
         entry, ledger = call.entry, self._ledger
         storages = [private.storage_of(call.tensors[position]) for position in written]
         is_differentiable = any(call.tensors[position].grad_fn is not None for position in written)
@@ -284,7 +284,7 @@ class Recorder:
 
 
 def _explains(source: Entry, each: Input) -> bool:
-    """A result may gain a history later: by a write through a view, or from a Function that the tape missed."""
+    """A result may gain a history later: by a write through a view, or from an unseen Function."""
     return (
         source.differentiable
         or not each.has_history

@@ -63,7 +63,7 @@ class Player:
     """One replay."""
 
     def __init__(self, ledger: Ledger, observer: Observer | None, tape_failure: str | None) -> None:
-        self.running: Entry | None = None
+        self._running: Entry | None = None
         self._ledger = ledger
         self._observer = observer
         self._plan = Plan(ledger)
@@ -112,10 +112,11 @@ class Player:
 
     def _run_all(self, autocast: AutocastSwitch) -> None:
         try:
-            for self.running in self._plan.entries:
-                autocast.switch(self.running.autocast)
-                self._run(self.running)
-                for number in self._plan.last_used_by(self.running):
+            for entry in self._plan.entries:
+                self._running = entry
+                autocast.switch(entry.autocast)
+                self._run(entry)
+                for number in self._plan.last_used_by(entry):
                     self._results.pop(number, None)
         except Exception as error:
             message = str(error).strip().partition("\n")[0]
@@ -124,7 +125,7 @@ class Player:
             )
             self._replay.same = False
         finally:
-            self.running = None
+            self._running = None
 
     def _run(self, entry: Entry) -> None:
         if entry.kind is Kind.ZERO:
@@ -179,7 +180,7 @@ class Player:
         return returned
 
     def _spare_the_job(self, entry: Entry, tensors: dict[int, torch.Tensor]) -> bool:
-        """Keeps the entry from writing to the job's own memory. False if it need not run: that has its values."""
+        """Keeps the entry from writing to the job's memory. False if it need not run: that has its values."""
         for position in entry.written:
             each = entry.inputs[position]
             target = tensors[id(each)]
@@ -219,7 +220,7 @@ class Player:
         record = self._plan.undoable_write(kept)
         if record is not None and record.before is not None and each.source is None:
             if record.key not in self._storages:
-                self._storages[record.key] = record.before.clone()  # type: ignore[no-untyped-call]
+                self._storages[record.key] = record.before.clone()
             layout = int(kept.storage_offset()), kept.shape, kept.stride()
             return kept.detach().new_empty(0).set_(self._storages[record.key], *layout)
         if private.version_of(kept) != each.version:
@@ -231,7 +232,7 @@ class Player:
             self._note_jobs(kept)
         if each.has_history:
             self._doubt(f"An input of {self._place()} was computed where it could not be recorded.")
-            with torch.enable_grad():  # type: ignore[no-untyped-call]
+            with torch.enable_grad():
                 return kept.detach().requires_grad_().clone()
         return kept.detach() if kept.requires_grad else kept
 
@@ -245,7 +246,7 @@ class Player:
             self._replay.doubts.append(sentence)
 
     def _place(self) -> str:
-        file, line = ("", 0) if self.running is None else self.running.place
+        file, line = ("", 0) if self._running is None else self._running.place
         return f"the call at {file}:{line}" if file else "a call"
 
 
