@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from trainstop.launch.ending import at_exit
 from trainstop.output import say
 from trainstop.probe import repair
-from trainstop.probe.departure import Departure
+from trainstop.probe.departure import Departure, is_interactive
 from trainstop.probe.desk import Desk, Wish
 from trainstop.probe.hold import hold
 from trainstop.probe.instruments import Instruments
@@ -31,6 +31,7 @@ from trainstop.wire.local import server_for
 if TYPE_CHECKING:
     from trainstop.launch.options import Options
     from trainstop.probe.job import Job, Vitals
+    from trainstop.probe.rules import History
 
 _CONTINUE, _END = pb.Resume.CONTINUE, pb.Resume.END
 
@@ -64,7 +65,8 @@ class Probe:
         address = server_for(options)
         if address is not None:
             desk.dial(address, options.paused)
-        rules.start()
+        if not is_interactive():  # Between two cells it is not stalled.
+            rules.start()
         termination.install()
         at_exit(self._departure.close)
 
@@ -72,6 +74,11 @@ class Probe:
     def step(self) -> int:
         """How many steps came before the one in progress, skipped ones included."""
         return self._state.run.step
+
+    @property
+    def checkups(self) -> History:
+        """The samples of the variables, for explaining a bad step."""
+        return self._state.rules.history
 
     def before_run(self) -> None:
         """Before the step's first forward op. Later calls in the same step do nothing."""

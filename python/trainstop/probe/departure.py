@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import sys
+import time
 from typing import TYPE_CHECKING
 
 from trainstop.output import say
-from trainstop.probe import rescue
+from trainstop.probe import rescue, script
+from trainstop.probe.job import PastStep, Vitals
+from trainstop.probe.metrics import Row
 from trainstop.probe.desk import Wish
 from trainstop.probe.look import view_of_run
 from trainstop.probe.run import Orders
@@ -32,7 +35,7 @@ class Departure:
         if state.orders.mode != pb.Resume.END and state.desk.wish is not Wish.END:
             return
         state.journal.add_stop(state.run.step, who="")
-        if _is_interactive():  # The next cell may train again. A script that catches the exit must not.
+        if is_interactive():  # The next cell may train again. A script that catches the exit must not.
             state.orders, state.desk.wish = Orders(), None
         message = f"stopped from the debugger at step {state.run.step}"
         say(f"{message.capitalize()}.")
@@ -80,10 +83,12 @@ class Departure:
             return
         self._is_closed = True
         state.rules.close()
+        if logged := script.take_logged():  # after the last step, as a final score is
+            state.desk.rows.append(Row(PastStep(state.run.step, time.time(), Vitals(None)), logged))
         if count := state.skipped_bad_steps:
             say(f"Skipped {count} bad step{'' if count == 1 else 's'} in all.")
         state.desk.close(goodbye)
 
 
-def _is_interactive() -> bool:
+def is_interactive() -> bool:
     return hasattr(sys, "ps1") or "ipykernel" in sys.modules

@@ -5,6 +5,7 @@ All of it works before the probe is armed, and with no probe at all.
 
 from __future__ import annotations
 
+import contextlib
 import math
 import re
 from typing import Any, Callable, Generic, Mapping, NamedTuple, SupportsFloat, TypeVar
@@ -148,11 +149,12 @@ def _kept(name: str, value: Any) -> SupportsFloat:
 
 
 def take_logged() -> dict[str, float]:
-    """What was logged since the last call. Call it after the step's synchronisation."""
+    """What was logged since the last call. Call it after the step's synchronisation. It never raises."""
     taken = {}
     while _logged:
         name, value = _logged.popitem()
-        taken[name] = float(value)
+        with contextlib.suppress(Exception):  # Its device has failed, which the script will hear of.
+            taken[name] = float(value)
     return taken
 
 

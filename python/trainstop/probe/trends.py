@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import Iterable, Mapping, NamedTuple, Sequence, Tuple
+from typing import Iterable, List, NamedTuple, Sequence, Tuple
 
 from trainstop.probe import sentences
 from trainstop.probe.job import PastStep
+from trainstop.probe.rules import History
 from trainstop.probe.sentences import sentence
 from trainstop.wire import pb
 
-Series = Sequence[Tuple[int, float]]  # steps and values, oldest first
+Series = List[Tuple[int, float]]  # steps and values, oldest first
 
 _MOST_TRENDS, _MOST_BASE_POINTS = 3, 32
 _DIVERGENT_GROWTH = 1000
@@ -27,12 +28,14 @@ class _Rise(NamedTuple):
     trend: pb.Trend
 
 
-def find_trends(
-    step: int, history: Sequence[PastStep], weights: Mapping[str, Series], gradients: Mapping[str, Series]
-) -> Trends:
-    """`weights` and `gradients` have each variable's RMS.
-
-    The bad step's own loss and gradients are left out: one bad batch can make them as large as it likes."""
+def find_trends(step: int, history: Sequence[PastStep], checkups: History) -> Trends:
+    """The bad step's own loss and gradients are left out: one bad batch can make them as large as it likes."""
+    weights: dict[str, Series] = {}
+    gradients: dict[str, Series] = {}
+    for checkup in checkups:
+        for each in checkup.variables:
+            weights.setdefault(each.name, []).append((checkup.step, each.weight_rms))
+            gradients.setdefault(each.name, []).append((checkup.step, each.gradient_rms))
     earlier = [past for past in history if past.step < step]
     loss = _rise(sentence("loss"), ((past.step, past.vitals.loss) for past in earlier))
     norm = _rise(sentence("gradient_norm"), ((past.step, past.vitals.gradient_norm) for past in earlier))

@@ -165,7 +165,7 @@ class TorchJob(Job):
         trace = None
         with shielded("replaying a step", "This fault will have no origin"):
             trace = self.inspector.replayed()
-        return explain(trace, held, history)
+        return explain(trace, held, history, self.probe.checkups)
 
     def observe(self, wanted: bool) -> None:
         self.inspector.is_observing = wanted

@@ -1,6 +1,8 @@
 """Rules on real PyTorch jobs: each is tripped by a job that has its trouble, and healthy ones trip none."""
 
+import base64
 import re
+import struct
 
 import pytest
 
@@ -42,10 +44,16 @@ def warnings_in(log):
 
 CONVOLUTION = "self.convolution = nn.Conv1d(1, 8, 3, padding=1); self.convolution.bias.data[:7] = -50"
 TROUBLES = {
-    "dead_units": (script(hidden="F.relu(self.hidden(x) - 50)"), "100% of the units of the ReLU after hidden "),
+    "dead_units": (
+        script(hidden="F.relu(self.hidden(x) - 50)"),
+        "100% of the units of the ReLU after hidden ",
+    ),
     "saturated_units": (script(hidden="(1e4 * self.hidden(x)).tanh()"), "outputs of the tanh after hidden "),
     "vanishing_gradient": (script(hidden="1e-9 * self.hidden(x)"), "hidden/weight (and 1 more)"),
-    "unchanged_parameter": (script(hidden="self.hidden(x).detach()"), "hidden/weight (and 1 more) is trained"),
+    "unchanged_parameter": (
+        script(hidden="self.hidden(x).detach()"),
+        "hidden/weight (and 1 more) is trained",
+    ),
     "gradient_spike": (script(loss="loss + 50 * (step == 100) * model.output.bias.sum()"), "in output/bias"),
     "update_ratio": (
         script(loss="loss * (-1) ** step", optimizer="SGD(model.parameters(), 1, weight_decay=0.5)"),
@@ -103,14 +111,17 @@ def test_the_heatmap_has_each_gradient_s_norm_before_clipping(launch, server):
     job = launch(source, server=server).finish()
     assert job.settle()["state"] == "finished"
     layers = server.call("session.layers", id=job.session)
-    print(layers)
     assert layers["names"] == ["hidden/weight", "hidden/bias", "output/weight", "output/bias"]
     expected = [float(each) for each in job.stdout.splitlines()[0].split()]
-    assert layers["norms"][-1] == pytest.approx(expected, rel=1e-3)
+    assert struct.unpack("<4f", base64.b64decode(layers["norms"])[-16:]) == pytest.approx(expected, rel=1e-3)
     assert max(server.call("session.metrics", id=job.session)["series"]["update_ratio"][1:]) > 0
 
 
 def test_why_tells_which_weights_were_growing(run):
-    done = run(script(hidden="self.hidden(x)", loss="model(x).square().mean()", optimizer="SGD(model.parameters(), 3)"))
+    done = run(
+        script(
+            hidden="self.hidden(x)", loss="model(x).square().mean()", optimizer="SGD(model.parameters(), 3)"
+        )
+    )
     assert done.status == 3
-    assert re.search(r"weights of (hidden|output)/", done.stderr)
+    assert re.search(r"the RMS of (hidden|output)/weight grew", done.stderr)

@@ -84,7 +84,7 @@ def _define(
 
 
 def _quiet(body: Body) -> Body:
-    """NumPy warns of empty and all-NaN slices, and the job's log is no place for that."""
+    """NumPy warns of such things as all-NaN slices, and the job's log is no place for that."""
 
     def call(*values: object, **keywords: object) -> object:
         with warnings.catch_warnings():
@@ -218,7 +218,7 @@ _define(
 )
 _define(_EITHER, "unravel_index", "indices shape", cost=costs.unravel_index)
 _define(_EITHER, "unique", "ar | return_index return_inverse return_counts", cost=costs.widening)
-_define(_EITHER, "histogram", "a | bins range density", cost=costs.histogram)
+_define(_EITHER, "histogram", "a | bins range density", cost=costs.histogram, wrap=_quiet)
 _define(_EITHER, "bincount", "x | weights minlength", cost=costs.bincount)
 
 _define(_EITHER, "matmul", "x1 x2", cost=costs.matmul)

@@ -92,7 +92,7 @@ class Program:
         for name, offset in self.tensors.items():
             try:
                 check(name)
-            except Refusal as refusal:  # noqa: PERF203
+            except Refusal as refusal:
                 raise pointing(refusal, self.text, offset) from None
 
     @staticmethod

@@ -139,7 +139,7 @@ class Instruments:
         for name in condition.program.tensors:
             try:
                 tensors[name] = self._finder.find(name, look)
-            except Refusal:  # noqa: PERF203
+            except Refusal:
                 self._note_absence(condition, name, look)
                 return False
         condition.runs += 1

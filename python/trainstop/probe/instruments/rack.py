@@ -113,7 +113,8 @@ class Rack:
             if len(kept) >= MAX_INSTRUMENTS:
                 raise Refusal(
                     Status.LIMIT,
-                    f"a job holds at most {MAX_INSTRUMENTS} filters, breakpoints and watches. Remove one first",
+                    f"a job holds at most {MAX_INSTRUMENTS} filters, breakpoints and watches. "
+ "Remove one first",
                 )
             self.last_id = new.id = self.last_id + 1
             self.added = (*(each for each in kept if each.id), new)

@@ -1,4 +1,4 @@
-"""The rules that a job holds. The link's thread changes them, and the job's thread reads them without a lock."""
+"""The rules that a job holds. The link's thread changes them, and the job's reads them with no lock."""
 
 from __future__ import annotations
 

@@ -24,7 +24,7 @@ class Trail:
 
     def add(self, value: float) -> None:
         self.values.append(value)
-        if value < self.floor:  # noqa: PLR1730 (this runs at every step, and a call is slower)
+        if value < self.floor:  # This runs at every step, and min() is slower.
             self.floor = value
         if len(self.opening) < OPENING_STEPS:
             self.opening.append(value)
@@ -50,7 +50,7 @@ def _moments(values: Sequence[float]) -> tuple[float, float]:
 
 
 def _stands_out(value: float, ordered: Sequence[float], sigmas: float, noise: float) -> Verdict | None:
-    """Losses and norms have long tails, so a spike must stand out among the logarithms too, or be ten times the rest."""
+    """Tails are long, so a spike must stand out among the logarithms too, or be ten times the rest."""
     mean, deviation = _moments(ordered)
     limit = mean + max(sigmas * max(deviation, _LEAST_DEVIATION * abs(mean)), noise)
     if value > limit and ordered[0] >= 0:
@@ -98,7 +98,7 @@ def divergence(trail: Trail, threshold: float, window: int) -> Verdict | None:
 
 
 def plateau(trail: Trail, threshold: float, window: int) -> Verdict | None:
-    """Noise can hide a slow descent. So it takes a flatness that noise cannot explain, or a loss that never fell."""
+    """Noise can hide a slow descent. So it takes a flatness beyond the noise, or a loss that never fell."""
     if len(trail.values) < 2 * window:
         return None
     earlier, later = trail.values[-2 * window : -window], trail.values[-window:]

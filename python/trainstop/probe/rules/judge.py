@@ -242,7 +242,7 @@ class Rules:
 
 
 def _unclipped(samples: Sequence[VariableSample], pulse: Pulse) -> Sequence[VariableSample]:
-    """By the time of a step its gradients may be clipped or scaled, all by one factor, which this takes out."""
+    """The gradients may have been clipped or scaled, all by one factor, which this takes out."""
     measured = math.hypot(*(each.gradient_norm or 0.0 for each in samples))
     factor = pulse.gradient_norm / measured if measured else math.nan
     if not 0 < factor < math.inf or math.isclose(factor, 1, rel_tol=1e-4):

@@ -105,7 +105,7 @@ class Record:
         )
 
     def is_news(self, rule: Rule, holds: bool) -> bool:
-        """Notes whether the rule's trouble is there. A spike is news each time, and the rest when it begins."""
+        """Notes whether the trouble is there. A spike is news each time, and the rest when it begins."""
         if not holds or rule.is_off:
             self._holding.pop(rule, None)
             return False

@@ -34,7 +34,7 @@ class UnitSample(NamedTuple):
 
 
 class Measurement(Protocol):
-    """Begun before a commit. It is read after the next step's synchronisation, so that it needs none itself."""
+    """Begun before a commit, and read after the next step's synchronisation, so it needs none itself."""
 
     def finish(self, checksummed: Collection[str]) -> None:
         """After the commit."""

@@ -57,8 +57,8 @@ class Watchdog:
     def _warn(self, seconds: float) -> None:
         span = f"{seconds:.4g} s" if seconds < 120 else f"{seconds / 60:.4g} minutes"
         message = (
-            f"The job took no optimiser step for {span}. Unless it is evaluating, check that its input can be read, "
-            "and that the machine is not swapping."
+            f"The job took no optimiser step for {span}. Unless it is evaluating, check that its "
+            "input can be read, and that the machine is not swapping."
         )
         self._rule.has_warned = True  # Each stall is told here, so its finding is not told again.
         self.stall = Finding("stall", self.step, "", seconds, self._rule.threshold, message)

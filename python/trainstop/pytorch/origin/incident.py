@@ -8,6 +8,7 @@ from trainstop.probe import sentences
 from trainstop.probe.explanation import sum_up
 from trainstop.probe.job import PastStep
 from trainstop.probe.sentences import sentence
+from trainstop.probe.rules import History
 from trainstop.probe.trends import Trends, blame_trend, find_trends
 from trainstop.pytorch import private
 from trainstop.pytorch.guard.held import Check, Fault, HeldStep
@@ -31,9 +32,11 @@ _PHASES = {
 }
 
 
-def explain(trace: Trace | None, held: HeldStep, history: Sequence[PastStep]) -> pb.Incident:
+def explain(
+    trace: Trace | None, held: HeldStep, history: Sequence[PastStep], checkups: History = ()
+) -> pb.Incident:
     """`held` has damage. Whatever cannot be found out, the incident says so."""
-    trends = find_trends(held.step, history, {}, {})
+    trends = find_trends(held.step, history, checkups)
     with private.unobserved():
         with shielded("tracing a fault to its origin", "The step is held all the same"):
             return _explain(trace, held, trends)
