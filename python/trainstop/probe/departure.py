@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from trainstop.output import say
 from trainstop.probe import rescue, script
-from trainstop.probe.job import PastStep, Vitals
-from trainstop.probe.metrics import Row
 from trainstop.probe.desk import Wish
+from trainstop.probe.job import PastStep, Vitals
 from trainstop.probe.look import view_of_run
+from trainstop.probe.metrics import Row
 from trainstop.probe.run import Orders
 from trainstop.probe.state import EXIT_DONE, EXIT_INCIDENT
 from trainstop.probe.termination import EXIT_STATUS

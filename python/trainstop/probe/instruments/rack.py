@@ -114,7 +114,7 @@ class Rack:
                 raise Refusal(
                     Status.LIMIT,
                     f"a job holds at most {MAX_INSTRUMENTS} filters, breakpoints and watches. "
- "Remove one first",
+                    "Remove one first",
                 )
             self.last_id = new.id = self.last_id + 1
             self.added = (*(each for each in kept if each.id), new)

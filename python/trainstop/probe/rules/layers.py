@@ -15,31 +15,31 @@ if TYPE_CHECKING:
 
 _Culprits = Dict[str, List[Tuple[str, float]]]  # by rule: each with what was measured
 _RATIO = (
-"A step changes {label} by {value:.3g} of its norm, and has been past {threshold:g} for "
-"{window} steps. About 0.001 is usual. "
+    "A step changes {label} by {value:.3g} of its norm, and has been past {threshold:g} for "
+    "{window} steps. About 0.001 is usual. "
 )
 _OF_VARIABLES = {
     "vanishing_gradient": (
-"The gradient of {label} has an RMS of {value:.3g}, and has been under {threshold:g} for "
-"{window} steps. Look for dead or saturated units after it, or add norms or residual "
-"connections."
-),
+        "The gradient of {label} has an RMS of {value:.3g}, and has been under {threshold:g} for "
+        "{window} steps. Look for dead or saturated units after it, or add norms or residual "
+        "connections."
+    ),
     "unchanged_parameter": (
-"{label} is trained, but has not changed in {window} steps. Its gradient has an RMS of "
-"{value:.3g}. {remedy}."
-),
+        "{label} is trained, but has not changed in {window} steps. Its gradient has an RMS of "
+        "{value:.3g}. {remedy}."
+    ),
     "update_ratio": _RATIO + "Lower the learning rate.",
     "small_update": _RATIO + "Raise the learning rate.",
 }
 _OF_UNITS = {
     "dead_units": (
-"{value:.0%} of the units of {label} have given only 0 for {window} steps, so they no longer "
-"learn. Start again with a lower learning rate, or use leaky_relu or gelu."
-),
+        "{value:.0%} of the units of {label} have given only 0 for {window} steps, so they no longer "
+        "learn. Start again with a lower learning rate, or use leaky_relu or gelu."
+    ),
     "saturated_units": (
-"{value:.0%} of the outputs of {label} have been at its limits for {window} steps, where it "
-"passes no gradient. Scale its inputs down, or add a norm."
-),
+        "{value:.0%} of the outputs of {label} have been at its limits for {window} steps, where it "
+        "passes no gradient. Scale its inputs down, or add a norm."
+    ),
 }
 
 

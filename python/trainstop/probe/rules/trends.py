@@ -17,22 +17,22 @@ _OF_THE_LOSS: tuple[tuple[str, detectors.Detector, int, str], ...] = (
         detectors.spike,
         1,
         "The loss jumped to {value:.4g}, from about {usual:.4g} in the steps before (the limit was "
-"{limit:.4g}). Look at this batch. If the loss stays up, rewind and skip it.",
+        "{limit:.4g}). Look at this batch. If the loss stays up, rewind and skip it.",
     ),
     (
         "divergence",
         detectors.divergence,
         5,
         "The loss has been at least {value:.4g} for {window} steps, after a best of {usual:.4g}. "
-"Rewind, and lower the learning rate.",
+        "Rewind, and lower the learning rate.",
     ),
     (
         "plateau",
         detectors.plateau,
         50,
         "The loss has stopped falling: its mean was {value:.4g} over the last {window} steps, and "
-"{usual:.4g} over those before. Unless it has converged, check the labels and the learning "
-"rate.",
+        "{usual:.4g} over those before. Unless it has converged, check the labels and the learning "
+        "rate.",
     ),
 )
 _OF_THE_GRADIENT: tuple[tuple[str, detectors.Detector, str], ...] = (
@@ -40,13 +40,13 @@ _OF_THE_GRADIENT: tuple[tuple[str, detectors.Detector, str], ...] = (
         "gradient_spike",
         detectors.spike,
         "The gradient norm jumped to {value:.4g}, from about {usual:.4g} in the steps before (the "
-"limit was {limit:.4g}){where}. Look at this batch, or clip the gradients.",
+        "limit was {limit:.4g}){where}. Look at this batch, or clip the gradients.",
     ),
     (
         "exploding_gradient",
         detectors.explosion,
         "The gradient norm has grown from {usual:.4g} to at least {value:.4g} for {window} "
-"steps{where}. Lower the learning rate, or clip the gradients.",
+        "steps{where}. Lower the learning rate, or clip the gradients.",
     ),
 )
 

@@ -7,8 +7,8 @@ from typing import Sequence
 from trainstop.probe import sentences
 from trainstop.probe.explanation import sum_up
 from trainstop.probe.job import PastStep
-from trainstop.probe.sentences import sentence
 from trainstop.probe.rules import History
+from trainstop.probe.sentences import sentence
 from trainstop.probe.trends import Trends, blame_trend, find_trends
 from trainstop.pytorch import private
 from trainstop.pytorch.guard.held import Check, Fault, HeldStep
