@@ -25,7 +25,8 @@ export default defineConfig({
     launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic", "--disable-lcd-text"] },
   },
   projects: [
-    { name: "e2e", testMatch: "*.spec.ts" },
+    { name: "e2e", testMatch: "*.spec.ts", testIgnore: "e2e/pytorch/*" },
+    { name: "pytorch", testDir: "e2e/pytorch", testMatch: "*.spec.ts" },
     { name: "bench", testDir: "bench", testMatch: "*.bench.ts", timeout: 0 },
     { name: "screenshots", testMatch: "screenshots.ts" },
   ],

@@ -29,18 +29,32 @@ static size_t scope_length(const char *rest) {
     return rest[length] && rest[length + 1] ? length + 1 : 0;
 }
 
+/* What a name adds to its scope's prefix. The scope's own output, which lacks the last separator, adds
+ * nothing. */
+static const char *rest_of(const char *name, size_t prefix_length) {
+    return name + strnlen(name, prefix_length);
+}
+
+/* A module of PyTorch makes the nodes "head/...", and then "head" for its output, which belongs with them. */
+static bool may_be_output(const Tstop__Node *node, const char *rest) {
+    return *rest && node->role == TSTOP__ROLE__ROLE_COMPUTED && strcmp(node->op, "Identity") == 0;
+}
+
 /* Numbers the children as they first appear. */
 static tstop_status number_children(const builder *b, const tstop_item *parent, tstop_arena *scratch,
                                     size_t *child_of, size_t *count, tstop_error *err) {
     tstop_names scopes = {0};
     tstop_status status = TSTOP_OK;
     for (size_t i = 0; i < parent->node_count && status == TSTOP_OK; i++) {
-        const char *rest = b->graph->nodes[parent->nodes[i]]->name + parent->prefix_length;
+        const Tstop__Node *node = b->graph->nodes[parent->nodes[i]];
+        const char *rest = rest_of(node->name, parent->prefix_length);
         size_t length = scope_length(rest);
-        const char *key = length ? tstop_arena_strndup(scratch, rest, length) : "";
+        const char *key = length                      ? tstop_arena_strndup(scratch, rest, length)
+                          : may_be_output(node, rest) ? tstop_arena_format(scratch, "%s/", rest)
+                                                      : "";
         if (!key) {
             status = tstop_fail_no_memory(err);
-        } else if (!length || !tstop_names_get(&scopes, key, &child_of[i])) {
+        } else if (!*key || !tstop_names_get(&scopes, key, &child_of[i])) {
             child_of[i] = (*count)++;
             if (length) status = tstop_names_put(&scopes, key, child_of[i], err);
         }
@@ -71,6 +85,7 @@ static size_t shared_prefix(const Tstop__Graph *graph, const tstop_item *item) {
     for (size_t i = 1; i < item->node_count; i++) {
         const char *name = graph->nodes[item->nodes[i]]->name;
         size_t same = item->prefix_length;
+        if (!scope_length(name + same)) return same + scope_length(first + same); /* the scope's output */
         while (same < shared && name[same] == first[same] && name[same + 1]) same++;
         shared = same;
     }
@@ -91,25 +106,25 @@ static tstop_item make_item(const builder *b, const tstop_item *parent, const ch
                        .node_count = all->starts[end] - all->starts[first],
                        .prefix_length = prefix,
                        .depth = parent->depth + 1};
-    const char *name = b->graph->nodes[item.nodes[0]]->name;
+    const char *name = b->graph->nodes[item.nodes[0]]->name, *rest = rest_of(name, prefix);
     if (end - first > 1) {
-        const char *last = b->graph->nodes[all->nodes[all->starts[end - 1]]]->name + prefix;
-        const char *scope = tstop_arena_strndup(b->arena, name, prefix);
+        const char *last = rest_of(b->graph->nodes[all->nodes[all->starts[end - 1]]]->name, prefix);
+        const char *scope = tstop_arena_strndup(b->arena, parent->name ? parent->name : name, prefix);
         item.kind = TSTOP_ITEM_RANGE;
         item.first_child = parent->first_child + first;
         item.name = scope ? tstop_arena_format(b->arena, "%s#%zu-%zu", scope, item.first_child,
                                                parent->first_child + end - 1)
                           : NULL;
-        item.label = tstop_arena_format(b->arena, "%.*s … %.*s", part_length(name + prefix), name + prefix,
-                                        part_length(last), last);
+        item.label =
+            tstop_arena_format(b->arena, "%.*s … %.*s", part_length(rest), rest, part_length(last), last);
     } else if (item.node_count > 1) {
         item.kind = TSTOP_ITEM_SCOPE;
         item.prefix_length = shared_prefix(b->graph, &item);
         item.name = tstop_arena_strndup(b->arena, name, item.prefix_length);
-        item.label = tstop_arena_strndup(b->arena, name + prefix, item.prefix_length - prefix - 1);
+        item.label = tstop_arena_strndup(b->arena, rest, item.prefix_length - prefix - 1);
     } else {
         item.name = name;
-        item.label = name + prefix;
+        item.label = *rest || !prefix ? rest : "(output)";
     }
     return item;
 }

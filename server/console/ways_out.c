@@ -15,7 +15,9 @@ size_t tstop_list_ways_out(const tstop_console *console, tstop_way_out ways[TSTO
         {true, {"why", "The cause, the rows and their records, and what was growing."}},
         {true, {"skip", "Drop this step's updates, and stop before the next run."}},
         {repairs && stop->incident->n_records > 0 && tstop_session_can(console->session, "records"),
-         {"skip records", "Leave out the records at fault from now on, and compute the step again."}},
+         {"skip records", tstop_session_can(console->session, "replay")
+                              ? "Leave out the records at fault from now on, and compute the step again."
+                              : "Leave out the records at fault from now on, and drop this step."}},
         {rewinds, {"rewind 100", "Go back 100 steps, or to step 0."}},
         {repairs, {"scale_lr 0.1", "Train at a tenth of the rate, and compute the step again."}},
         {repairs && stop->incident->phase == TSTOP__PHASE__PHASE_UPDATE,

@@ -155,3 +155,22 @@ def test_a_search_matches_every_word_in_names_ops_and_faults(server):
     assert search("loss other") == ([], 0)
     with pytest.raises(RpcError, match="16 words"):
         search("a " * 17)
+
+
+@pytest.mark.parametrize("width", [1, 100])
+def test_a_modules_output_is_drawn_inside_its_scope(server, width):
+    inner = [f"net/0/add_{i}" for i in range(width)]
+    names = [*inner, "net/0", "net", "loss"]
+    nodes = [{"name": name, "op": "add" if name in inner else "Identity", "outputs": 1} for name in names]
+    probe = FakeProbe(server)
+    probe.send(graph={"id": 1, "nodes": nodes})
+    probe.send(stop={"id": 1, "reason": "START", "graph_id": 1, "run": {"number": 1}})
+    assert server.call("session.wait", id=probe.session_id, timeout=PATIENCE)["state"] == "paused"
+
+    def shown(*opened):
+        items = server.call("graph.get", id=probe.session_id, open=opened)["items"]
+        return [(item["name"], item["label"]) for item in items]
+
+    assert shown("net/") == [("net/", "net"), ("loss", "loss"), ("net/0/", "0"), ("net", "(output)")]
+    items = unfolded(server, probe.session_id)["items"]
+    assert sorted(item["name"] for item in items if item["kind"] == "node") == sorted(names)

@@ -10,6 +10,7 @@ import { parseLink } from "../src/lib/link";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const PROGRAM = resolve(ROOT, process.env.TRAINSTOP_BIN ?? "build/trainstop");
+const PYTHON = process.env.FRAMEWORKS_PYTHON || "build/frameworks-venv/bin/python";
 const LINK = /(http:\S+token=\S+)\s/;
 
 /** The real program, on a free port and with a data folder of its own. */
@@ -87,9 +88,19 @@ export class Trainstop {
     return this.attach(PROGRAM, "train", ...args);
   }
 
+  /** Starts the Python that has PyTorch. */
+  python(...args: string[]): ChildProcess {
+    return this.attach(PYTHON, ...args);
+  }
+
   /** Starts a program that is told of this server. */
   attach(program: string, ...args: string[]): ChildProcess {
-    const env = { ...process.env, TRAINSTOP_URL: this.link.origin, TRAINSTOP_TOKEN: this.token };
+    const env = {
+      ...process.env,
+      TRAINSTOP_URL: this.link.origin,
+      TRAINSTOP_TOKEN: this.token,
+      PYTHONPATH: join(ROOT, "python"),
+    };
     const job = spawn(program, args, { cwd: ROOT, env, stdio: "ignore" });
     this.jobs.push(job);
     return job;

@@ -85,8 +85,7 @@ def change(state: State, wanted: pb.Change, value: NDArray[Any] | None = None) -
         after = job.variable(wanted.name).summarize()
         run.is_outdated = True
     elif kind == pb.Change.SKIP_RECORDS:
-        job.skip_records(wanted.records)
-        run.is_outdated |= run.check is not None
+        note = _skip_records(state, wanted)
     elif kind in (pb.Change.SKIP, pb.Change.SKIP_STEPS):
         _skip(state, wanted)
     elif kind == pb.Change.REWIND:
@@ -108,6 +107,17 @@ def _skip(state: State, wanted: pb.Change) -> None:
     if run.check is not None and run.step in steps:
         state.skipped_bad_steps += run.damage is not None
         run.is_dropped = run.is_outdated = True
+
+
+def _skip_records(state: State, wanted: pb.Change) -> str:
+    """The script has made the held batch already, so a step that they have spoilt is dropped whole."""
+    run = state.run
+    state.job.skip_records(wanted.records)
+    blamed = {origin.number for origin in run.incident.records} if run.incident else set()
+    if run.is_dropped or run.damage is None or blamed.isdisjoint(name.number for name in wanted.records):
+        return ""
+    change(state, pb.Change(kind=pb.Change.SKIP, who=wanted.who, why=wanted.why))
+    return f"Step {run.step} is skipped, since the script has made its batch already."
 
 
 def _rewind(state: State, wanted: pb.Change) -> str:

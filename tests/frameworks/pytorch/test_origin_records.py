@@ -117,7 +117,6 @@ def test_no_record_is_guessed_for_the_streams_of_several_workers(run):
 def test_a_skipped_record_stays_out_of_later_epochs(launch, server):
     script = launch(script_with(LOADERS["workers"] + "; epochs = 3"), server=server)
     assert script.settle()["incident"]["records"][0]["record"] == 37
-    script.command("skip records")
-    script.command("skip")
+    assert "is skipped, since" in script.command("skip records")["text"]
     script.command("continue")
     assert script.finish().status == 0

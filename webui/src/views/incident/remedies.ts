@@ -32,6 +32,7 @@ export function powersOf({ stop, capabilities = [] }: Session) {
   const repair = can("repair") && stop?.stepper === undefined;
   return {
     repair,
+    replay: can("replay"),
     skipRecords: repair && can("records"),
     rewind: repair && can("snapshots") && (stop?.run.step ?? 0) > 0 && stop?.run.is_loose !== true,
     skip: can("guard") && stop?.computed === true && stop.run.is_training,
@@ -58,7 +59,7 @@ export function remediesFor(session: Session, incident: Incident | null, warning
   const skipRecords: Remedy = {
     id: "skip-records",
     title: `Skip ${records === 1 ? "the record" : plural(records, "record")} and continue`,
-    reason: `Leaves ${records === 1 ? "this record" : "these records"} out of every batch from now on. No step is lost.`,
+    reason: `Leaves ${records === 1 ? "this record" : "these records"} out of every batch from now on. ${can.replay ? "No step is lost." : "This step is dropped."}`,
     lines: ["skip records", "continue"],
   };
   const skip: Remedy = {
