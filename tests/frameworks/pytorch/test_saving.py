@@ -68,7 +68,7 @@ def test_the_command_saves_and_never_overwrites(launch, run, server, unbroken):
 
 
 def registering(body):
-    saver = f"import trainstop; trainstop.on_checkpoint(lambda step: {body}, resume='train.py --from {{path}}')"
+    saver = f"import trainstop; trainstop.on_checkpoint(lambda step: {body}, 'train.py --from {{path}}')"
     return SCRIPT.replace("RESUME", saver)
 
 
