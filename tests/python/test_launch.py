@@ -111,13 +111,15 @@ def test_output_tracebacks_and_exit_status_are_as_without_us(python, write, sour
 @pytest.mark.parametrize("launcher", [UNDER, []], ids=["launched", "attached"])
 @pytest.mark.parametrize(("source", "status", "message"), ENDINGS.values(), ids=ENDINGS)
 def test_the_probe_learns_how_the_script_ended(python, write, launcher, source, status, message):
-    watch = "from trainstop.launch import ending\nending.at_exit(lambda end: print('END', end.status, end.message))"
+    watch = (
+        "from trainstop.launch.ending import at_exit\nat_exit(lambda e: print('END', e.status, e.message))"
+    )
     ended, out, _ = python(*launcher, write("train.py", f"import os, sys\n{watch}\n{source}\n"))
     assert out.splitlines()[-1].startswith(f"END {status} {message}")
     assert ended == (-signal.SIGINT if status == 130 else status)
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_each_process_hears_only_of_its_own_end(python, write, method):
     script = """
         import multiprocessing, sys

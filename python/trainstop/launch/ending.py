@@ -23,6 +23,13 @@ class Ending:
 
 
 _escaped: list[BaseException | None] = []  # what ended the script, if the launcher ran it
+_is_launched = False
+
+
+def note_launch() -> None:
+    """The launcher runs the script in this process, and will call `note_ending`."""
+    global _is_launched
+    _is_launched = True
 
 
 def note_ending(error: BaseException | None) -> None:
@@ -87,7 +94,7 @@ class _ExitWatch:
         sys.exit = noting_exit
 
     def cause(self) -> BaseException | None:
-        in_flight = sys.exc_info()[1]  # multiprocessing runs its finalisers in a `finally`.
+        in_flight = sys.exc_info()[1] or _exit_of_worker()
         if in_flight:
             return in_flight
         root = self._root
@@ -99,10 +106,11 @@ class _ExitWatch:
         return unhandled or self._asked
 
 
-_is_launched = False
-
-
-def note_launch() -> None:
-    """The launcher runs the script in this process, and will call `note_ending`."""
-    global _is_launched
-    _is_launched = True
+def _exit_of_worker() -> SystemExit | None:
+    """An older multiprocessing ends a worker with its error in flight. A newer one has only the status."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_name != "_bootstrap":
+        if frame.f_globals.get("__name__") in ("multiprocessing.popen_fork", "multiprocessing.forkserver"):
+            return SystemExit(frame.f_locals.get("code"))
+        frame = frame.f_back
+    return None

@@ -19,7 +19,9 @@ _launcher_main: list[ModuleType] = []
 
 def run(words: list[str], *, is_module: bool) -> None:
     main = ModuleType("__main__")
-    vars(main).update(__builtins__=builtins, __annotations__={})
+    vars(main)["__builtins__"] = builtins
+    if sys.version_info < (3, 14):
+        vars(main)["__annotations__"] = {}
     _launcher_main.append(sys.modules["__main__"])
     sys.modules["__main__"] = main
     sys.argv[:] = ["-m", *words[1:]] if is_module else words
@@ -35,7 +37,9 @@ def run(words: list[str], *, is_module: bool) -> None:
             runpy._run_module_as_main("__main__", False)  # type: ignore[attr-defined]
         else:
             _put_first(os.path.dirname(os.path.realpath(path)))
-            vars(main).update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
+            vars(main).update(__file__=path, __loader__=SourceFileLoader("__main__", path))
+            if sys.version_info < (3, 15):
+                vars(main)["__cached__"] = None
             exec(compile(_read(path), path, "exec", dont_inherit=True), vars(main))
     except BaseException as error:
         ending.note_ending(error)

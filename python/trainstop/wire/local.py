@@ -63,9 +63,8 @@ def _start(program: str, folder: Path) -> Address | None:
         lines = [str(error)]
     address = served_from(folder)  # Also if another job's has won a race for the folder.
     if not address:
-        warn(
-            f"{program} serve did not start: {' '.join(lines) or 'it gave no reason'}. Training goes on unwatched"
-        )
+        reason = " ".join(lines) or "it gave no reason"
+        warn(f"{program} serve did not start: {reason}. Training goes on unwatched")
         return None
     hints = [line for line in lines if not line.startswith("serving from")]
     news = f"started a server, which ends with this job. In a browser: {_link(address)}"

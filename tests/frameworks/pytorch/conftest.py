@@ -19,11 +19,11 @@ def zygote():
 
 @pytest.fixture
 def launch(request, tmp_path):
-    """launch(script, *flags, **environment) starts `python -m trainstop --report ... FLAGS SCRIPT` in tmp_path.
+    """launch(script, *flags, **environment) starts `python -m trainstop --report ... FLAGS SCRIPT`.
 
-    `script` is a Path, or source text. The test fails if the probe reports a fault of its own, unless `faults`.
-    Other keywords: `args` for the script, a `server` to join, `probe=False` for plain Python, and `fresh=True`
-    for a new interpreter in place of a fork.
+    `script` is a Path, or source text. It runs in tmp_path. The test fails if the probe reports a fault of
+    its own, unless `faults`. Other keywords: `args` for the script, a `server` to join, `probe=False` for
+    plain Python, and `fresh=True` for a new interpreter in place of a fork.
     """
     scripts, faultless = [], []
 
