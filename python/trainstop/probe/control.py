@@ -82,7 +82,7 @@ class Probe:
 
     def before_run(self) -> None:
         """Before the step's first forward op. Later calls in the same step do nothing."""
-        if self._has_begun:
+        if self._has_begun or self._departure.is_closed:  # Nobody could resume a script's exit handler.
             return
         state = self._state
         self._keep_snapshot(is_idle=False)

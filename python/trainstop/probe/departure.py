@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class Departure:
     def __init__(self, state: State) -> None:
         self._state = state
-        self._is_closed = False
+        self.is_closed = False
 
     def heed_end(self) -> None:
         """Ends the job if a person or a signal has asked for that."""
@@ -69,7 +69,7 @@ class Departure:
 
     def close(self, ending: Ending) -> None:
         state = self._state
-        if state.termination.is_asked and not self._is_closed:
+        if state.termination.is_asked and not self.is_closed:
             self.terminate()
         state.termination.uninstall()
         goodbye = state.ending
@@ -79,9 +79,9 @@ class Departure:
 
     def _say_goodbye(self, goodbye: pb.Goodbye) -> None:
         state = self._state
-        if self._is_closed:
+        if self.is_closed:
             return
-        self._is_closed = True
+        self.is_closed = True
         state.rules.close()
         if logged := script.take_logged():  # after the last step, as a final score is
             state.desk.rows.append(Row(PastStep(state.run.step, time.time(), Vitals(None)), logged))

@@ -130,7 +130,7 @@ def test_without_its_private_names_the_guard_still_holds_a_bad_step(run):
         probe=False,
     )
     assert stopped.status == 3
-    assert stopped.stderr.count("warning:") == 1
+    assert stopped.stderr.count("Gradients are still guarded") == 1
     assert "Held at step 3" in stopped.stderr
     assert digests(stopped)[-1] == digests(stopped)[-2]
 
@@ -149,3 +149,32 @@ def test_a_fault_in_the_guard_costs_one_warning_and_no_step(run, loop):
     broken = run(source, faults=True)
     assert (broken.status, broken.stderr.count("goes on UNGUARDED")) == (0, 1)
     assert broken.stdout == run(source, probe=False).stdout
+
+
+def test_attach_guards_what_accelerate_has_prepared(run):
+    stopped = run(
+        script("""
+        import accelerate, trainstop
+        accelerator = accelerate.Accelerator(cpu=True)
+        accelerator.scaler = torch.amp.GradScaler("cpu", init_scale=4.0)  # it makes one only for a GPU
+        model, optimizer = accelerator.prepare(model, torch.optim.Adam(model.parameters()))
+        trainstop.attach(model, optimizer, on_nan="skip")
+        def step(x):
+            optimizer.zero_grad()
+            accelerator.backward(loss_of(x) * (1e30 if x is batches[1] else 1))
+            optimizer.step()
+        train(step, optimizer)
+    """),
+        args=["bad"],
+        probe=False,
+    )
+    found = digests(stopped)
+    assert [before == after for before, after in zip(found, found[1:])] == [
+        False,
+        True,
+        False,
+        True,
+        False,
+        False,
+    ]
+    assert "Skipped 2 bad steps" in stopped.stderr

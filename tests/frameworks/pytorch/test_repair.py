@@ -125,11 +125,12 @@ def test_an_assigned_buffer_outlasts_the_skip_of_its_step(launch, server):
     job.settle()
     assert job.command("pt 1/running_var:0")["data"]["summary"]["nan"] == 0
     job.command("assign 1/running_var np.full(8, 7)")
+    assert job.command("pt 1/running_var:0")["data"]["values"] == [7] * 8
     job.command("skip")
     assert str([7.0] * 8) in job.finish().stdout
 
 
-def test_a_rewind_at_a_held_step_is_not_undone_by_dropping_that_step(launch, run, server):
+def test_a_rewind_at_a_held_step_is_not_undone_by_dropping_that_step(launch, server):
     source = script("plain(torch.optim.Adam(model.parameters()))")
     job = launch(source, args=["bad"], server=server)
     job.settle()

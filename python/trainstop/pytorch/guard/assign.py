@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from trainstop.probe.refusal import Refusal, Status
+from trainstop.pytorch.guard.examiner import take_recomputed
 from trainstop.pytorch.trace.names import path_of
 from trainstop.pytorch.trace.values import shown
 
@@ -57,6 +58,7 @@ def assign(job: TorchJob, name: str, value: NDArray[Any]) -> None:
             write(name, each, new)
         if not reruns:
             job.inspector.recompute(step.held)
+            take_recomputed(step)
     except Refusal:
         for each, values in zip(targets, earlier):
             shown(each.data).copy_(values)

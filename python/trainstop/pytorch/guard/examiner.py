@@ -93,7 +93,7 @@ class Examiner:
     def examine_again(self, step: Step) -> None:
         """After a change, and with the update if that is in doubt."""
         if step.held.losses is not step.judged_losses:
-            _take_recomputed(step)
+            take_recomputed(step)
         self.examine(step)
         is_open = step.held.damage is None and not step.is_in_update and not step.is_routine_overflow
         if is_open and self.updater.is_in_doubt(step):
@@ -117,6 +117,8 @@ class Examiner:
         """The job is held in here, if it is to be."""
         if step.held.damage is not None:
             step.put_back()
+            if step.scaling:
+                step.scaling.keep_scale()
         if self.host.probe.decide(*check_of(step)) is Verdict.SKIP:
             return False
         step.buffers.commit()
@@ -131,8 +133,11 @@ def check_of(step: Step) -> job.Check:
     return job.Check(vitals, f"{fault.name}/{fault.slot}" if fault.slot else fault.name)
 
 
-def _take_recomputed(step: Step) -> None:
+def take_recomputed(step: Step) -> None:
+    """The step has been computed again: its gradients, buffers and losses are new."""
+    step.judged_losses = step.held.losses
     step.buffers.retake()
+    step.buffers.put_back()
     step.unclipped_norm = None
     if step.scaling:
         step.has_overflowed = not all(

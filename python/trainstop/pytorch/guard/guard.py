@@ -113,8 +113,6 @@ class Guard:
                 return True
             faults = self.updater.commit(step)
             if not faults:
-                if step.scaling and not step.scaling.has_stepped:  # it has been repaired
-                    step.scaling.keep_scale()
                 return True
             self._examiner.set_damage(step, faults)
         return False

@@ -52,11 +52,11 @@ class Scaling:
 
     def keep_scale(self) -> None:
         """An incident says nothing about the scale, so the coming `update` leaves that alone."""
-        scaler, scale = self.scaler, self.scaler.get_scale()
+        scaler = self.scaler
 
         def update(new_scale: Any = None) -> None:
             del vars(scaler)["update"]
-            scaler.update(scale if new_scale is None else new_scale)
+            scaler.update(scaler.get_scale() if new_scale is None else new_scale)
 
         vars(scaler).setdefault("update", update)
 

@@ -12,22 +12,10 @@ import torch
 from trainstop.pytorch import private
 
 # These call a closure once, before all else, and work element by element.
-_PLAIN = frozenset(
-    [
-        "SGD",
-        "ASGD",
-        "Rprop",
-        "Adam",
-        "AdamW",
-        "Adamax",
-        "NAdam",
-        "RAdam",
-        "SparseAdam",
-        "RMSprop",
-        "Adagrad",
-        "Adadelta",
-    ]
-)
+_PLAIN = {
+    *("SGD", "ASGD", "Rprop", "RMSprop", "Adagrad", "Adadelta"),
+    *("Adam", "AdamW", "Adamax", "NAdam", "RAdam", "SparseAdam"),
+}
 _MARGIN = 32.0  # for what momentum and bias correction add to a step
 _MEMORY = 0.9  # momentum carries a large gradient into later steps
 
