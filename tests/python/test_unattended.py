@@ -1,14 +1,22 @@
 """What a job does when nobody comes: deadlines, policies, signals, and the bundles that it leaves."""
 
 import json
+import shutil
 import signal
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from conftest import RpcError, wait_until
-from numpy_job import batch, table, train_alone
+from numpy_job import ArrayJob, batch, table, train_alone
 from numpy_runs import printed
 from numpy_runs import start_job as start_job
+
+from trainstop.probe.bundle.shelf import shelve
+from trainstop.probe.job import PastStep
+from trainstop.probe.refusal import Refusal
+from trainstop.probe.view import View
+from trainstop.wire import pb
 
 
 def policy(**rules):
@@ -86,6 +94,7 @@ def test_a_change_that_does_not_mend_the_step_spends_every_retry(start_job):
     job = start_job("--bad", 1, policy=policy(nan="scale_lr 0.5"))
     assert job.finish(3)["w"] == train_alone([0])
     assert "try 3 of 3" in job.log
+    assert job.log.count("log took 0.") == 1
 
 
 def test_stop_waits_for_the_changes_before_it(start_job):
@@ -146,3 +155,41 @@ def test_a_fault_in_the_probe_costs_one_warning(start_job):
 def test_a_fault_in_the_probe_lets_no_bad_step_through(start_job):
     job = start_job("--bad", 2, "--broken", "folder")
     assert job.finish(3)["w"] == train_alone(range(2))
+
+
+def test_a_held_job_scans_a_tensor_as_the_server_scans_its_bundle(server, start_job):
+    job = start_job("--bad", 0, server=server, policy=policy(nan="bundle weights, pause"))
+    job.settle()
+    bundle, _ = open_bundle(server, job.bundles()[0])
+    for method, params in [
+        ("tensor.tile", {"block": [2, 70, 110]}),
+        ("tensor.histogram", {"bins": 7, "min": -1, "max": 2.5}),
+        ("tensor.find", {"what": "non_finite", "backward": True}),
+        ("tensor.find", {"what": "largest_magnitude"}),
+    ]:
+        held, stored = (
+            server.call(method, id=each, tensor="table:0", **params) for each in (job.id, bundle["id"])
+        )
+        assert held == stored
+
+
+def test_on_a_full_disk_a_bundle_keeps_the_evidence_before_the_weights(server, tmp_path, monkeypatch):
+    job = ArrayJob()
+    job.x = batch(0, is_bad=True)
+    capture = job.capture_step()
+    incident = job.explain(0, [PastStep(0, 0, None)])
+    view = View(pb.Stop(id=1, computed=True, run=pb.Run(number=1), incident=incident), capture)
+
+    def shelve_with(free):
+        monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(total=0, free=free))
+        return shelve(tmp_path / "shelf", pb.Hello(protocol_version=1), view, [], with_weights=True)
+
+    with pytest.raises(Refusal, match="too little room"):
+        shelve_with(100)
+    assert not list((tmp_path / "shelf").iterdir())
+    path, is_whole = shelve_with(100_000)
+    assert not is_whole
+    _, command = open_bundle(server, path)
+    assert printed(command("pt x")) == job.x.tolist()
+    with pytest.raises(RpcError, match="disk"):
+        command("pt table")

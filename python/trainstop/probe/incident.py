@@ -52,7 +52,6 @@ class _Answer:
     def __init__(self, state: State, reason: int, company: Company) -> None:
         self._state = state
         self._is_awaited = reason != pb.Stop.INCIDENT or company is Company.ATTENDED
-        self._is_told = state.run.incident is not None
         self._firing = Firing(state, NAN_RULE, reason)
         self._firing.was_held = company is Company.DESERTED
 
@@ -85,9 +84,9 @@ class _Answer:
 
     def _tell(self, may_pass: bool = False) -> None:
         """The server hears now of an incident that may pass without a stop."""
-        if not self._is_told:
-            self._is_told = True
-            incident = explain(self._state)
+        incident = explain(self._state)
+        if incident.summary != self._state.run.told:
+            self._state.run.told = incident.summary
             say(text_of(incident))
             if may_pass:
                 self._state.desk.report(pb.ProbeMessage(skipped=incident))

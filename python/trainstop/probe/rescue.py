@@ -24,9 +24,7 @@ def save(state: State) -> Saved:
     advice = saved.advice
     if state.journal.settings:
         settings = ", ".join(f"{name} {value:g}" for name, value in state.journal.settings.items())
-        advice += (
-            f" A resumed job does not repeat the debugger's changes, so make them in the script: {settings}."
-        )
+        advice = f"A resumed job will not have the debugger's changes: {settings}. {advice}"
     return Saved(printable(saved.path), printable(advice))
 
 

@@ -21,6 +21,7 @@ class Run:
     check: Check | None = None  # None until the step is computed
     capture: Capture | None = None  # of the step as it stands, once it has been needed
     incident: pb.Incident | None = None  # likewise
+    told = ""  # the summary of its incident, as the log last had it
     is_outdated = False  # a change bears on it, so it must be judged again
     is_dropped = False  # it will not commit
     rewound_to: int | None = None
