@@ -38,7 +38,8 @@ def reach(op: Op, wanted: Mapping[Value, torch.Tensor]) -> Masks:
     if aten.name(op) in aten.PRODUCTS:
         return _of_product(op, mask)
     if aten.is_pointwise(op):
-        return {value: _fold(mask, value.shape) for value in op.read}
+        fitting = (value for value in op.read if aten.broadcasts(value.shape, tuple(mask.shape)))
+        return {value: _fold(mask, value.shape) for value in fitting}
     first = op.read[0]
     axes = aten.worked_axes(op, len(first.shape))
     if axes is None:

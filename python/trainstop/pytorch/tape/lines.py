@@ -22,7 +22,7 @@ _owners: dict[str, int] = {}
 
 
 def _owner_of(file: str) -> int:
-    if file.startswith(_OUR_FOLDERS):
+    if file.startswith((*_OUR_FOLDERS, "<eval_with_key>")):  # the last is code that torch.fx wrote
         return _OURS
     if "site-packages" in file or "dist-packages" in file:
         return _LIBRARY
