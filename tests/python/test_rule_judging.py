@@ -1,4 +1,4 @@
-"""The rules, fed with courses of losses. tests/frameworks/pytorch/test_rules.py trips them with real models."""
+"""The rules, fed with courses of losses. tests/frameworks/pytorch/test_rules.py has real models."""
 
 import json
 import math

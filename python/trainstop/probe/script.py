@@ -137,7 +137,7 @@ def log(values: Mapping[str, SupportsFloat] | None = None, /, **named: SupportsF
 
 
 def _kept(name: str, value: Any) -> SupportsFloat:
-    """A tensor must not keep its graph alive, nor change before it is read. On a GPU it is read once the step has waited anyway."""
+    """A tensor must not keep its graph alive, nor change. On a GPU it is read after the step's own wait."""
     try:
         if hasattr(value, "detach") and value.numel() == 1 and value.device.type != "cpu":
             copy: SupportsFloat = value.detach().clone()

@@ -29,7 +29,7 @@ class _Rise(NamedTuple):
 
 
 def find_trends(step: int, history: Sequence[PastStep], checkups: History) -> Trends:
-    """The bad step's own loss and gradients are left out: one bad batch can make them as large as it likes."""
+    """The bad step's own loss and gradients are left out: one bad batch can make them any size."""
     weights: dict[str, Series] = {}
     gradients: dict[str, Series] = {}
     for checkup in checkups:

@@ -33,6 +33,8 @@ for step in range(12):
     optimizer.zero_grad()
     loss.backward()
     optimizer.step()
+    if step == 8:
+        trainstop.add_tensor_filter("afterthought", lambda datum, tensor: datum.op_type == "tanh")
 trainstop.log(final=0.5)
 print(weight.value, rounds.value)
 """
@@ -74,6 +76,11 @@ def test_a_script_s_filter_and_an_expression_find_the_same_tensors(job):
     assert (place(held), names(held)) == (("filter", 7), ["output:0"])
     with pytest.raises(RpcError, match="has a filter huge of its own"):
         job.command("filter add huge True")
+
+
+def test_a_filter_can_be_added_while_the_script_runs(job):
+    job.command("run -t 10")
+    assert names(job.command("run -f afterthought")) == ["late/tanh:0"]
 
 
 def test_a_filter_that_raises_stops_the_job_and_does_not_end_it(job):
@@ -119,7 +126,7 @@ def test_a_script_s_values_are_charted_and_can_be_set(job):
     job.command("set rounds 3")
     with pytest.raises(RpcError, match="must be a whole number"):
         job.command("set rounds 2.5")
-    with pytest.raises(RpcError, match="stays 0.25.*cannot be negative"):
+    with pytest.raises(RpcError, match=r"stays 0\.25.*cannot be negative"):
         job.command("set loss_weight -1")
     series = series_at_the_end(job)
     assert job.stdout == "0.25 3\n"

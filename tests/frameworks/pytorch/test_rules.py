@@ -39,7 +39,7 @@ def script(**parts):
 
 
 def warnings_in(log):
-    return {rule: text for rule, text in re.findall(r"warning: (\w+) at step \d+: (.*)", log)}
+    return dict(re.findall(r"warning: (\w+) at step \d+: (.*)", log))
 
 
 CONVOLUTION = "self.convolution = nn.Conv1d(1, 8, 3, padding=1); self.convolution.bias.data[:7] = -50"
@@ -79,7 +79,8 @@ def test_the_units_of_a_convolution_are_its_channels(run):
 HEALTHY = {
     "plain": script(),
     "checkpointed": script(
-        hidden="checkpoint(lambda x: print('ran') or F.relu(F.dropout(self.hidden(x))), x, use_reentrant=False)",
+        hidden="checkpoint(lambda x: print('ran') or F.relu(F.dropout(self.hidden(x))), x, "
+        "use_reentrant=False)",
         steps=30,
     ),
     "embedding with one row in use": script(

@@ -75,7 +75,7 @@ def summed(arguments: Arguments, budget: Budget) -> None:
 
 
 def positions(arguments: Arguments, budget: Budget) -> None:
-    budget.check(8 * np.count_nonzero(arguments["a"]) * np.ndim(arguments["a"]))
+    budget.check(8 * int(np.count_nonzero(arguments["a"])) * np.ndim(arguments["a"]))
 
 
 def quantile(arguments: Arguments, budget: Budget) -> None:

@@ -99,7 +99,7 @@ def _in_float64(body: Body) -> Body:
         array = np.asarray(a)
         if keywords.get("dtype") is not None or array.dtype not in (np.float16, np.float32):
             return body(array, **keywords)
-        return array.dtype.type(body(array, **{**keywords, "dtype": np.float64}))  # type: ignore[arg-type]
+        return array.dtype.type(body(array, **{**keywords, "dtype": np.float64}))
 
     return _quiet(call)
 
@@ -122,7 +122,8 @@ def _clip(a: Any, **bounds: Any) -> object:
 
 
 def _arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> object:
-    return np.arange(*((0, start) if stop is None else (start, stop)), step, dtype=dtype)
+    first, last = (0, start) if stop is None else (start, stop)
+    return np.arange(first, last, step, dtype=dtype)
 
 
 def _diff(a: Any, n: int = 1, axis: int = -1) -> object:

@@ -63,7 +63,7 @@ def admitted(value: Any) -> Any:
 def check_product(left: Any, right: Any, budget: Budget) -> None:
     """For `left @ right`."""
     first, second = np.shape(left) or (1,), np.shape(right) or (1,)
-    rows, columns = first[-2] if len(first) > 1 else 1, second[-1] if len(second) > 1 else 1
+    rows, columns = math.prod(first[-2:-1]), second[-1] if len(second) > 1 else 1
     count = broadcast_count([first[:-2], second[:-2]]) * rows * columns
     budget.check(8 * count, products=count * first[-1])
 

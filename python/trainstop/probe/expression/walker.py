@@ -263,7 +263,8 @@ class Program:
         (_, first), *links = [(link.term.op, self._value(link.items[0])) for link in tree.items]
 
         def run(scope: _Scope) -> object:
-            left, result = first(scope), True
+            left = first(scope)
+            result: object = True
             for op, part in links:
                 if not _truth(result):
                     break

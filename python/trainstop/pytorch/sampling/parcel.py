@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Parcel:
-    """A GPU copies it behind the work that is queued. Once the guard has waited for that, opening it costs no wait."""
+    """A GPU copies it in its turn. Once the guard has waited for the GPU, opening it costs no wait."""
 
     def __init__(self, tensor: torch.Tensor) -> None:
         wide = tensor.float() if tensor.dtype in (torch.float16, torch.bfloat16) else tensor

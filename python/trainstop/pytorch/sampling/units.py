@@ -1,7 +1,7 @@
 """Reads the outputs of ReLU, tanh and sigmoid from autograd's graph, which keeps them for the backward pass.
 
-So functions count as well as modules, and the model is never touched: a hook would be copied and saved with it, and
-would turn off fast paths. What is compiled or checkpointed keeps no such output, and is not seen.
+So functions count as well as modules, and the model is never touched: a hook would be copied and saved with
+it, and would turn off fast paths. What is compiled or checkpointed keeps no such output, and is not seen.
 """
 
 from __future__ import annotations
