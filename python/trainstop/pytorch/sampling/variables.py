@@ -27,7 +27,7 @@ def _sample(weights: torch.Tensor) -> torch.Tensor:
     if dense.is_contiguous():
         flat = dense.view(-1)
     else:  # as in memory, so that channels-last weights are not copied
-        flat = dense.permute(sorted(range(dense.dim()), key=lambda axis: -dense.stride(axis))).reshape(-1)
+        flat = dense.permute(sorted(range(dense.dim()), key=lambda axis: -dense.stride()[axis])).reshape(-1)
     if count <= SAMPLED_ELEMENTS:
         return flat
     stride = -(-count // SAMPLED_ELEMENTS)
