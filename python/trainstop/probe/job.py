@@ -77,7 +77,7 @@ class Job:
     """A framework overrides what it can do. The rest is refused in plain words."""
 
     framework = ""  # as in Hello
-    capabilities: Sequence[str] = ()  # those among "step", "snapshots" and "records" that it has
+    capabilities: Sequence[str] = ()  # those among "step", "snapshots", "records" and "explain" that it has
     sampler: Sampler | None = None  # of layers, for the rules and the heatmap
 
     # --- Looking

@@ -143,10 +143,71 @@ def test_trying_and_stepping_leave_the_same_bits(paused, run):
     assert job.command('try assign head/weight "np.full((3, 6), 3e38)"')["data"]["with"]["damage"] == "loss"
     for line in (
         "invoke_stepper",
-        "step -t 5",
+        "cont body/0",
         'inject body/0 "np.ones((8, 6))"',
-        "back -t 5",
+        "back",
         "exit_stepper",
     ):
         job.command(line)
     assert finish(job)[-1] == run(HEALTHY, probe=False).stdout.splitlines()[-1]
+
+
+LOOP = """
+import hashlib, torch
+from torch import nn
+from torch.utils.data import DataLoader, TensorDataset
+
+torch.manual_seed(0)
+model = nn.Sequential(nn.Linear(4, 6), nn.Tanh(), nn.Dropout(0.1), nn.Linear(6, 1))
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+data = TensorDataset(torch.randn(32, 4))
+{}
+print(hashlib.sha256(b"".join(each.numpy().tobytes() for each in model.state_dict().values())).hexdigest())
+"""
+LOOPS = {
+    "a scaler and clipping": """
+scaler = torch.amp.GradScaler("cpu", init_scale=64)
+for (x,) in DataLoader(data, 8):
+    with torch.autocast("cpu", torch.float16):
+        loss = model(x).float().square().mean()
+    scaler.scale(loss).backward()
+    scaler.unscale_(optimizer)
+    nn.utils.clip_grad_norm_(model.parameters(), 0.1)
+    scaler.step(optimizer), scaler.update(), optimizer.zero_grad()""",
+    "a scaler alone": """
+scaler = torch.amp.GradScaler("cpu", init_scale=64)
+for (x,) in DataLoader(data, 8):
+    scaler.scale(model(x).square().mean()).backward()
+    scaler.step(optimizer), scaler.update(), optimizer.zero_grad()""",
+    "workers forked in the middle of a step": """
+for epoch in range(4):
+    for _ in range(2):
+        for (x,) in DataLoader(data, 32, num_workers=1):
+            model(x).square().mean().backward()
+    optimizer.step(), optimizer.zero_grad(set_to_none=False)""",
+    "a closure": """
+for (x,) in DataLoader(data, 8):
+    optimizer.step(lambda: (optimizer.zero_grad(), model(x).square().mean().backward()))""",
+    "a compiled model": """
+compiled = torch.compile(model, backend="eager")
+for (x,) in DataLoader(data, 8):
+    compiled(x).square().mean().backward()
+    optimizer.step(), optimizer.zero_grad()
+assert torch._dynamo.utils.counters["stats"]["unique_graphs"] == 1""",
+}
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+def test_real_loops_can_be_watched_and_injected_into(paused, run, loop):
+    script = LOOP.format(LOOPS[loop])
+    job = paused(script)
+    assert {"input/input:0", "1/tanh:0", "gradients/0/weight:0"} <= set(names(job.command("run -t 2")))
+    before = job.command("try scale_lr 1")["data"]["without"]
+    job.command("invoke_stepper")
+    job.command("cont 1")
+    job.command("inject 1 `1:0`")
+    job.command("exit_stepper")
+    assert "inject 1:0" in job.command("journal")["text"]
+    assert job.command("try scale_lr 1")["data"]["without"] == before
+    assert finish(job) == run(script, probe=False).stdout.splitlines()
+    assert "Warning" not in job.stderr
