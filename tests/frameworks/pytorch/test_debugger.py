@@ -10,7 +10,7 @@ SCRIPT = """
     class Net(nn.Module):
         def __init__(self):
             super().__init__()
-            self.body = nn.Sequential(nn.Linear(4, 6), nn.BatchNorm1d(6), nn.ReLU(inplace=True), nn.Dropout(0.2))
+            self.body = nn.Sequential(nn.Linear(4, 6), nn.BatchNorm1d(6), nn.ReLU(True), nn.Dropout(0.2))
             self.head = nn.Linear(6, 3)
 
         def forward(self, x):
@@ -28,7 +28,7 @@ SCRIPT = """
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
-    print(hashlib.sha256(b"".join(each.numpy().tobytes() for each in model.state_dict().values())).hexdigest())
+    print(hashlib.sha256(b"".join(t.numpy().tobytes() for t in model.state_dict().values())).hexdigest())
 """
 HEALTHY = SCRIPT.replace("EXTRA", "pass")
 FAILING = SCRIPT.replace("EXTRA", "chances = chances * ((torch.arange(8) != 2) | (step != 3))[:, None]")

@@ -125,7 +125,8 @@ class Backup:
     def distance(self) -> float:
         """The norm of the change in the trained weights."""
         moves = (
-            elements(each).cpu().double() - elements(self.copy_of(each)) for each in _trained(self._optimizer)
+            elements(each.detach()).cpu().double() - elements(self.copy_of(each))
+            for each in _trained(self._optimizer)
         )
         return float(sum(float(move.square().sum()) for move in moves) ** 0.5)
 

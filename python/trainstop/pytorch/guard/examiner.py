@@ -138,7 +138,7 @@ def take_recomputed(step: Step) -> None:
     step.judged_losses = step.held.losses
     step.buffers.retake()
     step.buffers.put_back()
-    step.unclipped_norm = None
+    step.unclipped_norm = step.held.recomputed_norm
     if step.scaling:
         step.has_overflowed = not all(
             each.grad is None or is_finite(each.grad) for each in step.held.parameters

@@ -55,6 +55,7 @@ class HeldStep:
     parameters: Sequence[torch.Tensor]  # the optimiser's that have a gradient
     losses: Sequence[torch.Tensor]  # what `backward` was called on, from the earliest
     damage: Damage | None = None
+    recomputed_norm: torch.Tensor | None = None  # what clipping measured, if the step was computed again
     loss_scale: float = 1.0  # a GradScaler's, by which `losses` are multiplied
     gradient_scale: float = 1.0  # by which the gradients are still multiplied
     file: str = ""  # where the user's code calls `step`; known only while the job is held

@@ -8,6 +8,7 @@ import torch
 
 from trainstop.probe.refusal import Refusal, Status
 from trainstop.pytorch.trace.values import shown
+from trainstop.wire import pb
 
 if TYPE_CHECKING:
     from trainstop.pytorch.guard.held import HeldStep
@@ -83,3 +84,13 @@ def adopt(trace: Trace, held: HeldStep) -> None:
         buffer.data.copy_(content)
     if len(losses) == len(held.losses):
         held.losses = losses
+    held.recomputed_norm = _unclipped_norm(trace)
+
+
+def _unclipped_norm(trace: Trace) -> torch.Tensor | None:
+    """`clip_grad_norm_` takes the norm of the stacked norms of the gradients."""
+    for op in trace.ops:
+        is_total = op.type == "linalg_vector_norm" and op.inputs[0].op.type == "stack"
+        if op.phase == pb.PHASE_UPDATE and is_total and op.args[1:2] in ((), (2,)):
+            return op.outputs[0].tensor
+    return None

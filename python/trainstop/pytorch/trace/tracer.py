@@ -13,6 +13,7 @@ from torch import nn
 from torch.overrides import TorchFunctionMode
 
 from trainstop.pytorch import private
+from trainstop.pytorch.guard.naming import unwrapped
 from trainstop.pytorch.trace.budget import Budget
 from trainstop.pytorch.trace.builder import Injections
 from trainstop.pytorch.trace.recorder import Recorder
@@ -163,7 +164,7 @@ class Tracer:
         return self._is_recording and self._ops in private.dispatch_modes()
 
     def _enter_module(self, module: nn.Module, _args: Any) -> None:
-        if not self._is_listening():
+        if not self._is_listening() or unwrapped(module) is not module:
             return
         if not (self._calls or self.recorder.modules or self.recorder.has_gradients):
             self._drop_evaluation(module)
