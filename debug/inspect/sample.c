@@ -1,9 +1,20 @@
 #include "debug/inspect/sample.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-static bool has_rows(const tstop_view_tensor *tensor) {
-    return tensor->node->role == TSTOP__ROLE__ROLE_FEED && tensor->type.shape.rank > 0;
+/* A PyTorch script may compute its batch within the step, and the run then names computed tensors as its
+ * feeds. */
+static bool is_fed(const tstop_view *view, const tstop_view_tensor *tensor) {
+    const Tstop__Run *run = view->stop->run;
+    for (size_t i = 0; i < run->n_feeds && i < TSTOP_SAMPLE_FEATURES; i++)
+        if (tensor->node->role == TSTOP__ROLE__ROLE_COMPUTED && strcmp(run->feeds[i], tensor->name) == 0)
+            return true;
+    return tensor->node->role == TSTOP__ROLE__ROLE_FEED;
+}
+
+static bool has_rows(const tstop_view *view, const tstop_view_tensor *tensor) {
+    return tensor->type.shape.rank > 0 && is_fed(view, tensor);
 }
 
 /* The job's own count, or else that of the first feed which is known to have a row for each sample. */
@@ -13,7 +24,7 @@ static int64_t count_rows(const tstop_view *view) {
     int64_t rows = 0;
     for (const tstop_view_tensor *tensor = view->tensors; tensor < view->tensors + view->tensor_count;
          tensor++) {
-        if (!has_rows(tensor)) continue;
+        if (!has_rows(view, tensor)) continue;
         if (tensor->node->per_sample) return tensor->type.shape.dims[0];
         if (rows == 0) rows = tensor->type.shape.dims[0];
     }
@@ -65,7 +76,7 @@ tstop_status tstop_sample_read(const tstop_view *view, int64_t row, tstop_arena 
                           row, out->rows - 1);
     for (size_t i = 0; i < view->tensor_count && out->feature_count < TSTOP_SAMPLE_FEATURES; i++) {
         const tstop_view_tensor *feed = &view->tensors[i];
-        if (has_rows(feed) && feed->type.shape.dims[0] == out->rows)
+        if (has_rows(view, feed) && feed->type.shape.dims[0] == out->rows)
             TSTOP_TRY(read_feature(view, feed, row, arena, &out->features[out->feature_count++], err));
     }
     return TSTOP_OK;

@@ -47,3 +47,13 @@ def test_patterns_are_refused_while_it_has_named_no_op(server, line):
     probe.send(graph={"id": 1, "nodes": [{"name": "weight", "role": "ROLE_VARIABLE", "outputs": 1}]})
     probe.send(stop={"id": 1, "reason": "START", "graph_id": 1, "run": {"number": 1, "is_training": True}})
     assert "names its ops only once" in Console(server, probe.session_id).refusal(line, "state")
+
+
+def test_a_batch_that_the_step_computed_has_samples(server):
+    probe = FakeProbe(server, stop_id=1).serve()
+    probe.hold(
+        {"ids": np.arange(6).reshape(3, 2), "other": np.ones(3)}, run={"number": 1, "feeds": ["ids:0"]}
+    )
+    Console(server, probe.session_id)
+    features = server.call("session.sample", id=probe.session_id, row=2)["features"]
+    assert [(feature["tensor"], feature["values"]) for feature in features] == [("ids:0", [4, 5])]
