@@ -58,7 +58,9 @@ export function drawHeat(surface: Surface, chart: LayerChart, { bands, share }: 
         if (norm < 0) return;
         if (!Number.isFinite(norm)) bad.push({ x: Math.max(start, left), y, width: end - Math.max(start, left) });
         context.fillStyle = shades[Math.round(share(band, norm) * (SHADES - 1))] ?? "";
-        context.fillRect(start, y, end - start, Math.ceil(height));
+        // A probe may measure only some steps, so a finite norm stands until the next.
+        const until = Number.isFinite(norm) ? Math.max(end, edges[column + 1]?.start ?? end) : end;
+        context.fillRect(start, y, until - start, Math.ceil(height));
       });
     });
     // Last, and wide enough to show the hatching, so that nothing covers them.

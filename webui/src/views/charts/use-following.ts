@@ -31,11 +31,18 @@ export function useFollowing<Data>(
   const isDue = isBehind && query.status !== "loading";
   useEffect(() => {
     if (!isDue) return undefined;
+    let frame = 0;
     const timer = setTimeout(() => {
-      setBehind(false);
-      setRound((last) => last + 1);
+      // A hidden tab gets no frames, and so asks nothing until it is shown.
+      frame = requestAnimationFrame(() => {
+        setBehind(false);
+        setRound((last) => last + 1);
+      });
     }, REST_MS);
-    return () => clearTimeout(timer);
+    return () => {
+      clearTimeout(timer);
+      cancelAnimationFrame(frame);
+    };
   }, [isDue]);
   return query;
 }
