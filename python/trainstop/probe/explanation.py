@@ -1,4 +1,5 @@
-"""An incident in words: its summary, and the lines that `why` prints, as debug/trace/explanation.c has them."""
+"""An incident in words: its summary, and the lines that `why` prints, as debug/trace/explanation.c has
+them."""
 
 from __future__ import annotations
 

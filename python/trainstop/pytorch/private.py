@@ -272,10 +272,6 @@ def argument_defaults(op: Any) -> dict[str, Any]:
     return {argument.name: argument.default_value for argument in op._schema.arguments}
 
 
-def view_base(tensor: torch.Tensor) -> torch.Tensor | None:
-    return tensor._base
-
-
 class LoaderPass:
     """What one of DataLoader's iterators knows of itself."""
 

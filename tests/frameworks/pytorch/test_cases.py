@@ -1,4 +1,5 @@
-"""The scripts in cases/ stop where expected.json says, or not at all, and keep the weights that they should."""
+"""The scripts in cases/ stop where expected.json says, or not at all, and keep the weights that they
+should."""
 
 import json
 from pathlib import Path
@@ -39,7 +40,8 @@ KINDS = {
     "where_unselected_branch.py": "unselected_branch",
 }
 
-# Runs a case, for a number of steps if one is given, and prints a digest of each module's weights and buffers.
+# Runs a case, for a number of steps if one is given, and prints a digest of each module's weights and
+# buffers.
 DIGESTS = """
     import hashlib, runpy, sys
     import torch

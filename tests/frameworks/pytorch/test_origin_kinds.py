@@ -150,7 +150,8 @@ FAULTS = {
         x[1] = 0
         train([net], lambda x: F.max_pool2d(net(x), 2).abs().pow(0.5).mean(), x)  # culprit"""),
     "in a Transformer layer": Fault("log_of_zero", "forward", [3], """
-        layer, x, keep = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True), torch.rand(5, 5, 8), torch.ones(5)
+        layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)
+        x, keep = torch.rand(5, 5, 8), torch.ones(5)
         keep[3] = 0
         def loss(x):
             return (layer(x).exp().mean((1, 2)) * keep).log().sum()  # culprit
@@ -211,9 +212,11 @@ FAULTS = {
     "a sparse gradient": Fault("infinite_slope", "backward", [1], """
         embed = nn.Embedding(9, 4, sparse=True)
         embed.weight.data[7] = 0
-        train([embed], lambda x: embed(x).square().sum(1).sqrt().sum(), torch.tensor([2, 7, 4]))  # culprit"""),
+        x = torch.tensor([2, 7, 4])
+        train([embed], lambda: embed(x).square().sum(1).sqrt().sum())  # culprit"""),
     "a gradient penalty": Fault("infinite_slope", "backward", [2], """
-        net, x = nn.Sequential(nn.Linear(3, 4, bias=False), nn.ReLU(), nn.Linear(4, 1)), torch.randn(4, 3)
+        net = nn.Sequential(nn.Linear(3, 4, bias=False), nn.ReLU(), nn.Linear(4, 1))
+        x = torch.randn(4, 3)
         x[2] = 0
         net[0].weight.data[:2] = torch.tensor([[1.0], [-1.0]])
         def loss(x):
@@ -232,6 +235,46 @@ FAULTS = {
         optimizer = torch.optim.Adam(net.parameters())
         net(torch.rand(4, 3) * 1e25).sum().backward()
         optimizer.step()  # culprit""", "exp_avg_sq"),
+    "a batch comes from NumPy": Fault("bad_input", "input", [2], """
+        net, table = nn.Linear(3, 1), torch.rand(40, 3).double().numpy()
+        table[10, 1] = NAN
+        train([net], lambda: net(torch.from_numpy(table[8:16]).float()).sum())  # culprit"""),
+    "a batch comes from lists": Fault("log_of_zero", "forward", [1], """
+        net, table = nn.Linear(2, 1, bias=False), [[1.0, 2.0], [0.0, 0.0], [3.0, 1.0]]
+        train([net], lambda: net(torch.tensor(table)).abs().log().sum())  # culprit"""),
+    "a module returns several tensors": Fault("log_of_zero", "forward", [1], """
+        class Both(nn.Linear):
+            def forward(self, x):
+                logs = super().forward(x).abs().log()  # culprit
+                return x.sqrt(), logs, logs.sum()
+        net, x = Both(3, 2, bias=False), torch.randn(4, 3)
+        x[1] = 0
+        train([net], lambda x: net(x)[2], x)"""),
+    "a generator's fault reaches the critic": Fault("exp_overflow", "forward", [2], """
+        maker, critic, scale = nn.Linear(3, 4), nn.Linear(4, 1), torch.ones(6, 1)
+        scale[2] = 1e4
+        def loss(real):
+            fake = (maker(torch.randn(6, 3)).abs() * scale).exp()  # culprit
+            return critic(torch.cat([real, fake.detach()])).square().mean()
+        train([critic], loss, torch.rand(6, 4))"""),
+    "compiled": Fault("infinite_slope", "backward", [1], """
+        net, x = nn.Linear(3, 4, bias=False), torch.rand(4, 3)
+        x[1] = 0
+        def loss(x):
+            return net(x).square().sum(1).sqrt().sum()  # culprit
+        train([net], torch.compile(loss, backend="aot_eager"), x)"""),
+    "a padded sequence in MultiheadAttention": Fault("masked_row", "forward", [2], """
+        attend = nn.MultiheadAttention(4, 2)
+        x, padding = torch.rand(5, 3, 4), torch.zeros(3, 5, dtype=torch.bool)
+        padding[:, 4] = padding[2] = True
+        train([attend], lambda x, padding: attend(x, x, x, padding)[0].sum(), x, padding)  # culprit"""),
+    "packed sequences": Fault("bad_input", "input", [2], """
+        rnn, x = nn.GRU(3, 4, batch_first=True), torch.rand(4, 6, 3)
+        x[0, 5], x[2, 1] = NAN, NAN  # The first is padding.
+        def loss(x):
+            packed = nn.utils.rnn.pack_padded_sequence(x, [3, 6, 4, 2], True, enforce_sorted=False)  # culprit
+            return rnn(packed)[1].sum()
+        train([rnn], loss, x)"""),
 }  # fmt: skip
 
 

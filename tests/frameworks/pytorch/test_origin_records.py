@@ -47,7 +47,8 @@ LOADERS = {
     "persistent workers, after an epoch cut short": """
         loader = DataLoader(Table(), 8, shuffle=True, num_workers=2, persistent_workers=True)
         next(iter(loader))""",
-    "subsets": "loader = DataLoader(random_split(Subset(Table(), range(20, 64)), [44, 0])[0], 8, shuffle=True)",
+    "subsets": """
+        loader = DataLoader(random_split(Subset(Table(), range(20, 64)), [44, 0])[0], 8, shuffle=True)""",
     "concatenated": "loader = DataLoader(ConcatDataset([list(torch.rand(9, 3)), Table()]), 8, shuffle=True)",
     "a data set that reads whole batches": """
         loader = DataLoader(Table(), None, sampler=BatchSampler(RandomSampler(Table()), 8, False))""",
@@ -61,8 +62,10 @@ LOADERS = {
         loader = DataLoader(Texts(), 8, shuffle=True, collate_fn=collate)""",
     "masked at random": """
         collate = lambda rows: torch.stack(rows).repeat(1, 20) * (torch.rand(8, 60) > 0.15)
-        loader, features = DataLoader(Table(), 8, shuffle=True, collate_fn=collate), lambda batch: batch[:, :3]""",
-    "changed in place": "loader, features = DataLoader(Table(), 8, shuffle=True), lambda batch: batch.div_(255)",
+        loader = DataLoader(Table(), 8, shuffle=True, collate_fn=collate)
+        features = lambda batch: batch[:, :3]""",
+    "changed in place": """
+        loader, features = DataLoader(Table(), 8, shuffle=True), lambda batch: batch.div_(255)""",
     "under Lightning": """
         import lightning
         class Module(lightning.LightningModule):

@@ -19,20 +19,27 @@ RESHAPES = family("view unsafe_view reshape reshape_alias squeeze unsqueeze")
 COPIES = family("clone detach alias lift_fresh lift_fresh_copy")
 # Each element of an output is one of the first argument's, which the other arguments choose.
 MOVES = family("""t transpose permute expand select slice narrow split split_with_sizes unsafe_split unbind
-    unsafe_split_with_sizes cat stack index index_select gather take masked_select flip roll repeat diagonal unfold
-    pixel_shuffle pixel_unshuffle""")
+    unsafe_split_with_sizes cat stack index index_select gather take masked_select flip roll repeat
+    diagonal unfold pixel_shuffle pixel_unshuffle""")
 PRODUCTS = family("mm bmm addmm baddbmm mv addmv dot")
 SOFTMAXES = family("softmax safe_softmax log_softmax")
 # Beside those that PyTorch tags so. A loss is among them only where it is not reduced.
-_POINTWISE = family("""to_copy copy fill where masked_fill native_dropout log_sigmoid_forward log_sigmoid_backward
-    rsub floor_divide gelu gelu_backward softplus softplus_backward elu leaky_relu hardtanh hardswish prelu_kernel
-    mse_loss smooth_l1_loss huber_loss binary_cross_entropy binary_cross_entropy_with_logits mse_loss_backward
-    smooth_l1_loss_backward huber_loss_backward binary_cross_entropy_backward""")
+_POINTWISE = family("""to_copy copy fill where masked_fill native_dropout log_sigmoid_forward
+    log_sigmoid_backward rsub floor_divide gelu gelu_backward softplus softplus_backward elu leaky_relu
+    hardtanh hardswish prelu_kernel mse_loss smooth_l1_loss huber_loss binary_cross_entropy
+    binary_cross_entropy_with_logits mse_loss_backward smooth_l1_loss_backward huber_loss_backward
+    binary_cross_entropy_backward""")
 
 
 def name(op: Op) -> str:
     """The same for an op, its in-place form and its private one."""
     return op.type.strip("_") if op.kind is Kind.ATEN else ""
+
+
+def is_given(op: Op) -> bool:
+    """Whether it is data from outside. What a script converts from NumPy or a list is traced as a
+    constant."""
+    return op.kind is Kind.INPUT or (op.kind is Kind.CONSTANT and op.outputs[0].shape not in ((), (1,)))
 
 
 def is_plain_copy(op: Op) -> bool:
@@ -43,7 +50,7 @@ def is_plain_copy(op: Op) -> bool:
 
 def is_pointwise(op: Op) -> bool:
     if op.kind is Kind.ALIAS or name(op) in COPIES:
-        return True
+        return len(op.inputs) == 1
     if name(op) not in _POINTWISE and torch.Tag.pointwise not in getattr(op.func, "tags", ()):
         return False
     return bool(op.outputs) and all(broadcasts(value.shape, op.outputs[0].shape) for value in op.read)

@@ -1,7 +1,7 @@
 """The batches that DataLoaders have given.
 
-A batch is known by its tensors, and is forgotten with them: one that is fetched ahead or kept for later is still
-found, and none is kept alive.
+A batch is known by its tensors, and is forgotten with them: one that is fetched ahead or kept for later
+is still found, and none is kept alive.
 """
 
 from __future__ import annotations

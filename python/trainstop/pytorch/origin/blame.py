@@ -22,7 +22,8 @@ class Blame:
 
 
 def micro_batch_of(walk: Walk) -> int:
-    """A script may cut every micro-batch out of one tensor, so a bad input counts where it is computed with."""
+    """A script may cut every micro-batch out of one tensor, so a bad input counts where it is computed
+    with."""
     ops = (taint.op for taint in walk.path if not (taint.op.is_leaf or aten.is_plain_copy(taint.op)))
     return next(ops, walk.origin.op).micro_batch
 

@@ -1,8 +1,8 @@
 """Follows the batch's rows through a step, so that an element of any tensor can be put down to its row.
 
-Shapes alone would mislead: 16 channels look like a batch of 16, and rows get flattened or moved behind the time
-axis. So each value gets labels: a small tensor that broadcasts to it and holds each element's row, or -1. A value
-whose elements mix rows, or belong to none, has no labels.
+Shapes alone would mislead: 16 channels look like a batch of 16, and rows get flattened or moved behind
+the time axis. So each value gets labels: a small tensor that broadcasts to it and holds each element's
+row, or -1. A value whose elements mix rows, or belong to none, has no labels.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import Dict, Sequence
 import torch
 
 from trainstop.pytorch.origin import aten
-from trainstop.pytorch.trace.model import Op, Value
+from trainstop.pytorch.trace.model import Kind, Op, Value
 
 Labels = Dict[Value, torch.Tensor]
 
@@ -30,12 +30,15 @@ def along(axis: int, shape: tuple[int, ...]) -> torch.Tensor:
 def follow(op: Op, labels: Labels, *, is_strict: bool = False) -> None:
     """Adds the labels of the op's outputs.
 
-    An element that pairs two rows, as in a matrix of similarities, counts as the first's, unless `is_strict`."""
+    An element that pairs two rows, as in a matrix of similarities, counts as the first's, unless
+    `is_strict`."""
     if not any(value in labels for value in op.inputs):
         return
     name = aten.name(op)
     found: Sequence[torch.Tensor | None]
-    if name in aten.RESHAPES:
+    if op.kind is Kind.ALIAS:
+        found = [labels.get(value) for value in op.inputs]
+    elif name in aten.RESHAPES:
         found = [_reshaped(labels[op.inputs[0]], op.inputs[0].shape, op.outputs[0].shape)]
     elif name in aten.MOVES or name == "embedding":
         found = _moved(op, labels)
@@ -53,7 +56,8 @@ def follow(op: Op, labels: Labels, *, is_strict: bool = False) -> None:
 
 
 def _compact(rows: torch.Tensor) -> torch.Tensor:
-    """Drops every axis along which the row stays the same. Padding and the like join the row that they are in."""
+    """Drops every axis along which the row stays the same. Padding and the like join the row that they
+    are in."""
     if not rows.numel():
         return rows
     rows = rows[tuple(slice(None) if stride else slice(1) for stride in rows.stride())]

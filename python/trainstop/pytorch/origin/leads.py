@@ -1,4 +1,5 @@
-"""The finite values further back that led to a fault: a softmax that underflowed, a row that is out of scale."""
+"""The finite values further back that led to a fault: a softmax that underflowed, a row that is out of
+scale."""
 
 from __future__ import annotations
 

@@ -1,4 +1,5 @@
-"""Watches DataLoaders: notes the indices behind each batch, and leaves out the records that a user has skipped.
+"""Watches DataLoaders: notes the indices behind each batch, and leaves out the records that a user has
+skipped.
 
 The sampler runs in the job's own process, whatever the workers do, so its indices are taken there.
 """
@@ -115,8 +116,8 @@ def _find(name: pb.RecordName, records: Sequence[Record]) -> Record:
     if not records:
         raise Refusal(
             Status.UNSUPPORTED,
-            "records can be left out only of a DataLoader that reads its data set by index, and no such batch "
-            "is in use. Type skip to drop the whole step",
+            "records can be left out only of a DataLoader that reads its data set by index, and no "
+            "such batch is in use. Type skip to drop the whole step",
         )
     named = [record for record in records if file_of(record).endswith(name.file)]
     fitting = [record for record in named if (record.position if name.file else record.number) == name.record]

@@ -14,14 +14,19 @@ Masks = Dict[Value, torch.Tensor]  # each broadcasts to its value's shape
 
 # Sums of products with weights of one sign, so that a gradient at inputs of 1 shows exactly what was read.
 _LINEAR = aten.MOVES | aten.family("""where masked_fill masked_scatter sum mean
-    cumsum trace tril triu embedding embedding_bag index_put index_put_impl index_add index_copy index_fill scatter
-    scatter_add slice_scatter select_scatter select_backward slice_backward diagonal_backward constant_pad_nd
-    convolution avg_pool2d adaptive_avg_pool2d upsample_nearest2d upsample_bilinear2d nll_loss_forward
-    nll_loss2d_forward embedding_dense_backward""")
+    cumsum trace tril triu embedding embedding_bag index_put index_put_impl index_add index_copy
+    index_fill scatter scatter_add slice_scatter select_scatter select_backward slice_backward
+    diagonal_backward constant_pad_nd convolution avg_pool2d adaptive_avg_pool2d upsample_nearest2d
+    upsample_bilinear2d nll_loss_forward nll_loss2d_forward embedding_dense_backward pack_padded_sequence""")
 
 
 def reach(op: Op, wanted: Mapping[Value, torch.Tensor]) -> Masks:
-    """`wanted` has a mask for some outputs. An input that is left out of the result may have been read whole."""
+    """`wanted` has a mask for some outputs. An input that is left out of the result may have been read
+    whole."""
+    if op.kind is Kind.ALIAS:
+        none = torch.zeros((), dtype=torch.bool, device="cpu")
+        copied = [output for output in op.outputs if output in wanted]
+        return {**dict.fromkeys(op.inputs, none), **{op.inputs[each.index]: wanted[each] for each in copied}}
     if aten.name(op) in _LINEAR or op.kind is Kind.OVERLAY:
         return _by_gradient(op, wanted)
     if aten.is_attention(op):

@@ -55,7 +55,8 @@ def resolve(dataset: Any, key: Any) -> Record | None:
 
 
 def file_of(record: Record) -> str:
-    """The sample's own file, in torchvision's folders of pictures and their like. Else the data set's class."""
+    """The sample's own file, in torchvision's folders of pictures and their like. Else the data set's
+    class."""
     if any(base.__name__ == "DatasetFolder" for base in type(record.dataset).__mro__):
         return str(os.fspath(record.dataset.samples[record.position][0]))
     if isinstance(record.dataset, torch.Tensor):
@@ -121,7 +122,7 @@ def _of_tensor(value: Value, blamed: Sequence[int]) -> list[pb.Origin]:
 def _within_base(value: Value) -> tuple[int, tuple[int, ...]]:
     """If it was cut from a longer tensor before the step: where it starts there, and that tensor's shape."""
     part = value.op.source
-    base = None if part is None else private.view_base(part)
+    base = None if part is None else private.base_of(part)
     if part is None or base is None or (base.shape[1:], base.stride()) != (part.shape[1:], part.stride()):
         return 0, value.shape
     return int(part.storage_offset() - base.storage_offset()) // max(1, base.stride(0)), tuple(base.shape)

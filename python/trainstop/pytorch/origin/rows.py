@@ -52,18 +52,14 @@ def find_rows(trace: Trace, micro_batch: int, origin: Value) -> Rows:
         labelled = _label(forward, candidates, main.shape[axis], axis, is_strict=True).labels
         return sum(value.op in learned for value in labelled)
 
-    # Nothing but a loss mixes the rows of a batch, while a model mixes along time and features. So the batch's axis
-    # is the one whose labels last longest. A lone sample, with no such axis, loses them at the first layer.
+    # Nothing but a loss mixes the rows of a batch, while a model mixes along time and features. So the
+    # batch's axis is the one whose labels last longest. A lone sample, with no such axis, loses them at the
+    # first layer.
     reaches = {axis: reach(axis) for axis in _possible_axes(main)}
     axis = max(reaches, key=reaches.__getitem__, default=None)
     if axis is None or not (reaches[axis] or loader_batch(main)):
         return Rows()
-    rows = _label(forward, candidates, main.shape[axis], axis, is_strict=False)
-    for op in ops:
-        if op.phase == pb.PHASE_BACKWARD:
-            layout.follow(op, rows.labels)
-            _borrow_labels(op, rows.labels)
-    return rows
+    return _label(ops, candidates, main.shape[axis], axis, is_strict=False)
 
 
 def ancestors(values: Iterable[Value]) -> set[Value]:
@@ -82,7 +78,8 @@ def loader_batch(value: Value) -> Batch | None:
 
 
 def is_pick(op: Op) -> bool:
-    """Whether the script's loop takes some entries along a tensor's first axis, as one does to make a batch."""
+    """Whether the script's loop takes some entries along a tensor's first axis, as one does to make a
+    batch."""
     if op.module or aten.name(op) not in _PICKS:
         return False
     if aten.name(op) == "index":
@@ -110,7 +107,7 @@ def _nearest_batches(data: Iterable[Op]) -> dict[Value, Value]:
         source = next((nearest[value] for value in op.inputs if value in nearest), None)
         is_loaded = source is not None and loader_batch(source) is not None
         is_drawn = source is None and not op.module and aten.name(op) in _DRAWS
-        is_new = op.kind is Kind.INPUT or is_drawn or (not is_loaded and (is_pick(op) or _is_gathering(op)))
+        is_new = aten.is_given(op) or is_drawn or (not is_loaded and (is_pick(op) or _is_gathering(op)))
         for value in op.outputs:
             if is_new and value.shape:
                 nearest[value] = value
@@ -137,10 +134,11 @@ def _possible_axes(main: Value) -> list[int]:
     return fitting[:1] if batch.is_stacked else fitting
 
 
-def _label(forward: Sequence[Op], candidates: set[Value], size: int, axis: int, *, is_strict: bool) -> Rows:
+def _label(ops: Sequence[Op], candidates: set[Value], size: int, axis: int, *, is_strict: bool) -> Rows:
     rows = Rows(size, axis)
-    for op in forward:
+    for op in ops:
         layout.follow(op, rows.labels, is_strict=is_strict)
+        _borrow_labels(op, rows.labels)
         for value in op.outputs:
             # Beside sequences that have time first, the labels of whole sequences have just the batch's axis.
             own = min(axis, len(value.shape) - 1)
@@ -151,7 +149,8 @@ def _label(forward: Sequence[Op], candidates: set[Value], size: int, axis: int, 
 
 
 def _borrow_labels(op: Op, labels: layout.Labels) -> None:
-    """A gradient is laid out as the value that it is of. This brings rows back after a loss has summed them away."""
+    """A gradient is laid out as the value that it is of. This brings rows back after a loss has summed
+    them away."""
     if op.forward is None:
         return
     sides = [*op.forward.inputs, *op.forward.outputs]

@@ -13,15 +13,9 @@ from trainstop.pytorch.origin.elements import Element
 from trainstop.pytorch.origin.records import Records, find_records
 from trainstop.pytorch.origin.walk import Taint, Walk
 from trainstop.pytorch.origin.words import Cause, aside, fault, phrase, title
-from trainstop.pytorch.trace.model import Kind, Trace
+from trainstop.pytorch.trace.model import Kind, Op, Trace
 from trainstop.shield import shielded
 from trainstop.wire import pb
-
-_PHASES_OF_LEAVES = {
-    Kind.INPUT: pb.PHASE_INPUT,
-    Kind.PARAMETER: pb.PHASE_PARAMETER,
-    Kind.BUFFER: pb.PHASE_PARAMETER,
-}
 
 
 def tell_traced(incident: pb.Incident, trace: Trace, walk: Walk, is_edited: bool) -> bool:
@@ -33,11 +27,8 @@ def tell_traced(incident: pb.Incident, trace: Trace, walk: Walk, is_edited: bool
         blame = find_blame(trace, walk)
     if blame.at is not source and not source.op.is_leaf:
         walk = Walk(walk.path[walk.path.index(blame.at) :], [], walk.is_rough)
-        incident.phase = pb.PHASE_INPUT
-    else:
-        incident.phase = _PHASES_OF_LEAVES.get(
-            source.op.kind, pb.PHASE_UPDATE if is_edited else source.op.phase
-        )
+    is_input = source is not walk.origin or aten.is_given(source.op)
+    incident.phase = pb.PHASE_INPUT if is_input else _phase_of(source.op, is_edited)
     _add_chain(incident, walk)
 
     element = Element.first(blame.at)
@@ -66,6 +57,12 @@ def tell_traced(incident: pb.Incident, trace: Trace, walk: Walk, is_edited: bool
     notes = _notes(trace, walk, incident.phase) + ([phrase("unchecked_order")] if records.is_assumed else [])
     explanation.cause = " ".join([_say_origin(incident, walk.origin, cause, blame.is_batch), *notes])
     return cause.is_overflow and not is_outlier
+
+
+def _phase_of(op: Op, is_edited: bool) -> int:
+    if op.kind in (Kind.PARAMETER, Kind.BUFFER):
+        return pb.PHASE_PARAMETER
+    return pb.PHASE_UPDATE if is_edited else op.phase
 
 
 def _add_chain(incident: pb.Incident, walk: Walk) -> None:
@@ -134,8 +131,8 @@ def _say_origin(incident: pb.Incident, origin: Taint, cause: Cause, is_batch: bo
             return sentence("bad_parameter", **blanks)
         return sentence("bad_input", **blanks) if is_batch else phrase("given", **blanks)
     is_gradient = incident.phase == pb.PHASE_BACKWARD
-    # A lone input is what the op stumbled on. With several, their values say more than their names. The inputs of
-    # a gradient's own op would mean nothing to the user.
+    # A lone input is what the op stumbled on. With several, their values say more than their names. The
+    # inputs of a gradient's own op would mean nothing to the user.
     inputs = [] if is_gradient else explanation.inputs
     where = ""
     if len(inputs) == 1:

@@ -33,7 +33,7 @@ class Taint:
     def mask(self) -> torch.Tensor | None:
         """None if the value's elements are not at hand."""
         tensor = aten.elements(self.value)
-        return self.part if self.part is not None or tensor is None else ~tensor.isfinite()
+        return self.part if self.part is not None or tensor is None else _non_finite(tensor)
 
 
 @dataclass
@@ -47,16 +47,21 @@ class Walk:
         return self.path[0]
 
 
+def _non_finite(tensor: torch.Tensor) -> torch.Tensor:
+    """In two passes, where isfinite takes five."""
+    return (tensor - tensor).isnan()
+
+
 def is_mask(value: Value) -> bool:
     """Whether the Inf that starts at this value was put there on purpose."""
     op, summary = value.op, value.summary
     if summary.nan or op.is_uninitialised or value.injected:
         return False
-    if op.kind is Kind.CONSTANT:
+    if op.kind is Kind.CONSTANT and not aten.is_given(op):
         return True
     if op.is_leaf:
         # An input may be logarithms with a -Inf among them. As a mask it would hold one other value at most.
-        is_data = op.kind is Kind.INPUT and summary.max > summary.min
+        is_data = aten.is_given(op) and summary.max > summary.min
         return not (summary.positive_inf or summary.max > 0 or is_data)
     return aten.name(op) not in ("mul", "div") and any(map(math.isinf, aten.numbers(op)))
 
@@ -97,7 +102,8 @@ def _sweep(trace: Trace, starts: Sequence[Taint]) -> dict[Value, Taint]:
         found = (_spoil(taints, value, read.get(value)) for value in suspects)
         sources = [taint for taint in found if taint is not None]
         for taint in spoiled:
-            taint.sources = sources
+            copied = op.inputs[taint.value.index] if op.kind is Kind.ALIAS else None
+            taint.sources = [source for source in sources if copied in (None, source.value)]
     return taints
 
 
@@ -106,7 +112,7 @@ def _spoil(taints: dict[Value, Taint], value: Value, read: torch.Tensor | None) 
     tensor = aten.elements(value)
     part, has_nan = None, bool(value.summary.nan)
     if read is not None and tensor is not None:
-        bad = ~tensor.isfinite()
+        bad = _non_finite(tensor)
         part = bad & read.to(bad.device)
         if not part.any():
             return None

@@ -39,6 +39,9 @@ class Replay:
     same: bool = True  # the losses came out as they did at first
     failure: str | None = None  # why it did not reach the end
     doubts: list[str] = field(default_factory=list)  # sentences on what may make it inexact
+    originals: dict[int, torch.Tensor] = field(
+        default_factory=dict
+    )  # the job's leaves, by their stand-ins' ids
 
 
 class _Collector(TorchFunctionMode):
@@ -214,6 +217,7 @@ class Player:
             return each.kept
         if id(each.kept) not in self._leaves:
             self._leaves[id(each.kept)] = self._leaf_for(each, each.kept)
+            self._replay.originals[id(self._leaves[id(each.kept)])] = each.kept
         return self._leaves[id(each.kept)]
 
     def _leaf_for(self, each: Input, kept: torch.Tensor) -> torch.Tensor:

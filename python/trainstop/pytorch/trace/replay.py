@@ -41,6 +41,8 @@ def trace_replay(
             tracer.stop()
     trace = observer.trace
     trace.failure = replay.failure or trace.failure
+    for op in trace.ops:
+        op.source = replay.originals.get(id(op.source), op.source)
     trace.doubts = list(replay.doubts)
     if not (replay.same or trace.failure):
         trace.difference = "its loss differs from the step's own"
