@@ -1,4 +1,4 @@
-"""What was growing in the steps before an incident. docs/why.md has the rule; debug/trace/trend.c is its twin."""
+"""What was growing before an incident. docs/why.md has the rule; debug/trace/trend.c is its twin."""
 
 from __future__ import annotations
 

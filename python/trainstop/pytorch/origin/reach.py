@@ -23,6 +23,13 @@ _LINEAR = aten.MOVES | aten.family("""where masked_fill masked_scatter sum mean
 def reach(op: Op, wanted: Mapping[Value, torch.Tensor]) -> Masks:
     """`wanted` has a mask for some outputs. An input that is left out of the result may have been read
     whole."""
+    try:
+        return _by_rule(op, wanted)
+    except (RuntimeError, IndexError):  # an overload that its family's rule does not fit
+        return {}
+
+
+def _by_rule(op: Op, wanted: Mapping[Value, torch.Tensor]) -> Masks:
     if op.kind is Kind.ALIAS:
         none = torch.zeros((), dtype=torch.bool, device="cpu")
         copied = [output for output in op.outputs if output in wanted]
