@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/log.h"
@@ -7,15 +6,13 @@
 #include "debug/probe/rules/state.h"
 
 void tstop_finding_describe(tstop_finding *finding, const char *subject, double value, double limit,
-                            const char *format, ...) {
+                            tstop_text *message) {
     finding->value = value;
     finding->limit = limit;
     /* Only a name of hundreds of bytes is cut. */
     (void)snprintf(finding->subject, sizeof finding->subject, "%s", subject);
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(finding->message, sizeof finding->message, format, arguments);
-    va_end(arguments);
+    (void)snprintf(finding->message, sizeof finding->message, "%s", tstop_text_string(message));
+    tstop_text_release(message);
 }
 
 void tstop_finding_announce(const tstop_finding *finding, tstop_link *link) {

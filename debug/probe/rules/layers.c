@@ -1,5 +1,4 @@
 /* The rules that read single variables and layers. Each names the first at fault, and counts the others. */
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -73,14 +72,17 @@ static void examine(tstop_rules *rules, const tstop_checkup *checkup, variable_c
     }
 }
 
-static void report_ratio(tstop_rules *rules, tstop_rule_id id, culprits *found, const char *remedy) {
+static void report_ratio(tstop_rules *rules, tstop_rule_id id, culprits *found) {
     tstop_finding *finding = report(rules, id, found);
     tstop_rule_settings settings = settings_of(rules, id);
     if (finding)
         tstop_finding_describe(finding, found->name, found->value, settings.threshold,
-                               "A step changes %s by %.3g of its norm, and has been past %g for %" PRId64
-                               " steps. About 0.001 is usual. %s the learning rate.",
-                               found->label, found->value, settings.threshold, settings.window, remedy);
+                               id == TSTOP_RULE_UPDATE_RATIO
+                                   ? TSTOP_MESSAGE(update_ratio, .label = found->label, .value = found->value,
+                                                   .threshold = settings.threshold, .window = settings.window)
+                                   : TSTOP_MESSAGE(small_update, .label = found->label, .value = found->value,
+                                                   .threshold = settings.threshold,
+                                                   .window = settings.window));
 }
 
 void tstop_judge_variables(tstop_rules *rules, const tstop_checkup *checkup) {
@@ -91,21 +93,20 @@ void tstop_judge_variables(tstop_rules *rules, const tstop_checkup *checkup) {
     tstop_finding *finding = report(rules, TSTOP_RULE_VANISHING_GRADIENT, &found.vanishing);
     if (finding)
         tstop_finding_describe(finding, found.vanishing.name, found.vanishing.value, vanishing.threshold,
-                               "The gradient of %s has an RMS of %.3g, and has been under %g for %" PRId64
-                               " steps. Look for dead or saturated units after it, or add norms or residual "
-                               "connections.",
-                               found.vanishing.label, found.vanishing.value, vanishing.threshold,
-                               vanishing.window);
+                               TSTOP_MESSAGE(vanishing_gradient, .label = found.vanishing.label,
+                                             .value = found.vanishing.value, .threshold = vanishing.threshold,
+                                             .window = vanishing.window));
+    int64_t window = settings_of(rules, TSTOP_RULE_UNCHANGED_PARAMETER).window;
     finding = report(rules, TSTOP_RULE_UNCHANGED_PARAMETER, &found.still);
     if (finding)
-        tstop_finding_describe(
-            finding, found.still.name, found.still.value, NAN,
-            "%s is trained, but has not changed in %" PRId64 " steps. Its gradient has an RMS of %.3g. %s.",
-            found.still.label, settings_of(rules, TSTOP_RULE_UNCHANGED_PARAMETER).window, found.still.value,
-            found.still.value == 0 ? "See what cuts it off from the loss, or freeze it"
-                                   : "Its updates are lost to rounding: raise the learning rate");
-    report_ratio(rules, TSTOP_RULE_UPDATE_RATIO, &found.large, "Lower");
-    report_ratio(rules, TSTOP_RULE_SMALL_UPDATE, &found.small, "Raise");
+        tstop_finding_describe(finding, found.still.name, found.still.value, NAN,
+                               found.still.value == 0
+                                   ? TSTOP_MESSAGE(cut_off_parameter, .label = found.still.label,
+                                                   .window = window, .value = found.still.value)
+                                   : TSTOP_MESSAGE(unchanged_parameter, .label = found.still.label,
+                                                   .window = window, .value = found.still.value));
+    report_ratio(rules, TSTOP_RULE_UPDATE_RATIO, &found.large);
+    report_ratio(rules, TSTOP_RULE_SMALL_UPDATE, &found.small);
 }
 
 void tstop_judge_units(tstop_rules *rules) {
@@ -122,16 +123,12 @@ void tstop_judge_units(tstop_rules *rules) {
     }
     tstop_finding *finding = report(rules, TSTOP_RULE_DEAD_UNITS, &dead);
     if (finding)
-        tstop_finding_describe(
-            finding, dead.name, dead.value, death.threshold,
-            "%.0f%% of the units of %s have given only 0 for %" PRId64
-            " steps, so they no longer learn. Start again with a lower learning rate, or use "
-            "leaky_relu or gelu.",
-            100 * dead.value, dead.label, death.window);
+        tstop_finding_describe(finding, dead.name, dead.value, death.threshold,
+                               TSTOP_MESSAGE(dead_units, .percent = 100 * dead.value, .label = dead.label,
+                                             .window = death.window));
     finding = report(rules, TSTOP_RULE_SATURATED_UNITS, &saturated);
     if (finding)
         tstop_finding_describe(finding, saturated.name, saturated.value, saturation.threshold,
-                               "%.0f%% of the outputs of %s have been at its limits for %" PRId64
-                               " steps, where it passes no gradient. Scale its inputs down, or add a norm.",
-                               100 * saturated.value, saturated.label, saturation.window);
+                               TSTOP_MESSAGE(saturated_units, .percent = 100 * saturated.value,
+                                             .label = saturated.label, .window = saturation.window));
 }

@@ -110,8 +110,9 @@ static void note_failure(tstop_rules *rules, size_t position, const tstop_error 
     if (!tstop_book_note_failure(rules->book, position, failure) && !is_off) return;
     tstop_finding notice = {.step = rules->step};
     (void)snprintf(notice.rule, sizeof notice.rule, "%s", name); /* it fits */
-    tstop_finding_describe(&notice, "", NAN, NAN, "The rule cannot be tested%s: %s",
-                           is_off ? ", and is now off" : "", failure->message);
+    tstop_finding_describe(&notice, "", NAN, NAN,
+                           is_off ? TSTOP_MESSAGE(untestable_and_off, .reason = failure->message)
+                                  : TSTOP_MESSAGE(untestable, .reason = failure->message));
     tstop_finding_announce(&notice, rules->link);
 }
 
@@ -126,8 +127,8 @@ static void judge_condition(tstop_rules *rules, size_t position, const tstop_run
     tstop_finding *finding = tstop_rules_report(rules, position, holds);
     if (finding)
         tstop_finding_describe(finding, condition->tensor_count ? condition->tensors[0] : "", NAN, NAN,
-                               "%.600s is true. The loss is %.4g, and the gradient norm %.4g.",
-                               condition->text, pulse.loss, pulse.gradient_norm);
+                               TSTOP_MESSAGE(condition_holds, .condition = condition->text,
+                                             .loss = pulse.loss, .gradient_norm = pulse.gradient_norm));
 }
 
 void tstop_rules_check(tstop_rules *rules, const tstop_run *run, bool is_finite) {

@@ -8,6 +8,7 @@
 #include "debug/probe/rules/record.h"
 #include "debug/probe/rules/rules.h"
 #include "debug/probe/rules/units.h"
+#include "protocol/sentences.h"
 
 typedef struct {
     uint64_t revision; /* of the rule that this is about */
@@ -45,9 +46,10 @@ struct tstop_rules {
 /* Notes whether a rule's trouble is there at this step. If the rule fires, it returns the finding, which the
  * caller completes, and else NULL. */
 tstop_finding *tstop_rules_report(tstop_rules *rules, size_t position, bool holds);
-TSTOP_PRINTF(5, 6)
+/* It releases `message`, which TSTOP_MESSAGE makes from a sentence of protocol/sentences.json. */
 void tstop_finding_describe(tstop_finding *finding, const char *subject, double value, double limit,
-                            const char *format, ...);
+                            tstop_text *message);
+#define TSTOP_MESSAGE(...) TSTOP_SAY(&(tstop_text){0}, __VA_ARGS__)
 /* Any thread may call it. */
 void tstop_finding_announce(const tstop_finding *finding, tstop_link *link);
 

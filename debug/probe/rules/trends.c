@@ -1,5 +1,4 @@
 /* The rules that read the course of the loss and of the gradient norm. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "debug/probe/rules/state.h"
@@ -28,49 +27,48 @@ static const char *steepest(const tstop_record *record) {
     return record->vitals.variable_count ? record->vitals.variable_names[found] : "";
 }
 
+static const char *where(const tstop_record *record, tstop_text *clause) {
+    tstop_text_truncate(clause, 0);
+    return tstop_text_string(TSTOP_SAY(clause, steepest, .variable = steepest(record)));
+}
+
 static void judge_loss(tstop_rules *rules) {
     const tstop_record *record = &rules->record;
     tstop_verdict v;
     tstop_finding *found = test(rules, TSTOP_RULE_LOSS_SPIKE, tstop_detect_spike, &record->loss, &v);
     if (found)
-        tstop_finding_describe(found, "", v.value, v.limit,
-                               "The loss jumped to %.4g, from about %.4g in the steps before (the limit was "
-                               "%.4g). Look at this batch. If the loss stays up, rewind and skip it.",
-                               v.value, v.usual, v.limit);
+        tstop_finding_describe(
+            found, "", v.value, v.limit,
+            TSTOP_MESSAGE(loss_spike, .value = v.value, .usual = v.usual, .limit = v.limit));
     if (record->count % STEPS_BETWEEN_DIVERGENCE_TESTS == 0 &&
         (found = test(rules, TSTOP_RULE_DIVERGENCE, tstop_detect_divergence, &record->loss, &v)))
         tstop_finding_describe(found, "", v.value, v.limit,
-                               "The loss has been at least %.4g for %" PRId64
-                               " steps, after a best of %.4g. Rewind, and lower the learning rate.",
-                               v.value, window_of(rules, TSTOP_RULE_DIVERGENCE), v.usual);
+                               TSTOP_MESSAGE(divergence, .value = v.value, .usual = v.usual,
+                                             .window = window_of(rules, TSTOP_RULE_DIVERGENCE)));
     if (record->count % STEPS_BETWEEN_PLATEAU_TESTS == 0 &&
         (found = test(rules, TSTOP_RULE_PLATEAU, tstop_detect_plateau, &record->loss, &v)))
-        tstop_finding_describe(
-            found, "", v.value, v.limit,
-            "The loss has stopped falling: its mean was %.4g over the last %" PRId64
-            " steps, and %.4g over those before. Unless it has converged, check the labels "
-            "and the learning rate.",
-            v.value, window_of(rules, TSTOP_RULE_PLATEAU), v.usual);
+        tstop_finding_describe(found, "", v.value, v.limit,
+                               TSTOP_MESSAGE(plateau, .value = v.value, .usual = v.usual,
+                                             .window = window_of(rules, TSTOP_RULE_PLATEAU)));
 }
 
 static void judge_gradient(tstop_rules *rules) {
     const tstop_record *record = &rules->record;
     tstop_verdict v;
+    tstop_text clause = {0};
     tstop_finding *found =
         test(rules, TSTOP_RULE_GRADIENT_SPIKE, tstop_detect_spike, &record->gradient_norm, &v);
     if (found)
-        tstop_finding_describe(
-            found, steepest(record), v.value, v.limit,
-            "The gradient norm jumped to %.4g, from about %.4g in the steps before (the limit "
-            "was %.4g), most of all in %.200s. Look at this batch, or clip the gradients.",
-            v.value, v.usual, v.limit, steepest(record));
+        tstop_finding_describe(found, steepest(record), v.value, v.limit,
+                               TSTOP_MESSAGE(gradient_spike, .value = v.value, .usual = v.usual,
+                                             .limit = v.limit, .where = where(record, &clause)));
     found = test(rules, TSTOP_RULE_EXPLODING_GRADIENT, tstop_detect_explosion, &record->gradient_norm, &v);
     if (found)
-        tstop_finding_describe(
-            found, steepest(record), v.value, v.limit,
-            "The gradient norm has grown from %.4g to at least %.4g for %" PRId64
-            " steps, most of all in %.200s. Lower the learning rate, or clip the gradients.",
-            v.usual, v.value, window_of(rules, TSTOP_RULE_EXPLODING_GRADIENT), steepest(record));
+        tstop_finding_describe(found, steepest(record), v.value, v.limit,
+                               TSTOP_MESSAGE(exploding_gradient, .value = v.value, .usual = v.usual,
+                                             .window = window_of(rules, TSTOP_RULE_EXPLODING_GRADIENT),
+                                             .where = where(record, &clause)));
+    tstop_text_release(&clause);
 }
 
 void tstop_judge_trends(tstop_rules *rules) {

@@ -10,11 +10,9 @@
 static const double looks_per_threshold = 8, shortest_sleep = 0.01, longest_sleep = 60;
 
 static void describe(tstop_finding *finding, double seconds, double threshold) {
-    tstop_finding_describe(
-        finding, "", seconds, threshold,
-        "The job made no progress for %.4g %s. Check that its input can be read, and that the "
-        "machine is not swapping.",
-        seconds < 120 ? seconds : seconds / 60, seconds < 120 ? "s" : "minutes");
+    tstop_finding_describe(finding, "", seconds, threshold,
+                           TSTOP_MESSAGE(stall, .span = seconds < 120 ? seconds : seconds / 60,
+                                         .unit = seconds < 120 ? "s" : "minutes"));
 }
 
 static void warn(tstop_rules *rules, double seconds, double threshold) {

@@ -14,6 +14,7 @@ from trainstop.probe.rules.heatmap import Heatmap
 from trainstop.probe.rules.record import STEPS_BETWEEN_CHECKUPS, Checkup, History, Pulse, Record
 from trainstop.probe.rules.sampler import Sampler
 from trainstop.probe.rules.watchdog import Watchdog
+from trainstop.probe.sentences import sentence
 from trainstop.shield import shielded
 from trainstop.wire import pb
 
@@ -186,9 +187,9 @@ class Rules:
             self._note_failure(rule, pulse.step, refusal)
             return
         if record.is_news(rule, holds):
-            evidence = f"The loss is {pulse.loss:.4g}, and the gradient norm {pulse.gradient_norm:.4g}."
+            message = sentence("condition_holds", condition=program.text, **pulse._asdict())
             subject = next(iter(program.tensors), "")
-            record.fire(rule, subject, math.nan, math.nan, f"{program.text:.600} is true. {evidence}")
+            record.fire(rule, subject, math.nan, math.nan, message)
 
     def _note_failure(self, rule: Rule, step: int, refusal: Refusal) -> None:
         """A policy may act on a finding, so an error does not count as one."""
@@ -196,7 +197,7 @@ class Rules:
         rule.failure = str(refusal)
         rule.is_off |= is_costly
         if is_first or is_costly:
-            message = f"The rule cannot be tested{', and is now off' if is_costly else ''}: {refusal}"
+            message = sentence("untestable_and_off" if is_costly else "untestable", reason=refusal)
             self._announce(Finding(rule.name, step, "", math.nan, math.nan, message))
 
     # --- Samples

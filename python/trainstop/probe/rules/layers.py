@@ -8,55 +8,31 @@ from typing import TYPE_CHECKING, Dict, List, Mapping, Sequence, Tuple
 
 import numpy as np
 
+from trainstop.probe.sentences import sentence
+
 if TYPE_CHECKING:
     from trainstop.probe.rules.book import Rule
     from trainstop.probe.rules.record import Record
     from trainstop.probe.rules.sampler import UnitSample, VariableSample
 
 _Culprits = Dict[str, List[Tuple[str, float]]]  # by rule: each with what was measured
-_RATIO = (
-    "A step changes {label} by {value:.3g} of its norm, and has been past {threshold:g} for "
-    "{window} steps. About 0.001 is usual. "
-)
-_OF_VARIABLES = {
-    "vanishing_gradient": (
-        "The gradient of {label} has an RMS of {value:.3g}, and has been under {threshold:g} for "
-        "{window} steps. Look for dead or saturated units after it, or add norms or residual "
-        "connections."
-    ),
-    "unchanged_parameter": (
-        "{label} is trained, but has not changed in {window} steps. Its gradient has an RMS of "
-        "{value:.3g}. {remedy}."
-    ),
-    "update_ratio": _RATIO + "Lower the learning rate.",
-    "small_update": _RATIO + "Raise the learning rate.",
-}
-_OF_UNITS = {
-    "dead_units": (
-        "{value:.0%} of the units of {label} have given only 0 for {window} steps, so they no longer "
-        "learn. Start again with a lower learning rate, or use leaky_relu or gelu."
-    ),
-    "saturated_units": (
-        "{value:.0%} of the outputs of {label} have been at its limits for {window} steps, where it "
-        "passes no gradient. Scale its inputs down, or add a norm."
-    ),
-}
+_OF_VARIABLES = ("vanishing_gradient", "unchanged_parameter", "update_ratio", "small_update")
+_OF_UNITS = ("dead_units", "saturated_units")
 
 
-def _report(record: Record, rules: Mapping[str, Rule], messages: Mapping[str, str], found: _Culprits) -> None:
-    for name, message in messages.items():
+def _report(record: Record, rules: Mapping[str, Rule], names: Sequence[str], found: _Culprits) -> None:
+    for name in names:
         rule, culprits = rules[name], found[name]
         if not record.is_news(rule, bool(culprits)):
             continue
         subject, value = culprits[0]
-        text = message.format(
+        text = sentence(
+            "cut_off_parameter" if name == "unchanged_parameter" and value == 0 else name,
             label=f"{subject:.200}" + (f" (and {len(culprits) - 1} more)" if len(culprits) > 1 else ""),
             value=value,
             threshold=rule.threshold,
             window=rule.window,
-            remedy="Its updates are lost to rounding: raise the learning rate"
-            if value
-            else "See what cuts it off from the loss, or freeze it",
+            percent=100 * value,
         )
         record.fire(rule, subject, value, rule.threshold or math.nan, text)
 

@@ -7,6 +7,7 @@ import time
 from typing import TYPE_CHECKING, Callable
 
 from trainstop.probe.rules.book import Finding
+from trainstop.probe.sentences import sentence
 from trainstop.shield import shielded
 
 if TYPE_CHECKING:
@@ -55,11 +56,8 @@ class Watchdog:
                     self._warn(silence)
 
     def _warn(self, seconds: float) -> None:
-        span = f"{seconds:.4g} s" if seconds < 120 else f"{seconds / 60:.4g} minutes"
-        message = (
-            f"The job took no optimiser step for {span}. Unless it is evaluating, check that its "
-            "input can be read, and that the machine is not swapping."
-        )
+        span, unit = (seconds, "s") if seconds < 120 else (seconds / 60, "minutes")
+        message = sentence("stall_between_steps", span=span, unit=unit)
         self._rule.has_warned = True  # Each stall is told here, so its finding is not told again.
         self.stall = Finding("stall", self.step, "", seconds, self._rule.threshold, message)
         self._announce(self.stall)
