@@ -32,14 +32,13 @@ function Legend({ heat, mode }: { heat: Heat; mode: HeatMode }) {
 /** The cell under the pointer, or else the worst of the cursor's column. */
 function Reading({ chart, heat, axis, row }: { chart: LayerChart; heat: Heat; axis: Axis; row: number | null }) {
   const step = axis.cursor.value ?? chart.last_steps.at(-1) ?? 0;
-  const column = chart.last_steps.findIndex((last) => last >= step);
+  const column = chart.first_steps.filter((first) => first <= step).length - 1;
   const [first, last] = [chart.first_steps[column], chart.last_steps[column]];
   const normOf = (band: Heat["bands"][number]) => band.norms[column] ?? -1;
   const band =
     heat.bands[row ?? -1] ??
     heat.bands.reduce((worst, each) => (Number.isNaN(normOf(worst)) || normOf(each) <= normOf(worst) ? worst : each));
-  if (first === undefined || last === undefined || first > step || normOf(band) < 0)
-    return <span class="plot-reading" />;
+  if (first === undefined || last === undefined || normOf(band) < 0) return <span class="plot-reading" />;
   return (
     <span class="plot-reading">
       <span class="heat-name">
