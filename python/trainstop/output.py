@@ -8,8 +8,6 @@ import itertools
 import re
 import sys
 
-TAIL_BYTES = 4096
-
 # Controls that a terminal would obey, and the surrogates that stand for bytes which are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -50,13 +48,7 @@ def remember(lines: str) -> None:
     _recent.append((next(_numbers), printable(lines)))
 
 
-def tail(seen: int) -> tuple[int, str]:
-    """A mark to pass next time, and the latest whole lines, or "" if none has come since the mark `seen`."""
-    if not _recent or _recent[-1][0] == seen:
-        return seen, ""
-    recent = _recent.copy()
-    data = "".join(lines for _, lines in recent).encode()
-    if len(data) > TAIL_BYTES:
-        data = data[-TAIL_BYTES:]
-        data = data[data.find(b"\n", 0, -1) + 1 :]
-    return recent[-1][0], data.decode(errors="ignore")
+def recent() -> tuple[int, str]:
+    """A mark that changes with each new line, and the latest lines."""
+    latest = _recent.copy()
+    return latest[-1][0] if latest else 0, "".join(lines for _, lines in latest)

@@ -257,7 +257,7 @@ def main():
             if signalled:
                 sys.exit(7)
     finally:
-        print(json.dumps({"step": probe.step, "w": job.variables["w"].tolist()}))
+        print(json.dumps({"step": probe.step, "w": job.variables["w"].tolist()}), flush=True)
 
 
 if __name__ == "__main__":

@@ -210,6 +210,8 @@ def test_an_earlier_report_does_not_outlast_a_healthy_run(python, write, tmp_pat
         (["--pause-timeout", "soon", "train.py"], 'or never; not "soon"'),
         (["--snapshot-memory", "lots", "train.py"], "takes a size"),
         (["--policy", "absent.json", "train.py"], "no policy file absent.json"),
+        (["--policy", '{"nan": "rewnd 3"}', "train.py"], '"rewnd 3" is no action'),
+        (["--policy", "train.py", "train.py"], "not valid JSON"),
         (["--report", ".", "train.py"], "names a folder"),
         (["--report", "train.py", "train.py"], "is not a report"),
         (["--report", "train.py/r.json", "train.py"], "cannot write"),

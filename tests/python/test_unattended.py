@@ -116,6 +116,24 @@ def test_a_rule_of_the_users_pauses_and_then_stops(start_job):
     assert "The policy for late stopped the job at step 3." in job.log
 
 
+def test_the_journal_is_a_file_too_that_says_what_the_server_was_told(server, start_job):
+    job = start_job("--bad", 1, 3, server=server, policy=policy(nan="skip, scale_lr 0.5"))
+    job.finish()
+    (file,) = job.folder.glob("trainstop-rescue/journal-*.jsonl")
+    kept = [{**json.loads(line), "rank": 0} for line in file.read_text().splitlines()]
+    assert [entry["setting"]["after"] for entry in kept if "setting" in entry] == [0.25, 0.125]
+    assert kept == job.command("journal")["data"]["entries"]
+
+
+def test_output_that_goes_to_a_file_reaches_the_sessions_log(server, start_job):
+    job = start_job("--bad", 3, server=server, on_nan="stop")
+    job.finish(3)
+    job.settle()
+    log = server.call("session.log", id=job.id)["text"]
+    assert log.count("log took 0.") == 1
+    assert log == (job.folder / "stdout").read_text() + job.log
+
+
 def test_a_bad_policy_ends_the_job_before_it_trains(start_job):
     job = start_job(policy=policy(nan="rewnd 3"))
     assert job.finish(1) is None

@@ -6,12 +6,16 @@ import argparse
 import contextlib
 import dataclasses
 import os
+import subprocess
+import sys
 from typing import Callable, NoReturn
 
 import trainstop
 from trainstop.launch import arming, command, script
 from trainstop.launch.options import Options, is_switched_off, parse_duration, parse_size
 from trainstop.output import say
+
+POLICY_CHECK_SECONDS = 30
 
 USAGE = """python -m trainstop [FLAG]... SCRIPT [ARGUMENT]...
        python -m trainstop [FLAG]... -m MODULE [ARGUMENT]...
@@ -73,7 +77,7 @@ def _parser() -> _Parser:
         "--on-nan",
         choices=["pause", "skip", "stop"],
         metavar="pause|skip|stop",
-        help="for a bad step. Default: pause with a server or a terminal, else stop",
+        help="for a bad step. Default: pause with a server, which a terminal starts, else stop",
     )
     add("--pause-timeout", type=_checked(parse_duration), metavar="TIME|never", help="Default: 30m")
     add(
@@ -112,9 +116,28 @@ def _options(flags: argparse.Namespace) -> Options:
             if name == "policy" and not os.path.exists(path):
                 raise ValueError(f"there is no policy file {path}")
     options = Options(**{name: value for name, value in given.items() if value is not None})
+    if options.policy:
+        _check_policy(options.policy)
     if options.report:
         _clear_report(options.report)
     return options
+
+
+def _check_policy(source: str) -> None:
+    """Now, and not after the script has loaded its data. In a process of its own, since reading a policy
+    loads NumPy and protobuf, which heed variables that the script may be about to set."""
+    if os.path.exists(source) and not os.path.isfile(source):  # A pipe can be read only once.
+        return
+    with contextlib.suppress(OSError, subprocess.SubprocessError):  # The probe reads it again in any case.
+        checked = subprocess.run(
+            [sys.executable, "-m", "trainstop.probe.policy", source],
+            env={**os.environ, "TRAINSTOP": "off"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=POLICY_CHECK_SECONDS,
+        )
+        if checked.returncode == 2:
+            raise ValueError(checked.stdout.decode(errors="replace").strip())
 
 
 def _clear_report(path: str) -> None:

@@ -23,6 +23,7 @@ class Ending:
 
 
 _escaped: list[BaseException | None] = []  # what ended the script, if the launcher ran it
+_owed: dict[int, int] = {}  # an exit status, by process
 _is_launched = False
 
 
@@ -34,6 +35,17 @@ def note_launch() -> None:
 
 def note_ending(error: BaseException | None) -> None:
     _escaped[:] = [error]
+
+
+def note_stopped_thread(status: int) -> None:
+    """Python ignores a thread's SystemExit, so a job that an incident stopped would seem to have succeeded."""
+    _owed[os.getpid()] = status
+
+
+def exit_if_thread_stopped() -> None:
+    """For the launcher, when the script has run to its end."""
+    if status := _owed.get(os.getpid()):
+        raise SystemExit(status)
 
 
 def at_exit(callback: Callable[[Ending], None]) -> None:

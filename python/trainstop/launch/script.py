@@ -41,6 +41,7 @@ def run(words: list[str], *, is_module: bool) -> None:
             if sys.version_info < (3, 15):
                 vars(main)["__cached__"] = None
             exec(compile(_read(path), path, "exec", dont_inherit=True), vars(main))
+        ending.exit_if_thread_stopped()
     except BaseException as error:
         ending.note_ending(error)
         if not isinstance(error, SystemExit):

@@ -14,6 +14,7 @@ from trainstop.probe.hold import hold
 from trainstop.probe.instruments import Instruments
 from trainstop.probe.job import Check
 from trainstop.probe.journal import Journal
+from trainstop.probe.journal_file import JournalFile
 from trainstop.probe.judge import judge
 from trainstop.probe.look import Catalog, view_of_run
 from trainstop.probe.policy.book import PolicyBook
@@ -55,7 +56,7 @@ class Probe:
             _adopt_policies(options.policy, policies, rules)
         desk = Desk(options.name, job, instruments, rules, policies)
         termination = Termination(lambda: self._departure.on_overdue())
-        journal = Journal(desk.report)
+        journal = Journal(desk.report, JournalFile(job.folder))
         self._state = State(job, options, desk, journal, catalog, instruments, rules, policies, termination)
         self._departure: Departure = Departure(self._state)
         self._has_begun = False  # the run in progress
@@ -140,8 +141,13 @@ class Probe:
         except Exception as error:
             report_fault("finishing a step", "The guard is still on", error)
         self._end_run(run.step + 1)
-        if state.termination.is_asked:
+        # Otherwise the next step saves, when the script's scheduler and counters have caught up with this one.
+        if state.termination.is_asked and not state.termination.is_fatal:
             self._departure.terminate()
+
+    def save_for_signal(self) -> None:
+        """For a trainer that has handled SIGTERM itself, and is about to leave."""
+        self._departure.save_unless_saved()
 
     def count_dropped(self) -> None:
         """In place of `decide`, for another optimiser's part of a pass that was skipped."""

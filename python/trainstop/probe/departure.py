@@ -26,6 +26,7 @@ class Departure:
     def __init__(self, state: State) -> None:
         self._state = state
         self.is_closed = False
+        self._has_saved = False
 
     def heed_end(self) -> None:
         """Ends the job if a person or a signal has asked for that."""
@@ -58,8 +59,14 @@ class Departure:
             )
             state.termination.die()
 
+    def save_unless_saved(self) -> None:
+        if not self._has_saved:
+            self._save_for_signal()
+        self._has_saved = False
+
     def _save_for_signal(self) -> None:
         state = self._state
+        self._has_saved = True
         with state.termination.saving():
             say(f"SIGTERM came at step {state.run.step}.")
             rescue.save_weights(state)

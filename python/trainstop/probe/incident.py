@@ -72,6 +72,8 @@ class _Answer:
                 self._follow_policy()
         if self._is_open():
             self._tell()
+            if action == "stop" and not state.options.on_nan:
+                say("With no server to pause for, the job ends. --on-nan skip would drop the step and go on.")
             firing.fall_back()
 
     def _is_open(self) -> bool:

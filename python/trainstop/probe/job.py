@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 LEARNING_RATE = "learning_rate"
 CLIP_NORM = "clip_norm"
 
+RESCUE_FOLDER = "trainstop-rescue"  # for the checkpoints and journals of a job with no folder of its own
+
 
 class Vitals(NamedTuple):
     """What is known of every step. What was not measured is None."""
@@ -148,5 +150,5 @@ class Job:
         raise _lacks("save a checkpoint")
 
     def folder(self) -> str | None:
-        """Where the job keeps its output, if that is known. Bundles go there."""
+        """Where the job keeps its output, if that is known. Bundles and the journal go there."""
         return None

@@ -1,4 +1,4 @@
-"""The record of every change to a job. It goes to the log, to the server and into bundles."""
+"""The record of every change to a job. It goes to a file, the log, the server and bundles."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections import deque
 from typing import Callable
 
 from trainstop.output import say
+from trainstop.probe.journal_file import JournalFile
 from trainstop.wire import pb
 
 VERSION = 1
@@ -29,7 +30,8 @@ _ACTIONS = {
 
 
 class Journal:
-    def __init__(self, report: Callable[[pb.ProbeMessage], None]) -> None:
+    def __init__(self, report: Callable[[pb.ProbeMessage], None], file: JournalFile) -> None:
+        self._file = file
         self.entries: deque[pb.JournalEntry] = deque(maxlen=KEPT_ENTRIES)
         self._report = report
         self.count = 0
@@ -42,6 +44,8 @@ class Journal:
         entry.version, entry.number, entry.time = VERSION, self.count, time.time()
         self.entries.append(entry)
         say(_describe(entry))
+        if self.count > 1 or entry.action != "stop":  # A job that was only stopped leaves nothing behind.
+            self._file.append(entry)
         self._report(pb.ProbeMessage(journal=entry))
         return entry.number
 

@@ -1,4 +1,4 @@
-"""The file of `--report`: an incident as the JSON API gives it."""
+"""Incidents and journal entries as the JSON API gives them, and the file of `--report`."""
 
 from __future__ import annotations
 
@@ -37,6 +37,29 @@ def describe(incident: pb.Incident) -> dict[str, object]:
     }
     if incident.HasField("explanation"):
         described["explanation"] = _explanation(incident)
+    return described
+
+
+def describe_entry(entry: pb.JournalEntry) -> dict[str, object]:
+    described: dict[str, object] = {
+        **{name: getattr(entry, name) for name in ("version", "number", "time", "step", "action")},
+        **{name: getattr(entry, name) or None for name in ("who", "tensor", "expression")},
+        "before": _summary(entry.before) if entry.HasField("before") else None,
+        "after": _summary(entry.after) if entry.HasField("after") else None,
+    }
+    if entry.why:
+        described["why"] = entry.why
+    if entry.HasField("setting"):
+        described["setting"] = {name: _number(getattr(entry.setting, name)) for name in ("before", "after")}
+    if entry.HasField("steps"):
+        described["steps"] = {"first": entry.steps.first, "last": entry.steps.last}
+    if entry.records:
+        described["records"] = [
+            {"file": each.file or None, "record": each.record, "number": each.number}
+            for each in entry.records
+        ]
+    if entry.injections:
+        described["injections"] = list(entry.injections)
     return described
 
 

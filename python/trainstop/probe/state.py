@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NoReturn
 
+from trainstop.launch.ending import note_stopped_thread
+from trainstop.output import say
 from trainstop.probe.job import PastStep
 from trainstop.probe.run import Orders, Run
 from trainstop.wire import pb
@@ -72,4 +75,7 @@ class State:
 
     def end(self, status: int, message: str, incident: pb.Incident | None = None) -> NoReturn:
         self.ending = pb.Goodbye(exit_status=status, message=message, step=self.run.step, incident=incident)
+        if status and threading.current_thread() is not threading.main_thread():
+            say("That ends the thread that trains. The script's other threads go on.")
+            note_stopped_thread(status)
         raise SystemExit(status)

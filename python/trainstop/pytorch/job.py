@@ -69,6 +69,7 @@ class TorchJob(Job):
         if self._probe is None:
             self._announce()
             self._probe = Probe(self, self.options())
+            trainers.before_lightning_leaves(self._probe.save_for_signal)
         return self._probe
 
     def _announce(self) -> None:

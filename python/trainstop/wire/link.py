@@ -24,6 +24,7 @@ from trainstop.shield import shielded
 from trainstop.wire import pb
 from trainstop.wire.address import Address
 from trainstop.wire.connection import FAILURES, Bell, Connection, Refused, describe, readable
+from trainstop.wire.log import Log
 from trainstop.wire.outbox import RECORDS, Outbox
 
 PROTOCOL_VERSION = 1
@@ -217,15 +218,17 @@ class Link:
         hello.MergeFrom(_identity())
         hello.ranks = hello.ranks or 1
         connection.send(pb.ProbeMessage(job_id=self.job_id, rank=self._rank, hello=hello).SerializeToString())
-        seen_lines = 0
+        log = Log()
         while self.state is not State.CLOSED:
             self._bell.clear()
             wait = self._tick()
             data = None
-            with self.lock:
-                if self.state is State.ATTACHED and self._outbox.waiting:
-                    seen_lines, log = output.tail(seen_lines)
-                    data = self._outbox.take(pb.ProbeMessage(job_id=self.job_id, rank=self._rank, log=log))
+            if self.state is State.ATTACHED and self._outbox.waiting:
+                log.refresh()
+                with self.lock:
+                    if self.state is State.ATTACHED and self._outbox.waiting:
+                        envelope = pb.ProbeMessage(job_id=self.job_id, rank=self._rank, log=log.take())
+                        data = self._outbox.take(envelope)
             if data:
                 connection.send(data)
             received = connection.receive(0 if data else wait, self._bell.descriptor)

@@ -114,6 +114,7 @@ def test_training_in_another_thread_or_a_fork_is_guarded(run, start):
         args=["bad"],
     )
     assert (stopped.report["step"], stopped.report["samples"]) == (3, [2])
+    assert stopped.status == (3 if "Thread" in start else 0), "a worker's status is the script's to read"
 
 
 def test_without_its_private_names_the_guard_still_holds_a_bad_step(run):

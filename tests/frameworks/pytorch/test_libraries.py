@@ -83,6 +83,14 @@ def test_lightning_is_saved_at_the_deadline_and_resumes(run, server):
     assert resumed.settle()["step"] == 16 - incident["step"]
 
 
+def test_lightning_is_saved_at_sigterm_and_resumes(run, server):
+    saved = re.search(r"ckpt_path='(.*)'", run(LIGHTNING, args=["--sigterm", 5]).stderr)[1]
+    assert saved.endswith("step=6.ckpt"), "the step that the signal came in is finished, and counted"
+    resumed = run(LIGHTNING, args=["--resume", saved], server=server)
+    assert ending(resumed).startswith("done 16 True")
+    assert resumed.settle()["step"] == 10
+
+
 def test_accelerate_ends_with_the_same_bits(launch):
     alone, probed = launch(ACCELERATE, probe=False), launch(ACCELERATE)
     assert ending(probed) == ending(alone)

@@ -83,3 +83,21 @@ def test_state_dicts_stand_in_for_a_function_that_fails(run, unbroken):
     script = run(registering("1 / 0"), args=[0, "signal"])
     assert "the script's saver failed" in script.stderr
     assert resume_as_told(run, script.stderr).stdout == unbroken != ""
+
+
+def test_sigterm_inside_a_step_saves_a_scheduler_that_has_caught_up(run):
+    script = run("""
+import signal, torch
+model = torch.nn.Linear(2, 1)
+optimizer = torch.optim.SGD(model.parameters(), 0.1)
+schedule = torch.optim.lr_scheduler.StepLR(optimizer, 1)
+for step in range(9):
+    model(torch.ones(2)).sum().backward()
+    if step == 3:
+        signal.raise_signal(signal.SIGTERM)
+    optimizer.step()
+    schedule.step()
+""")
+    (path,) = script.folder.glob("trainstop-rescue/*.pt")
+    saved = torch.load(path)
+    assert saved["step"] == saved["state"]["schedule"]["last_epoch"] == 4

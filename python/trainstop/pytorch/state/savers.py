@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from trainstop.output import warn
-from trainstop.probe.job import Saved
+from trainstop.probe.job import RESCUE_FOLDER, Saved
 from trainstop.probe.refusal import Refusal, Status
 from trainstop.probe.saver import save_through_script
 from trainstop.pytorch.state.parts import Parts
 from trainstop.pytorch.state.state_dicts import save_state_dicts
 from trainstop.pytorch.state.trainers import save_through_trainer
-
-
-RESCUE_FOLDER = "trainstop-rescue"
 
 
 def save(parts: Parts, step: int) -> Saved:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, Callable
 
 from trainstop.probe.job import Saved
 from trainstop.pytorch.stack import on_the_stack
+from trainstop.shield import shielded
 
 
 def _running(*modules: str) -> Any | None:
@@ -32,6 +33,21 @@ def output_folder() -> str | None:
     if (trainer := _lightning()) is not None:
         return str(trainer.default_root_dir)
     return None
+
+
+def before_lightning_leaves(save: Callable[[], None]) -> None:
+    """Lightning takes SIGTERM before our first step, and then leaves between two batches without saving."""
+
+    def saving_first(error: SystemExit, *arguments: object) -> None:
+        SystemExit.__init__(error, *arguments)
+        if _lightning() is not None:
+            with shielded("saving at SIGTERM"):
+                save()
+
+    for package in ("lightning.pytorch", "pytorch_lightning"):
+        leaving = getattr(sys.modules.get(f"{package}.utilities.exceptions"), "SIGTERMException", None)
+        if leaving is not None and "__init__" not in vars(leaving):
+            leaving.__init__ = saving_first
 
 
 def save_through_trainer() -> Saved | None:

@@ -1,6 +1,7 @@
-"""Regresses the logarithm of a price: [--bad ROW] [--resume CHECKPOINT]."""
+"""Regresses the logarithm of a price: [--bad ROW] [--sigterm STEP] [--resume CHECKPOINT]."""
 
 import argparse
+import signal
 
 import lightning
 import torch
@@ -9,6 +10,7 @@ from torch.utils.data import DataLoader, TensorDataset
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--bad", type=int)
+parser.add_argument("--sigterm", type=int)
 parser.add_argument("--resume")
 options = parser.parse_args()
 
@@ -19,6 +21,8 @@ class Prices(lightning.LightningModule):
         self.net = nn.Sequential(nn.Linear(5, 16), nn.BatchNorm1d(16), nn.Dropout(0.1), nn.Linear(16, 1))
 
     def training_step(self, batch):
+        if self.global_step == options.sigterm:
+            signal.raise_signal(signal.SIGTERM)
         features, price = batch
         target = price.log()  # culprit
         loss = (self.net(features).squeeze(1) - target).pow(2).mean()
