@@ -97,7 +97,7 @@ class TorchJob(Job):
         """A child that trains becomes a session of its own."""
         self._probe = self.guard.current = None
         self._taped_thread_steps = False
-        self.unguarded = Unguarded()
+        self.unguarded.after_fork()
 
     def _begin_run(self) -> None:
         if self.is_off or self.guard.current is not None:

@@ -383,7 +383,9 @@ def test_buffers_go_back_to_before_the_first_micro_batch(tape):
     before = copy.deepcopy(dict(net.named_buffers()))
     accumulation_and_clipping(net, x, y)
     assert net.first[1].num_batches_tracked == 4
-    tape.restore_buffers()
+    with tape.suspended():
+        for each in tape.buffers:
+            each.restore()
     assert_same(dict(net.named_buffers()), before)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from trainstop.probe.expression import costs
 from trainstop.probe.expression.budget import Budget
-from trainstop.probe.expression.values import dtype_of
+from trainstop.probe.expression.values import check_convertible, dtype_of
 from trainstop.probe.refusal import Refusal, Status
 
 Body = Callable[..., object]
@@ -26,6 +26,7 @@ class Function:
     takes_rest: bool
     body: Body  # takes the required arguments and the rest by position, and the others by name
     cost: costs.Cost | None
+    makes_arrays: bool = True  # of the lists that it is given
 
     def check(self, count: int, keywords: Sequence[str]) -> None:
         """For `count` positional arguments."""
@@ -46,6 +47,8 @@ class Function:
         arguments = {**dict(zip(self.required + self.optional, values)), **keywords}
         if arguments.get("dtype") is not None:
             arguments["dtype"] = dtype_of(arguments["dtype"])
+        for argument in arguments.values() if self.makes_arrays else ():
+            check_convertible(argument)
         if self.cost:
             self.cost(arguments, budget)
         first = [arguments.pop(name) for name in self.required]
@@ -73,11 +76,19 @@ def _define(
 ) -> None:
     """A signature is "REQUIRED | OPTIONAL | KEYWORDS", and "*" among the required takes all that follow."""
     required, optional, named = (tuple(part.split()) for part in (signature + "||").split("|")[:3])
+    makes_arrays = any(table is NUMPY for table in tables)
     for name in names.split():
         chosen = body or getattr(np, name)
         plain = tuple(each for each in required if each != "*")
         function = Function(
-            name, plain, optional, named, "*" in required, wrap(chosen) if wrap else chosen, cost
+            name,
+            plain,
+            optional,
+            named,
+            "*" in required,
+            wrap(chosen) if wrap else chosen,
+            cost,
+            makes_arrays,
         )
         for table in tables:
             table[name] = function

@@ -40,6 +40,7 @@ _BINARY: dict[str, Callable[[Any, Any], object]] = {
     "in": lambda item, whole: item in whole, "not in": lambda item, whole: item not in whole,
 }  # fmt: skip
 _TOO_LARGE = "the result does not fit in 64 bits. Use a float"
+_ONLY_NUMBERS = "only real numbers and truths can be computed with"
 
 
 def dtype_of(value: object) -> np.dtype[Any]:
@@ -56,8 +57,18 @@ def admitted(value: Any) -> Any:
         raise Refusal(Status.RANGE, _TOO_LARGE)
     is_array = isinstance(value, (np.ndarray, np.generic))
     if isinstance(value, complex) or (is_array and value.dtype.kind not in "biuf"):
-        raise Refusal(Status.INVALID, "only real numbers and truths can be computed with")
+        raise Refusal(Status.INVALID, _ONLY_NUMBERS)
     return value
+
+
+def check_convertible(value: object) -> None:
+    """Of a list that holds None, NumPy makes an array of objects, whose operators are Python's, unchecked."""
+    if isinstance(value, (list, tuple)):
+        for item in value:
+            if isinstance(item, (list, tuple)):
+                check_convertible(item)
+            elif not isinstance(item, (int, float, np.generic, np.ndarray)):
+                raise Refusal(Status.INVALID, _ONLY_NUMBERS)
 
 
 def check_product(left: Any, right: Any, budget: Budget) -> None:
@@ -82,6 +93,8 @@ def _check_arithmetic(op: str, left: Any, right: Any, budget: Budget) -> None:
 
 def operate(op: str, left: Any, right: Any, budget: Budget) -> object:
     if op in _ARITHMETIC:
+        if isinstance(left, (np.ndarray, np.generic)) or isinstance(right, (np.ndarray, np.generic)):
+            check_convertible((left, right))
         _check_arithmetic(op, left, right, budget)
     if op == "@":
         check_product(left, right, budget)

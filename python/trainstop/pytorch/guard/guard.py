@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
+from trainstop.output import warn
 from trainstop.pytorch.guard.buffers import StepBuffers
 from trainstop.pytorch.guard.driven import Drive
 from trainstop.pytorch.guard.examiner import Examiner, Host, check_of
@@ -147,7 +148,11 @@ class Guard:
         report_fault("guarding a step", GIVING_UP, error)
         with contextlib.suppress(Exception):
             self._host.turn_off()
-            if not step.is_driven:
+            if step.held.damage is not None:
+                self._drop(step)
+            elif not step.is_driven:
                 step.buffers.commit()
-        if not step.has_updated and not step.has_overflowed:
+        if step.held.damage is not None:
+            warn(f"step {step.held.step} was dropped, since {check_of(step).damage} is not finite")
+        elif not step.has_updated and not step.has_overflowed:
             step.result = step.update(step.closure)

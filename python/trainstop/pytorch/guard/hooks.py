@@ -157,11 +157,12 @@ class Hooks:
                 "an optimiser steps inside the backward pass, where the guard cannot hold it. It is UNGUARDED"
             )
             return False
-        if not self._stepping.acquire(
-            blocking=False
-        ):  # as a rule, by a subclass or a wrapper of this optimiser
+        # As a rule it is held by a subclass or a wrapper of this optimiser.
+        if not self._stepping.acquire(blocking=False):
             if self._stepping_thread != threading.get_ident():
                 warn_once("several threads step optimisers at once. Steps that overlap another are UNGUARDED")
+            elif self._job.guard.current is None:
+                warn_once(f"{type(optimizer).__name__} steps inside another's closure, where it is UNGUARDED")
             return False
         self._stepping_thread = threading.get_ident()
         return True

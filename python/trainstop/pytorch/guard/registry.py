@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import weakref
 from typing import TYPE_CHECKING, Generic, Iterator, TypeVar
 
@@ -38,8 +39,18 @@ def parameters_of(optimizer: torch.optim.Optimizer) -> list[torch.Tensor]:
     return [each for group in optimizer.param_groups for each in group["params"]]
 
 
+def modules_of(module: torch.nn.Module) -> Iterator[torch.nn.Module]:
+    """Through the class, since a script may have an attribute called `modules`."""
+    return torch.nn.Module.modules(module)
+
+
+def weights_of(module: torch.nn.Module) -> Iterator[torch.Tensor]:
+    """Likewise."""
+    return torch.nn.Module.parameters(module)
+
+
 def _has_state(module: torch.nn.Module) -> bool:
-    return next(module.parameters(), None) is not None or next(module.buffers(), None) is not None
+    return any(True for _ in itertools.chain(weights_of(module), torch.nn.Module.buffers(module)))
 
 
 class Registry:
@@ -76,7 +87,7 @@ class Registry:
         variables = self._search_the_stack() if self._is_stale else {}
         self._is_stale = False
         modules = list({id(each): each for each in map(unwrapped, self._modules)}.values())
-        inner = {id(each) for module in modules for each in module.modules() if each is not module}
+        inner = {id(each) for module in modules for each in modules_of(module) if each is not module}
         roots = [module for module in modules if id(module) not in inner]
         known = {id(each): self._prefixes.get(id(each)) for each in roots}
         self._prefixes = {key: entry for key, entry in known.items() if entry and entry[0]() is not None}
@@ -93,7 +104,7 @@ class Registry:
             module = unwrapped(found)
             if name != "self":
                 variables.setdefault(id(module), name)
-            if module not in self._modules and any(id(each) in trained for each in module.parameters()):
+            if module not in self._modules and any(id(each) in trained for each in weights_of(module)):
                 self._modules.add(module)
         return variables
 

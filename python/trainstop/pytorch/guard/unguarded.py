@@ -29,6 +29,9 @@ class Unguarded:
         self._passes = 0
         self._has_stepped = True
 
+    def after_fork(self) -> None:
+        self._passes, self._has_stepped = 0, False
+
     def at_exit(self) -> None:
         if self._passes > 1 and not self._has_stepped:
             self._warn()

@@ -12,6 +12,7 @@ from trainstop.probe.memory import headroom
 from trainstop.pytorch.guard.backup import Backup, backup_size
 from trainstop.pytorch.guard.screen import is_plain
 from trainstop.pytorch.guard.settings import Displaced, take_out
+from trainstop.pytorch.tape.ambient import RandomState
 
 if TYPE_CHECKING:
     from trainstop.pytorch.guard.held import Fault
@@ -135,12 +136,12 @@ class Updater:
         if backup is None:
             return None
         backup.keep_gradients()
-        generator = torch.get_rng_state()
+        generators = RandomState(of_python=True)
         try:
             self.clip(step)
             self.run(step, step.closure)
             return self.faults(backup), backup.distance()
         finally:
             backup.restore()
-            torch.set_rng_state(generator)
+            generators.restore()
             step.has_updated, step.script_error = False, None

@@ -17,6 +17,7 @@ from typing import Any, Sequence
 
 import torch
 
+from trainstop.probe.descriptors import unshare_descriptors
 from trainstop.pytorch.origin.batches import Batch, tensors_in
 
 _PATIENCE = 10.0  # seconds
@@ -62,9 +63,7 @@ def _read_all(reader: int) -> bytes:
 
 def _answer(batch: Batch, writer: int) -> None:
     try:
-        silence = os.open(os.devnull, os.O_WRONLY)
-        os.dup2(silence, 1)
-        os.dup2(silence, 2)
+        unshare_descriptors(kept=writer)
         torch.set_num_threads(1)
         with open(writer, "w") as out:
             json.dump(_find_order(batch), out)

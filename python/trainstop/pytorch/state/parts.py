@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol, Sequence
 
 import torch
 
+from trainstop.pytorch.guard.registry import modules_of
+
 
 class Stateful(Protocol):
     def state_dict(self) -> dict[str, Any]: ...
@@ -26,7 +28,7 @@ class Parts(NamedTuple):
 
     def buffer_places(self) -> list[tuple[torch.nn.Module, str, torch.Tensor]]:
         """With the owner and the name, since `self.mean = ...` replaces a buffer."""
-        owners = {id(each): each for module in self.modules for each in module.modules()}
+        owners = {id(each): each for module in self.modules for each in modules_of(module)}
         return [
             (owner, name, buffer)
             for owner in owners.values()

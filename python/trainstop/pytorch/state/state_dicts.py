@@ -10,6 +10,7 @@ import torch
 
 from trainstop.probe.job import Saved
 from trainstop.pytorch.guard.naming import unique
+from trainstop.pytorch.guard.registry import weights_of
 from trainstop.pytorch.stack import on_the_stack
 from trainstop.pytorch.state.parts import Parts
 
@@ -41,7 +42,7 @@ def _named(parts: Parts) -> dict[str, Any]:
         return list({id(value): value for _, value in variables if issubclass(type(value), kind)}.values())
 
     modules = [each for each in parts.modules if each.state_dict()]
-    covered = {id(each) for module in modules for each in module.parameters()}
+    covered = {id(each) for module in modules for each in weights_of(module)}
     schedulers = held(torch.optim.lr_scheduler.LRScheduler)
     kinds: dict[str, Sequence[object]] = {
         "model": modules,

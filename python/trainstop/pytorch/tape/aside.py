@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 from typing import Any, Iterable
 
 import torch
@@ -86,21 +87,32 @@ class Aside:
         return [(weight, weight.grad) for weight, _ in self._gradients.values() if weight.grad is not None]
 
     def put_back(self) -> None:
-        for weight, gradient in self._gradients.values():
-            weight.grad = gradient
+        """One part that fails, as for lack of memory, does not keep the others from going back."""
+        with contextlib.ExitStack() as parts:  # They run from the last to the first.
+            parts.callback(self._random.restore)
+            parts.callback(self._put_back_versions)
+            for state in self._states:
+                parts.callback(state.restore)
+            parts.callback(self._put_back_containers)
+            parts.callback(self._put_back_copies)
+            for weight, gradient in self._gradients.values():
+                weight.grad = gradient
+
+    def _put_back_copies(self) -> None:
         for tensor, copy in self._copies:
             # Only if it must: a data set may be mapped read-only.
             if not _are_equal(tensor, copy):
                 overwrite(tensor, copy)
+
+    def _put_back_containers(self) -> None:
         for container, content in reversed(self._containers):
             if _identities(container) != _identities(content):
                 container.clear()
                 (container.update if hasattr(container, "update") else container.extend)(content)
-        for state in reversed(self._states):
-            state.restore()
+
+    def _put_back_versions(self) -> None:
         for tensor, version in self._versions:
             private.set_version(tensor, version)
-        self._random.restore()
 
 
 def _identities(container: Any) -> list[int]:

@@ -27,6 +27,8 @@ from trainstop.shield import report_fault
 _OFF, _LISTENING, _ON_THE_STACK = range(3)
 _WITHOUT_TAPE = "Gradients are still guarded, but the origin of a fault cannot be named"
 
+_inherited: list[Ledger] = []
+
 
 class _Mode(TorchFunctionMode):
     """Sees each call outside any module. While it runs, PyTorch has taken it off the stack of modes."""
@@ -95,7 +97,7 @@ class Listener:
                 return False
             private.never_compile(_Mode.__torch_function__.__code__, nor_its_callees=True)
             self._patches = Patches(self)
-            os.register_at_fork(after_in_child=self.stop)
+            os.register_at_fork(after_in_child=self._after_fork)
         return self.failure is None
 
     def start(self) -> None:
@@ -109,6 +111,13 @@ class Listener:
         self.thread = None
         self.listening = self.wants_modules = False
         self.ledger.forget(None)
+
+    def _after_fork(self) -> None:
+        """The parent's step is never let go: freeing a CUDA tensor can abort a forked child."""
+        _inherited.append(self.ledger)
+        self.ledger = Ledger()
+        self._recorder = Recorder(self.ledger)
+        self.stop()
 
     def uninstall(self) -> None:
         self.stop()

@@ -6,7 +6,6 @@ from typing import Iterable, Sequence
 
 import torch
 
-from trainstop.pytorch import private
 from trainstop.pytorch.tape.entry import Loss
 from trainstop.pytorch.tape.listener import Listener
 from trainstop.pytorch.tape.modules import BufferCopy
@@ -24,12 +23,6 @@ class Tape(Listener):
     def buffers(self) -> Sequence[BufferCopy]:
         """The earliest copy of each small buffer that a forward pass may have changed."""
         return list(self.ledger.buffers.values())
-
-    def restore_buffers(self) -> None:
-        """Undoes the step's forward passes."""
-        with self.suspended(), private.unobserved():
-            for copy in self.ledger.buffers.values():
-                copy.restore()
 
     def forget(self, parameters: Iterable[torch.Tensor] | None = None) -> None:
         """Ends the step of these parameters, or of all. What another optimiser still needs stays."""
