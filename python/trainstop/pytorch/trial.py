@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Iterator
 import torch
 
 from trainstop.probe.refusal import Refusal, Status
+from trainstop.pytorch.equality import are_equal
 from trainstop.pytorch.guard.assign import assign, find_variable
 from trainstop.pytorch.guard.scaling import fused_flags
 from trainstop.pytorch.trace.values import shown
@@ -39,8 +40,7 @@ def _outcome(job: TorchJob, step: Step) -> pb.Outcome:
 def _is_same(first: Value, second: Value) -> bool:
     if first.tensor is None or second.tensor is None:
         return first.summary.SerializeToString() == second.summary.SerializeToString()
-    ours, theirs = shown(first.tensor), shown(second.tensor)
-    return ours.shape == theirs.shape and bool(((ours == theirs) | (ours.isnan() & theirs.isnan())).all())
+    return are_equal(shown(first.tensor), shown(second.tensor))
 
 
 def _compare(before: Trace, after: Trace, assigned: torch.Tensor, trial: pb.Trial) -> None:

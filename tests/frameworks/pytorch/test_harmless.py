@@ -74,3 +74,15 @@ print(rows.tell())
     job = run(PRELUDE + reading, "--on-nan", "skip")
     assert [each["record"] for each in job.report["records"]] == [5]
     assert job.stdout == "0\n"
+
+
+def test_a_warning_is_shown_once_at_the_scripts_line_though_the_step_is_replayed(run):
+    warning = """
+for x in (good, good, bad):
+    optimizer.zero_grad()
+    nn.functional.mse_loss(model(x), torch.ones(2)).backward()
+    optimizer.step()
+"""
+    job = run(PRELUDE + warning)
+    (line,) = [each for each in job.stderr.splitlines() if "UserWarning" in each]
+    assert line.startswith(f"{job.path}:14: ")

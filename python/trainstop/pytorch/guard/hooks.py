@@ -17,6 +17,7 @@ from torch.optim import Optimizer
 from trainstop.output import warn_once
 from trainstop.pytorch import private
 from trainstop.pytorch.guard.scaling import ScaledLosses, Scaling
+from trainstop.pytorch.tape.patches import disguised
 from trainstop.shield import shielded
 
 if TYPE_CHECKING:
@@ -27,10 +28,8 @@ Function = Callable[..., Any]
 _MARK = "_trainstop_guards_it"  # `functools.wraps` hands it on to whatever wraps us in turn
 
 
-def _disguised(wrapper: Function, original: Function) -> Function:
-    private.never_compile(wrapper.__code__)
-    functools.update_wrapper(wrapper, original)
-    setattr(wrapper, _MARK, True)
+def _marked(wrapper: Function, original: Function) -> Function:
+    setattr(disguised(wrapper, original), _MARK, True)
     return wrapper
 
 
@@ -47,7 +46,7 @@ def _uncompiled(ours: Function, original: Function) -> Function:
         finally:
             private.swap_compiler(compiler)
 
-    return _disguised(call, original)
+    return _marked(call, original)
 
 
 def _call_under(compiler: object, function: Function, /, *args: Any, **kwargs: Any) -> Any:
@@ -179,7 +178,7 @@ class Hooks:
                     losses.note(outputs, scaled)
             return scaled
 
-        return _disguised(scale, original)
+        return _marked(scale, original)
 
     def _scaler_step(self, original: Function, scaler: Any, args: Any, kwargs: Any, compiler: object) -> Any:
         """If the scaler calls the optimiser, that is guarded. If not, the loss may still be bad."""

@@ -18,6 +18,7 @@ from typing import Any, Sequence
 import torch
 
 from trainstop.probe.descriptors import unshare_descriptors
+from trainstop.pytorch.equality import are_equal
 from trainstop.pytorch.origin.batches import Batch, tensors_in
 
 _PATIENCE = 10.0  # seconds
@@ -86,7 +87,7 @@ def _find_order(batch: Batch) -> list[int | None] | None:
         return [t.movedim(t.shape.index(size), 0) for t in tensors if size in t.shape[:2]]
 
     straight, turned = rows_of(samples), rows_of(samples[1:] + samples[:1])
-    telling = [(a, b) for a, b in zip(straight, turned) if not _same(a, a.roll(-1, 0))]
+    telling = [(a, b) for a, b in zip(straight, turned) if not are_equal(a, a.roll(-1, 0))]
     if any(_has_turned(a, b) for a, b in telling):
         return list(range(size))
     # A batch of copies of one sample shows what that sample's row begins with. The real batch is the witness.
@@ -109,13 +110,9 @@ def _has_turned(straight: torch.Tensor, turned: torch.Tensor) -> bool:
         return False
     rolled = straight.roll(-1, 0)
     moved, stayed = ((rows == turned).reshape(len(turned), -1).sum(1) for rows in (rolled, straight))
-    return _same(rolled, turned) or bool((moved > stayed).all())
-
-
-def _same(a: torch.Tensor, b: torch.Tensor) -> bool:
-    return a.shape == b.shape and a.dtype == b.dtype and bool(((a == b) | ((a != a) & (b != b))).all())
+    return are_equal(rolled, turned) or bool((moved > stayed).all())
 
 
 def _begins(row: torch.Tensor, part: torch.Tensor) -> bool:
     """Whether the row is the part, with any padding after it."""
-    return row.dim() == part.dim() and _same(row[tuple(slice(size) for size in part.shape)], part)
+    return row.dim() == part.dim() and are_equal(row[tuple(slice(size) for size in part.shape)], part)

@@ -10,6 +10,7 @@ import torch
 
 from trainstop.probe.memory import headroom
 from trainstop.pytorch import private
+from trainstop.pytorch.equality import are_equal
 from trainstop.pytorch.tape.ambient import RandomState
 from trainstop.pytorch.tape.entry import Entry
 from trainstop.pytorch.tape.modules import ModuleState, overwrite
@@ -101,7 +102,7 @@ class Aside:
     def _put_back_copies(self) -> None:
         for tensor, copy in self._copies:
             # Only if it must: a data set may be mapped read-only.
-            if not _are_equal(tensor, copy):
+            if not are_equal(tensor, copy):
                 overwrite(tensor, copy)
 
     def _put_back_containers(self) -> None:
@@ -117,8 +118,3 @@ class Aside:
 
 def _identities(container: Any) -> list[int]:
     return [*map(id, container), *map(id, container.values() if isinstance(container, dict) else ())]
-
-
-def _are_equal(one: torch.Tensor, other: torch.Tensor) -> bool:
-    """NaN equals NaN."""
-    return one.shape == other.shape and bool(((one == other) | ((one != one) & (other != other))).all())

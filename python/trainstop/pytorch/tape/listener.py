@@ -168,6 +168,10 @@ class Listener:
 
     # --- For the patches
 
+    @property
+    def is_replaying(self) -> bool:
+        return self._player is not None and get_ident() == self.thread
+
     def run_module(
         self, call: Function, module: Module, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:

@@ -45,7 +45,7 @@ class Patches:
             self._replace(loader, name, _round(tape, getattr(loader, name), tape.run_untaped))
 
         if hasattr(warnings, "_showwarnmsg"):  # unlike showwarning, it outlasts catch_warnings
-            self._replace(warnings, "_showwarnmsg", _show_warning(warnings._showwarnmsg))
+            self._replace(warnings, "_showwarnmsg", _show_warning(tape, warnings._showwarnmsg))
 
     def _replace(self, owner: object, name: str, ours: object) -> None:
         self._undo.append((owner, name, inspect.getattr_static(owner, name), ours))
@@ -59,7 +59,7 @@ class Patches:
         self._undo.clear()
 
 
-def _disguised(wrapper: Function, original: Function) -> Function:
+def disguised(wrapper: Function, original: Function) -> Function:
     private.never_compile(wrapper.__code__)
     return functools.update_wrapper(wrapper, original)
 
@@ -72,7 +72,7 @@ def _module_call(tape: Listener, original: Function) -> Function:
             return original(module, *args, **kwargs)
         return tape.run_module(original, module, args, kwargs)
 
-    return _disguised(call, original)
+    return disguised(call, original)
 
 
 def _function_apply(tape: Listener) -> Function:
@@ -84,7 +84,7 @@ def _function_apply(tape: Listener) -> Function:
             return bound(*args, **kwargs)
         return tape.run_opaque(Kind.FUNCTION, bound, args, kwargs)
 
-    return _disguised(apply, torch.autograd.Function.apply)
+    return disguised(apply, torch.autograd.Function.apply)
 
 
 def _compile(tape: Listener, original: Function) -> Function:
@@ -96,13 +96,15 @@ def _compile(tape: Listener, original: Function) -> Function:
             return compiled
         return _round(tape, compiled, functools.partial(tape.run_compiled, source))
 
-    return _disguised(compile_, original)
+    return disguised(compile_, original)
 
 
-def _show_warning(original: Function) -> Function:
+def _show_warning(tape: Listener, original: Function) -> Function:
     """PyTorch blames a warning on its caller, which is now the tape. This passes it on to the tape's."""
 
     def show(warning: warnings.WarningMessage) -> None:
+        if tape.is_replaying:  # the step itself has given it
+            return
         if is_tapes(warning.filename):
             for code, line in callers(1)[:1]:
                 warning.filename, warning.lineno = code.co_filename, line
@@ -119,4 +121,4 @@ def _round(tape: Listener, original: Function, run: Function) -> Function:
             return original(*args, **kwargs)
         return run(original, args, kwargs)
 
-    return _disguised(call, original)
+    return disguised(call, original)

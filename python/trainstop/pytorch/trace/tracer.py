@@ -84,6 +84,13 @@ class _Calls(TorchFunctionMode):
             recorder.written = outer
 
 
+def _ignore_warning_of_hooks() -> None:
+    """Each change to the filters has Python show the script's own warnings again, so make none in vain."""
+    message = r"Using `torch\.compile\(module\)` when there are global hooks"
+    if not any(getattr(each[1], "pattern", None) == message for each in warnings.filters):
+        warnings.filterwarnings("ignore", message=message)
+
+
 class Tracer:
     """Between `start` and `stop` it records every op of this thread's, and of its backward passes.
 
@@ -111,9 +118,7 @@ class Tracer:
 
     def start(self) -> None:
         hooks = nn.modules.module
-        warnings.filterwarnings(
-            "ignore", message=r"Using `torch\.compile\(module\)` when there are global hooks"
-        )
+        _ignore_warning_of_hooks()
         with contextlib.ExitStack() as undo:
             undo.enter_context(hooks.register_module_forward_pre_hook(self._enter_module))
             undo.enter_context(private.after_every_module(self._leave_module))
