@@ -38,7 +38,7 @@ def note_ending(error: BaseException | None) -> None:
 
 
 def note_stopped_thread(status: int) -> None:
-    """Python ignores a thread's SystemExit, so a job that an incident stopped would seem to have succeeded."""
+    """Python ignores a thread's SystemExit, so a job that an incident stopped would seem to succeed."""
     _owed[os.getpid()] = status
 
 

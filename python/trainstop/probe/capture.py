@@ -60,5 +60,5 @@ class Capture:
     loss: pb.Score | None = None
     fetches: list[str] = field(default_factory=list)  # names of tensors, as are the feeds
     feeds: list[str] = field(default_factory=list)
-    # With the capability "explain": the origin of a computed tensor's NaN or Inf, given its index and the step.
+    # With the capability "explain": the origin of a computed tensor's NaN or Inf, by its index and step.
     explain: Callable[[CapturedTensor, tuple[int, ...], int], pb.Incident] | None = None

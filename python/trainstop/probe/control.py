@@ -141,7 +141,7 @@ class Probe:
         except Exception as error:
             report_fault("finishing a step", "The guard is still on", error)
         self._end_run(run.step + 1)
-        # Otherwise the next step saves, when the script's scheduler and counters have caught up with this one.
+        # Otherwise the next step saves, when the script's scheduler and counters have caught up.
         if state.termination.is_asked and not state.termination.is_fatal:
             self._departure.terminate()
 

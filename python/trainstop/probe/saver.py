@@ -13,7 +13,7 @@ _registered: tuple[Callable[[int], object], str] | None = None
 
 
 def on_checkpoint(save: Saver, resume: str = "") -> Saver:
-    """Has `checkpoint`, a pause's deadline and SIGTERM call `save(step)`, which may return the path that it wrote.
+    """Has `checkpoint`, a pause's deadline and SIGTERM call `save(step)`, which may return its path.
 
     `step` counts the optimiser steps done. `resume` tells how to go on, with {path} standing for that path.
     It also works as a decorator."""

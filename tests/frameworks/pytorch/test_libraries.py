@@ -1,4 +1,4 @@
-"""Jobs whose loop a library runs: Hugging Face's Trainer with a pretrained model, Lightning and Accelerate."""
+"""Jobs whose loop a library runs: Hugging Face's Trainer with a real model, Lightning and Accelerate."""
 
 import re
 import sys
