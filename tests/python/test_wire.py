@@ -8,9 +8,9 @@ from conftest import ROOT
 from google.protobuf import descriptor_pool, json_format
 
 from protocol.generate import python_package
-from trainstop import __version__, output
+from trainstop import __version__
 from trainstop.probe.refusal import Status
-from trainstop.wire import connection, link, outbox, pb
+from trainstop.wire import connection, link, log, outbox, pb
 from trainstop.wire.address import Address, AddressError
 
 WIRE = json.loads((ROOT / "protocol/vectors/wire.json").read_text(encoding="utf-8"))
@@ -29,7 +29,7 @@ def test_the_constants_are_those_of_c(trainstop):
         "protocol_version": link.PROTOCOL_VERSION,
         "subprotocol": connection.SUBPROTOCOL,
         "max_probe_message": outbox.MAX_MESSAGE,
-        "log_tail_bytes": output.TAIL_BYTES,
+        "log_tail_bytes": log.TAIL_BYTES,
     }
     in_c = dict(re.findall(r"TSTOP_(\w+) = (\d+)", (ROOT / "base/include/trainstop/error.h").read_text()))
     assert {status.name: str(status.value) for status in Status}.items() <= in_c.items()

@@ -5,8 +5,9 @@ import sys
 from trainstop.probe.policy.file import read_policies
 from trainstop.probe.refusal import Refusal
 
-try:
-    read_policies(sys.argv[1])
-except Refusal as refusal:
-    sys.stdout.buffer.write(str(refusal).encode(errors="replace"))
-    sys.exit(2)
+if __name__ == "__main__":
+    try:
+        read_policies(sys.argv[1])
+    except Refusal as refusal:
+        sys.stdout.buffer.write(str(refusal).encode(errors="replace"))
+        sys.exit(2)
