@@ -153,6 +153,17 @@ def ratio(ours: Sequence[float], theirs: Sequence[float]) -> str:
     return f"{statistics.median(ratios):.3f} ({medians[50]:.3f} to {medians[-51]:.3f})"
 
 
+def ratio_of_sums(ours: Sequence[float], theirs: Sequence[float]) -> str:
+    """As `ratio`, for costs that fall on only a few rounds."""
+
+    def of(pairs: Sequence[tuple[float, float]]) -> float:
+        return sum(a for a, _ in pairs) / sum(b for _, b in pairs)
+
+    rounds, sampler = list(zip(ours, theirs)), random.Random(0)
+    ratios = sorted(of(sampler.choices(rounds, k=len(rounds))) for _ in range(2000))
+    return f"{of(rounds):.3f} ({ratios[50]:.3f} to {ratios[-51]:.3f})"
+
+
 def print_table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     for row in (heads, ["---"] * len(heads), *rows):
         print("| " + " | ".join(row) + " |")

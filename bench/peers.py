@@ -25,7 +25,7 @@ from bench.harness import (
     start_job,
 )
 
-ROUNDS, THREADS = 15, 2
+ROUNDS, THREADS = 15, int(os.environ.get("BENCH_THREADS", "2"))
 STEPS = {"mlp": 200, "cnn": 30, "bert": 30}
 OURS = "trainstop, attached with the guard on"
 
@@ -33,7 +33,7 @@ OURS = "trainstop, attached with the guard on"
 class Round(NamedTuple):
     ms: float
     mib: float  # the process's peak resident memory
-    mean_ms: float = math.nan
+    cpu_seconds: float = math.nan  # of all its steps and threads
 
 
 class PyTorch:
@@ -45,8 +45,9 @@ class PyTorch:
         self.version: str = greeting["version"]
         self.imported_mib: float = greeting["mib"]
 
-    def measure(self, steps: int) -> Round:
-        print(steps, file=self.requests, flush=True)
+    def measure(self, steps: int, *, afresh: bool = True) -> Round:
+        """Afresh is from the first weights, as each of our rounds is."""
+        print(json.dumps({"steps": steps, "afresh": afresh}), file=self.requests, flush=True)
         return Round(**json.loads(self.answers.readline()))
 
 

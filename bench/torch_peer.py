@@ -1,4 +1,4 @@
-"""The models of bench/*.json in PyTorch. It reads numbers of steps, and answers each with a line of JSON."""
+"""The models of bench/*.json in PyTorch. It runs a round for each line of JSON, and answers with one."""
 
 from __future__ import annotations
 
@@ -71,20 +71,23 @@ def main(name: str, threads: int, tuned: bool, folder: str) -> None:
     first_weights = Path(folder, "weights.pt")
     torch.save(model.state_dict(), first_weights)
     print(json.dumps({"version": torch.__version__, "mib": imported_mib}), flush=True)
+    counted = time.process_time()
     for line in sys.stdin:
-        # Every round starts afresh, as ours does.
-        optimizer.state.clear()
-        model.load_state_dict(torch.load(first_weights))
+        request = json.loads(line)
+        if request["afresh"]:
+            optimizer.state.clear()
+            model.load_state_dict(torch.load(first_weights))
         seconds = []
-        for step in range(int(line)):
+        for step in range(request["steps"]):
             start = time.perf_counter()
             inputs, labels = batches[step % BATCHES]
             optimizer.zero_grad()
             nn.functional.cross_entropy(forward(inputs), labels).backward()
             optimizer.step()
             seconds.append(time.perf_counter() - start)
-        warm = seconds[len(seconds) // 10 :]
-        times = {"ms": 1e3 * statistics.median(warm), "mean_ms": 1e3 * statistics.mean(warm)}
+        used = time.process_time() - counted  # with what other threads did between two rounds
+        counted += used
+        times = {"ms": 1e3 * statistics.median(seconds[len(seconds) // 10 :]), "cpu_seconds": used}
         print(json.dumps({**times, "mib": peak_mib()}), flush=True)
 
 

@@ -7,6 +7,7 @@ without what it cannot have.
 from __future__ import annotations
 
 import contextlib
+import operator
 import sys
 from types import CodeType
 from typing import Any, Callable, ContextManager, Iterator, Sequence
@@ -89,16 +90,14 @@ def insert_function_mode(mode: object) -> None:
 
 def remove_function_mode(mode: object) -> bool:
     """From wherever it is on this thread's stack. False if it was not there."""
-    above = []
-    top = None
-    for _ in range(_count_function_modes()):
-        top = _pop_function_mode()
-        if top is mode:
-            break
-        above.append(top)
-    while above:
-        _push_function_mode(above.pop())
-    return top is mode
+    if not _count_function_modes():
+        return False
+    top = _pop_function_mode()
+    if top is mode:
+        return True
+    was_there = remove_function_mode(mode)
+    _push_function_mode(top)
+    return was_there
 
 
 def never_compile(code: CodeType, nor_its_callees: bool = False) -> None:
@@ -144,6 +143,16 @@ def version_of(tensor: torch.Tensor) -> int:
         return tensor._version
     except RuntimeError:  # made in inference mode, and so never written outside it
         return 0
+
+
+_version = operator.attrgetter("_version")
+
+
+def versions_of(tensors: Sequence[torch.Tensor]) -> list[int]:
+    try:
+        return list(map(_version, tensors))
+    except RuntimeError:
+        return list(map(version_of, tensors))
 
 
 def set_version(tensor: torch.Tensor, version: int) -> None:

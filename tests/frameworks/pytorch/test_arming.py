@@ -143,8 +143,8 @@ def test_a_fault_in_the_guard_costs_one_warning_and_no_step(run, loop):
     source = script(f"""
         if "trainstop" in sys.modules:
             from trainstop.pytorch.guard import measure
-            answers = [measure.fetch] * 2
-            measure.fetch = lambda vectors: answers.pop()(vectors)
+            answers = [measure.Reading.take] * 2
+            measure.Reading.take = lambda reading: answers.pop()(reading)
         {loop}
     """)
     broken = run(source, faults=True)

@@ -327,9 +327,30 @@ def test_a_compiled_step_is_guarded_and_compiles_the_same_graphs(run):
     assert json.loads(digests(stopped)[-1]) == json.loads(digests(alone)[-1]) != []
 
 
+def test_norms_are_the_same_read_at_once_or_fetched(run):
+    compared = run(
+        script("""
+        import math
+        from trainstop.pytorch.guard import measure
+        image = torch.randn(2, 3, 4, 5)
+        tensors = [image, image.to(memory_format=torch.channels_last), image[:, ::2], image.double()]
+        tensors += [image.bfloat16(), image[0, 0, 0, 0], image[:0], torch.ones(3).expand(2, 3)]
+        tensors += [nn.Parameter(image), torch.tensor([1, math.inf]), torch.tensor([math.nan, 1])]
+        expected = torch.stack([each.detach().double().norm() for each in tensors]).float()
+        for measure.is_at_hand in (measure.is_at_hand, lambda tensor: False):
+            reading = measure.Reading()
+            reading.norms(tensors)
+            print(torch.allclose(torch.tensor(reading.take()), expected, equal_nan=True))
+    """)
+    )
+    assert compared.stdout.split() == ["True", "True"]
+
+
 def test_a_healthy_step_reads_from_its_tensors_once(run):
     counted = run(
         script("""
+        from trainstop.pytorch.guard import measure
+        measure.is_at_hand = lambda tensor: False  # as on an accelerator
         reads = []
         for name in ("item", "tolist", "numpy", "cpu", "__bool__", "__float__", "__int__"):
             def counting(self, *args, original=getattr(torch.Tensor, name), **kwargs):

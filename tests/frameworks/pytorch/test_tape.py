@@ -474,6 +474,17 @@ def test_micro_batches_past_the_budget_are_dropped_and_the_replay_says_so(tape, 
     assert replay.doubts == ["The first 5 micro-batches were too large to keep."]
 
 
+def test_a_backward_pass_keeps_its_history_through_a_long_evaluation(tape, monkeypatch):
+    monkeypatch.setattr("trainstop.pytorch.tape.ledger.QUEUE_BYTES", 1 << 14)
+    model = nn.Linear(4, 1)
+    model(torch.ones(2, 4).exp()).sum().backward()
+    batch = tape.losses[0].entry.inputs[0].source.inputs[0].source.inputs[0].source
+    with torch.no_grad():
+        for _ in range(20):
+            model(torch.ones(2, 4))
+    assert not batch.is_cut
+
+
 def test_a_fault_in_the_tape_turns_it_off_with_one_warning(monkeypatch, capsys):
     tape = Tape()
     tape.start()

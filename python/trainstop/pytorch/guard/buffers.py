@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 
 def is_damaged(before: torch.Tensor | None, after: torch.Tensor) -> torch.Tensor:
     """As a tensor on its device. -Inf among 0s and 1s is a mask, which a model may build at any time."""
-    values = elements(after)
+    values = elements(after.detach())
     masked = values == -math.inf
     is_mask = masked.any() & ~masked.all() & (masked | (values == 0) | (values == 1)).all()
-    return (worsened(before, after) & ~is_mask).float()
+    return worsened(before, after) & ~is_mask
 
 
 def _write(copy: BufferCopy, values: torch.Tensor) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 from typing import TYPE_CHECKING, Protocol, Sequence
 
-import torch
 
 from trainstop.probe import job
 from trainstop.probe.control import Verdict
@@ -18,6 +17,8 @@ from trainstop.pytorch.guard.screen import is_plain
 from trainstop.shield import shielded
 
 if TYPE_CHECKING:
+    import torch
+
     from trainstop.probe.control import Probe
     from trainstop.pytorch.guard.judge import Judge
     from trainstop.pytorch.guard.step import Step
@@ -77,8 +78,7 @@ class Examiner:
 
     def faults(self, step: Step) -> Sequence[Fault]:
         """Those that show before the update."""
-        with torch.no_grad():
-            step.judgement = self._judge.examine(step, self.updater.settings.rate(step.held.optimizer))
+        step.judgement = self._judge.examine(step, self.updater.settings.rate(step.held.optimizer))
         return step.judgement.faults
 
     def examine(self, step: Step) -> None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from trainstop.pytorch.tape import BufferCopy
 
 _MOST_FAULTS = 64  # of one check. One bad loss spoils every gradient
+_NOWHERE = slice(0)
 
 
 class Judgement(NamedTuple):
@@ -30,6 +31,25 @@ class Judgement(NamedTuple):
     gradient_norm: float  # as the optimiser will see it, after the script's clipping
     largest_norm: float  # of any one gradient, likewise
     has_overflowed: bool  # under a GradScaler
+
+
+def _unread_numbers(step: Step, rate: object) -> dict[str, torch.Tensor]:
+    """Those that the judgement needs, and that are tensors."""
+    if step.scaling is None and step.unclipped_norm is None and type(rate) is float:
+        return {}
+    given = {"rate": rate, "unclipped": step.unclipped_norm}
+    if step.scaling:
+        given["scale"] = step.scaling.scale
+        given["overflow"], given["divisor"] = fused_flags(step.held.optimizer)
+    return {key: value for key, value in given.items() if isinstance(value, torch.Tensor)}
+
+
+def _bad_losses(losses: Sequence[torch.Tensor]) -> list[Fault]:
+    return [
+        Fault(Check.LOSS, "loss", each, micro_batch=number)
+        for number, each in enumerate(losses)
+        if each.numel() == 1 and not is_finite(each)
+    ]
 
 
 class Judge:
@@ -53,41 +73,28 @@ class Judge:
         """Also sets the step's two scales."""
         step.judged_losses = step.held.losses
         held, screen = step.held, self.screen(step.held.optimizer)
-        gradients = [each.grad for each in held.parameters if each.grad is not None]
-        losses = [(number, each) for number, each in enumerate(held.losses) if each.numel() == 1]
+        gradients = [gradient for each in held.parameters if (gradient := each.grad) is not None]
+        losses = [each for each in held.losses if each.numel() == 1]
         buffers = step.buffers.judged()
-        masks = [entry for entry in buffers if self._is_mask(entry[0])] if self._masks else []
-        statistics = [entry for entry in buffers if not self._is_mask(entry[0])] if masks else buffers
-        overflow, divisor = fused_flags(held.optimizer) if step.scaling else (None, None)
-        given = {
-            "rate": rate,
-            "scale": step.scaling.scale if step.scaling else None,
-            "overflow": overflow,
-            "divisor": divisor,
-            "unclipped": step.unclipped_norm,
-        }
-        unread = {key: value for key, value in given.items() if isinstance(value, torch.Tensor)}
+        unread = _unread_numbers(step, rate)
 
         reading = Reading()
-        at_losses = reading.values(each for _, each in losses)
-        at_gradients = reading.norms(gradients)
-        at_statistics = reading.norms(values for _, values in statistics)
-        at_masks = reading.values(is_damaged(copy.before, values) for copy, values in masks)
-        at_unread = reading.values(unread.values())
-        at_state = reading.norms(
-            () if screen.is_surveyed else (each for _, _, each in state_of(held.optimizer))
-        )
-        answers = reading.take()
-
-        numbers = dict(zip(unread, answers[at_unread]))
-        held.loss_scale, held.gradient_scale = numbers.get("scale", 1.0), numbers.get("divisor", 1.0)
-        if not screen.is_surveyed:
+        at_losses, at_gradients = reading.values(losses), reading.norms(gradients)
+        at_buffers = self._ask_about(buffers, reading) if buffers else _NOWHERE
+        at_unread = reading.values(unread.values()) if unread else _NOWHERE
+        if screen.is_surveyed:
+            answers = reading.take()
+        else:
+            at_state = reading.norms([each for _, _, each in state_of(held.optimizer)])
+            answers = reading.take()
             screen.survey(joint_norm(answers[at_state]))
+
+        numbers = dict(zip(unread, answers[at_unread])) if unread else {}
+        held.loss_scale, held.gradient_scale = numbers.get("scale", 1.0), numbers.get("divisor", 1.0)
         loss, norms = sum(answers[at_losses]), answers[at_gradients]
         faults: list[Fault] = []
         if not math.isfinite(loss) and not (step.scaling and step.scaling.losses.blame_the_scale()):
-            bad = (entry for entry, value in zip(losses, answers[at_losses]) if not math.isfinite(value))
-            faults += [Fault(Check.LOSS, "loss", each, micro_batch=number) for number, each in bad]
+            faults += _bad_losses(held.losses)
 
         has_overflowed = step.has_overflowed or bool(numbers.get("overflow"))
         is_routine = has_overflowed and held.loss_scale > COLLAPSED_SCALE
@@ -96,7 +103,7 @@ class Judge:
                 norm if math.isfinite(norm) else exact_norm(each) for each, norm in zip(gradients, norms)
             ]
             faults += self._bad_gradients(held.parameters)
-        if not math.isfinite(sum(answers[at_statistics])) or any(answers[at_masks]):
+        if not math.isfinite(sum(answers[at_buffers])):
             faults += self._bad_buffers(buffers)
         if has_overflowed and not is_routine and not faults and held.parameters:
             # Clipping by value has hidden which gradient it was.
@@ -113,6 +120,14 @@ class Judge:
         )
         largest = max(norms, default=0.0) * divide if math.isfinite(norm) else norm
         return Judgement(vitals, faults, norm, largest, has_overflowed)
+
+    def _ask_about(self, buffers: Sequence[tuple[BufferCopy, torch.Tensor]], reading: Reading) -> slice:
+        """The answers are all finite, unless a buffer may be damaged."""
+        masks = [entry for entry in buffers if self._is_mask(entry[0])] if self._masks else []
+        statistics = [entry for entry in buffers if not self._is_mask(entry[0])] if masks else buffers
+        first = reading.norms([values for _, values in statistics]).start
+        verdicts = [torch.where(is_damaged(copy.before, values), math.inf, 0.0) for copy, values in masks]
+        return slice(first, reading.values(verdicts).stop)
 
     def _is_mask(self, copy: BufferCopy) -> bool:
         return (id(copy.module), copy.name) in self._masks

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Iterable, Sequence
+from typing import Dict, Iterable, List, Sequence, Tuple
 
 import torch
 
@@ -12,7 +12,9 @@ from trainstop.pytorch import private
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
 _WIDE = (torch.float32, torch.float64)
 _NARROW = (torch.float16, torch.bfloat16)
-_DOT_FROM = 4096  # elements. From here on a CPU's dot product beats its norm, call and all
+_Waiting = Dict[
+    Tuple[torch.device, torch.dtype], List[Tuple[int, torch.Tensor]]
+]  # each with its answer's place
 
 
 def elements(tensor: torch.Tensor) -> torch.Tensor:
@@ -59,37 +61,56 @@ def fetch(vectors: Sequence[torch.Tensor]) -> list[float]:
     return torch.cat([each.to(hub, wide, non_blocking=True) for each in vectors]).tolist()
 
 
+def is_at_hand(tensor: torch.Tensor) -> bool:
+    """Whether it is an ordinary tensor in the host's memory, whose reading waits for nothing."""
+    return (
+        type(tensor) in _PLAIN and tensor.is_cpu and tensor.dtype in _WIDE and tensor.layout is torch.strided
+    )
+
+
+def in_memory_order(dense: torch.Tensor) -> torch.Tensor:
+    """As a vector. Only one with gaps is copied, so a channels-last tensor is not."""
+    if dense.is_contiguous():
+        return dense if dense.dim() == 1 else dense.view(-1)
+    strides = dense.stride()
+    return dense.permute(sorted(range(len(strides)), key=strides.__getitem__, reverse=True)).reshape(-1)
+
+
+def sum_of_squares(tensor: torch.Tensor) -> torch.Tensor:
+    """Of a tensor at hand. A CPU's dot product is several times quicker than its norm."""
+    flat = in_memory_order(tensor)
+    return flat.dot(flat)
+
+
 class Reading:
-    """Collects questions about tensors, and answers them all with one synchronisation."""
+    """Collects questions about tensors, and answers them all with at most one synchronisation."""
 
     def __init__(self) -> None:
-        self._count = 0
-        self._scalars: dict[tuple[torch.device, torch.dtype], list[tuple[int, torch.Tensor]]] = {}
-        self._unmeasured: dict[tuple[torch.device, torch.dtype], list[tuple[int, torch.Tensor]]] = {}
-        self._squared: list[int] = []
+        self._answers: list[float] = []
+        self._scalars: _Waiting = {}
+        self._unmeasured: _Waiting = {}
 
     def values(self, scalars: Iterable[torch.Tensor]) -> slice:
         """Of tensors with one element. Returns where the answers will be."""
-        first = self._count
+        answers, first = self._answers, len(self._answers)
         for scalar in scalars:
-            scalar = elements(scalar)
-            self._note(self._count, scalar.reshape(()) if scalar.dim() else scalar)
-            self._count += 1
-        return slice(first, self._count)
+            if is_at_hand(scalar):
+                answers.append(scalar.item())
+            else:
+                dense = elements(scalar.detach())
+                self._postpone(self._scalars, dense.reshape(()) if dense.dim() else dense)
+        return slice(first, len(answers))
 
     def norms(self, tensors: Iterable[torch.Tensor]) -> slice:
         """A norm is finite only if all the elements are, but it may also overflow by itself."""
-        first = self._count
-        for tensor in tensors:
-            dense = elements(tensor)
-            if dense.numel() >= _DOT_FROM and dense.is_cpu and dense.dtype in _WIDE and dense.is_contiguous():
-                flat = dense.view(-1)
-                self._note(self._count, flat.dot(flat))
-                self._squared.append(self._count)
+        answers, first = self._answers, len(self._answers)
+        for each in tensors:
+            tensor = each.detach() if each.requires_grad else each
+            if is_at_hand(tensor) or is_at_hand(tensor := elements(tensor)):
+                answers.append(math.sqrt(sum_of_squares(tensor).item()))
             else:
-                self._unmeasured.setdefault((dense.device, dense.dtype), []).append((self._count, dense))
-            self._count += 1
-        return slice(first, self._count)
+                self._postpone(self._unmeasured, tensor)
+        return slice(first, len(answers))
 
     def take(self) -> list[float]:
         for (_, dtype), group in self._unmeasured.items():
@@ -98,26 +119,25 @@ class Reading:
             )
             noted = self._scalars.setdefault((norms[0].device, norms[0].dtype), [])
             noted.extend(zip([place for place, _ in group], norms))
-        answers = [0.0] * self._count
-        if answers:
+        if self._scalars:
             groups = self._scalars.values()
             fetched = fetch([torch.stack([scalar for _, scalar in group]) for group in groups])
             for place, answer in zip([place for group in groups for place, _ in group], fetched):
-                answers[place] = answer
-        for place in self._squared:
-            answers[place] = math.sqrt(answers[place])
-        return answers
+                self._answers[place] = answer
+        return self._answers
 
-    def _note(self, place: int, scalar: torch.Tensor) -> None:
-        self._scalars.setdefault((scalar.device, scalar.dtype), []).append((place, scalar))
+    def _postpone(self, waiting: _Waiting, tensor: torch.Tensor) -> None:
+        waiting.setdefault((tensor.device, tensor.dtype), []).append((len(self._answers), tensor))
+        self._answers.append(math.nan)
 
 
 def exact_norm(tensor: torch.Tensor) -> float:
     """For a tensor whose quick norm was not finite. This one is finite if all the elements are."""
-    dense = elements(tensor)
+    dense = elements(tensor.detach())
     largest = float(dense.abs().max())
     return largest * float((dense / largest).float().norm()) if 0 < largest < math.inf else largest
 
 
 def joint_norm(norms: Sequence[float]) -> float:
-    return math.nan if any(map(math.isnan, norms)) else math.hypot(*norms)
+    """`hypot` alone lets an Inf hide a NaN."""
+    return math.nan if math.isnan(sum(norms)) else math.hypot(*norms)

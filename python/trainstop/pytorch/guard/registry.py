@@ -36,7 +36,10 @@ class _Seen(Generic[T]):
 
 
 def parameters_of(optimizer: torch.optim.Optimizer) -> list[torch.Tensor]:
-    return [each for group in optimizer.param_groups for each in group["params"]]
+    parameters: list[torch.Tensor] = []
+    for group in optimizer.param_groups:
+        parameters += group["params"]
+    return parameters
 
 
 def modules_of(module: torch.nn.Module) -> Iterator[torch.nn.Module]:

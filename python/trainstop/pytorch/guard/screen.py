@@ -48,6 +48,8 @@ def is_plain(optimizer: torch.optim.Optimizer) -> bool:
 
 def _number(group: Mapping[str, Any], key: str) -> float | None:
     value = group.get(key)
+    if type(value) is float or type(value) is int:
+        return value
     if isinstance(value, torch.Tensor):
         return (
             float(value) if value.is_cpu and value.numel() == 1 else None

@@ -75,6 +75,7 @@ def _own_numbers(optimizer: torch.optim.Optimizer, group: Group) -> dict[str, fl
 class Settings:
     def __init__(self, optimizers: Callable[[], list[torch.optim.Optimizer]]) -> None:
         self.clip_norm = 0.0
+        self._is_changed = False  # Until then a step need not look.
         self._optimizers = optimizers
         self._changes: weakref.WeakKeyDictionary[torch.optim.Optimizer, dict[int, _Changes]]
         self._changes = weakref.WeakKeyDictionary()
@@ -114,6 +115,7 @@ class Settings:
             limits = "from 0 to below 1" if name in _FRACTIONS else "0 or more"
             raise Refusal(Status.RANGE, f"{name} must be {limits}, not {value:g}")
         groups = list(self._groups())
+        self._is_changed = True
         if name == CLIP_NORM:
             self.clip_norm = value
         elif name == LEARNING_RATE:
@@ -133,7 +135,7 @@ class Settings:
 
     def rate(self, optimizer: torch.optim.Optimizer) -> object:
         """That of its first group at this step: a number, a tensor or None."""
-        changes = self._changes.get(optimizer, {}).get(0)
+        changes = self._changes.get(optimizer, {}).get(0) if self._is_changed else None
         group = optimizer.param_groups[0]
         return changes.of(group).get("lr", group.get("lr")) if changes else group.get("lr")
 
@@ -147,7 +149,7 @@ class Settings:
     def copy(self) -> Settings:
         """For a trial."""
         other = Settings(self._optimizers)
-        other.clip_norm = self.clip_norm
+        other.clip_norm, other._is_changed = self.clip_norm, self._is_changed
         for optimizer, groups in self._changes.items():
             other._changes[optimizer] = {
                 at: _Changes(each.factor, dict(each.numbers)) for at, each in groups.items()
@@ -156,9 +158,11 @@ class Settings:
 
     def put_in(self, optimizer: torch.optim.Optimizer) -> Displaced:
         displaced: Displaced = []
-        changes = self._changes.get(optimizer)
-        for position, group in enumerate(optimizer.param_groups if changes else ()):
-            if changes and position in changes:
+        if not self._is_changed:
+            return displaced
+        changes = self._changes.get(optimizer, {})
+        for position, group in enumerate(optimizer.param_groups):
+            if position in changes:
                 for key, value in changes[position].of(group).items():
                     displaced.append((group, key, group[key], value))
                     group[key] = value

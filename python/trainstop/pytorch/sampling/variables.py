@@ -10,7 +10,7 @@ import torch
 
 from trainstop.probe.rules.sampler import VariableSample
 from trainstop.pytorch import private
-from trainstop.pytorch.guard.measure import elements
+from trainstop.pytorch.guard.measure import elements, in_memory_order, is_at_hand, sum_of_squares
 from trainstop.pytorch.sampling.parcel import Parcel
 
 if TYPE_CHECKING:
@@ -22,12 +22,8 @@ _BITS = {2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 def _sample(weights: torch.Tensor) -> torch.Tensor:
     """A view of the same elements each time."""
-    dense = elements(weights)
-    count = dense.numel()
-    if dense.is_contiguous():
-        flat = dense.view(-1)
-    else:  # as in memory, so that channels-last weights are not copied
-        flat = dense.permute(sorted(range(dense.dim()), key=lambda axis: -dense.stride()[axis])).reshape(-1)
+    flat = in_memory_order(elements(weights))
+    count = flat.numel()
     if count <= SAMPLED_ELEMENTS:
         return flat
     stride = -(-count // SAMPLED_ELEMENTS)
@@ -49,6 +45,8 @@ def _gradient(parameter: torch.Tensor) -> torch.Tensor:
 
 
 def _norms(tensors: list[torch.Tensor]) -> torch.Tensor:
+    if all(map(is_at_hand, tensors)):
+        return torch.stack([sum_of_squares(each) for each in tensors]).sqrt()
     is_narrow = tensors[0].dtype in (torch.float16, torch.bfloat16)
     return torch.stack(list(private.norms(tensors, torch.float32 if is_narrow else None)))
 

@@ -41,6 +41,7 @@ class Ledger:
         self._queued_bytes = 0
         self._pinned: collections.deque[tuple[list[Entry], int]] = collections.deque()  # for each pass
         self._pinned_bytes = 0
+        self._first_pass: Entry | None = None  # until it is pinned
         self._differentiable: list[weakref.ref[Entry]] = []
         self._sweep_at = 1024
         results, overwritten = self.results, self.overwritten
@@ -61,6 +62,7 @@ class Ledger:
         self.queue.append((entry, size))
         self._queued_bytes += size
         while self._queued_bytes > QUEUE_BYTES:
+            self._pin_first_pass()
             oldest, size = self.queue.popleft()
             self._queued_bytes -= size
             if not (oldest.differentiable or oldest.pinned):
@@ -82,13 +84,28 @@ class Ledger:
 
     def add_root(self, entry: Entry) -> None:
         self.roots.append(entry)
+        is_first = entry.kind is Kind.BACKWARD and not self.passes
+        self.passes += entry.kind is Kind.BACKWARD
+        # Most steps have one pass, and end before anything could be cut. Clipping depends on nothing.
+        if is_first:
+            self._pin_first_pass()
+            self._first_pass = entry
+        elif entry.inputs or entry.kind is Kind.BACKWARD:
+            self._pin_first_pass()
+            self._pin(entry)
+
+    def _pin_first_pass(self) -> None:
+        entry, self._first_pass = self._first_pass, None
+        if entry is not None and not entry.is_cut:
+            self._pin(entry)
+
+    def _pin(self, entry: Entry) -> None:
         fresh = ancestry([entry], _is_pinned)
         size = 0
         for each in fresh:
             each.pinned = True
             size += each.size
         if entry.kind is Kind.BACKWARD:
-            self.passes += 1
             self._pinned.append((fresh, size))
             self._pinned_bytes += size
             while self._pinned_bytes - size > PINNED_BYTES or len(self._pinned) > MOST_PASSES:
@@ -141,20 +158,22 @@ class Ledger:
 
     def forget(self, changed: AbstractSet[int] | None) -> None:
         """Cuts what was computed from these parameters, which are given by id. None stands for all."""
-        differentiable = list(self._live_differentiable())
         survivors = []
-        if changed is not None:
-            for entry in differentiable:
-                _cut_if_stale(entry, changed)
-                if not entry.is_cut:
-                    survivors.append(entry)
+        for reference in self._differentiable:
+            entry = reference()
+            if entry is None or entry.is_cut:
+                continue
+            if changed is None or _is_stale(entry, changed):
+                entry.cut()
+            else:
+                survivors.append(entry)
         if changed is None or not survivors:
-            self._clear(differentiable)
+            self._clear()
             return
         others = ancestry([*survivors, *(entry for entry, _ in self.queue)])
         for entry in others:
-            if not entry.differentiable:
-                _cut_if_stale(entry, changed)
+            if not entry.differentiable and _is_stale(entry, changed):
+                entry.cut()
         self._keep_passes([root for root in self._backward_roots() if _has_gradients(root, changed)])
         self._differentiable = [weakref.ref(entry) for entry in survivors]
         self.buffers.clear()
@@ -168,6 +187,7 @@ class Ledger:
         return [root for root in self.roots if root.kind is Kind.BACKWARD and not root.is_cut]
 
     def _keep_passes(self, passes: list[Entry]) -> None:
+        self._pin_first_pass()
         kept = {entry.number for entry in passes}
         first = min(kept, default=None)
         self.roots = [
@@ -181,10 +201,8 @@ class Ledger:
         if not passes:
             self.passes = self.dropped_passes = 0
 
-    def _clear(self, differentiable: list[Entry]) -> None:
-        for entry in differentiable:  # those with hooks are in cycles
-            if entry.hooks:
-                entry.cut()
+    def _clear(self) -> None:
+        self._first_pass = None
         for held in (self.results, self.overwritten, self.buffers, self.queue, self._pinned):
             held.clear()
         self.roots, self.losses, self._differentiable = [], [], []
@@ -196,16 +214,15 @@ def _is_pinned(entry: Entry) -> bool:
     return entry.pinned
 
 
-def _cut_if_stale(entry: Entry, changed: AbstractSet[int]) -> None:
+def _is_stale(entry: Entry, changed: AbstractSet[int]) -> bool:
+    """Also counts the step in its age."""
     entry.age += 1
     for each in entry.inputs:
         if each.has_history and (
             each.source is None or each.source.is_cut or (each.after and each.after.is_cut)
         ):
-            entry.cut()
-            return
-    if entry.age > OLDEST or not changed.isdisjoint(map(id, entry.weights())):
-        entry.cut()
+            return True
+    return entry.age > OLDEST or not changed.isdisjoint(map(id, entry.weights()))
 
 
 def _has_gradients(root: Entry, excepted: AbstractSet[int]) -> bool:

@@ -19,6 +19,7 @@ _MOST_FRAMES = 24
 _OUR_FOLDERS = tuple(os.path.dirname(package.__file__ or "") + os.sep for package in (torch, trainstop))
 _STANDARD_LIBRARY = (sysconfig.get_path("stdlib") + os.sep, "<frozen ")
 _owners: dict[str, int] = {}
+_ours: set[str] = set()  # those of `_owners` that most frames belong to
 
 
 def _owner_of(file: str) -> int:
@@ -27,6 +28,13 @@ def _owner_of(file: str) -> int:
     if "site-packages" in file or "dist-packages" in file:
         return _LIBRARY
     return _OURS if file.startswith(_STANDARD_LIBRARY) else _USER
+
+
+def _learn(file: str) -> int:
+    owner = _owners[file] = _owner_of(file)
+    if owner == _OURS:
+        _ours.add(file)
+    return owner
 
 
 def is_tapes(file: str) -> bool:
@@ -45,14 +53,15 @@ def callers(depth: int) -> list[Frame]:
     """
     found: list[Frame] = []
     frame: FrameType | None = sys._getframe(depth)
-    while frame is not None and len(found) < _MOST_FRAMES:
-        code = frame.f_code
-        owner = _owners.get(code.co_filename)
-        if owner is None:
-            owner = _owners[code.co_filename] = _owner_of(code.co_filename)
-        if owner != _OURS:
-            found.append((code, frame.f_lineno))
-            if owner == _USER:
-                return found
+    while frame is not None:
+        file = frame.f_code.co_filename
+        if file not in _ours:
+            owner = _owners.get(file) or _learn(file)
+            if owner != _OURS:
+                found.append((frame.f_code, frame.f_lineno))
+                if owner == _USER:
+                    return found
+                if len(found) == _MOST_FRAMES:
+                    break
         frame = frame.f_back
     return found[:1]

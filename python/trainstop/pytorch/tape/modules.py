@@ -69,7 +69,7 @@ class ModuleState:
             copied = module, attributes.copy()
             self.attributes.append(copied)
             is_users = _is_users.get(type(module))
-            if is_users or (is_users is None and _is_users_class(type(module))):
+            if is_users is not False and (is_users or _is_users_class(type(module))):
                 self.has_users_code = is_users = True
                 if torch.Tensor in map(type, attributes.values()):
                     self.tensors.append(copied)

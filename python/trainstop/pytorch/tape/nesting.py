@@ -61,15 +61,17 @@ class Unpacker:
 
     def unpack_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         """As `unpack` on each, but quicker over the many arguments that are plain."""
-        positional = list(args)
-        for position, value in enumerate(args):
-            if type(value) not in _ATOMS:
-                positional[position] = self.unpack(value, 1)
-        named = kwargs.copy()
-        for name, value in kwargs.items():
-            if type(value) not in _ATOMS:
-                named[name] = self.unpack(value, 1)
-        return positional, named
+        positional = []
+        for value in args:
+            if type(value) is torch.Tensor:
+                positional.append(stand_in := Input())
+                self.tensors.append(value)
+                self.inputs.append(stand_in)
+            else:
+                positional.append(value if type(value) in _ATOMS else self.unpack(value, 1))
+        if not kwargs or _ATOMS.issuperset(map(type, kwargs.values())):
+            return positional, kwargs.copy()
+        return positional, {name: self.unpack(value, 1) for name, value in kwargs.items()}
 
     def unpack(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)

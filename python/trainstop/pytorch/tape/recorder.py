@@ -24,12 +24,13 @@ _MOST_BUFFERS = 16384  # a script may build a module afresh for each batch of an
 class Call:
     """An entry whose function is running."""
 
-    __slots__ = ("copies", "entry", "targets", "tensors", "traits")
+    __slots__ = ("copies", "entry", "targets", "tensors", "traits", "versions")
 
     def __init__(self, entry: Entry, traits: Traits, tensors: list[torch.Tensor]) -> None:
         self.entry = entry
         self.traits = traits
         self.tensors = tensors  # in step with `entry.inputs`
+        self.versions = private.versions_of(tensors)
         self.targets = 0  # how many of them, from the first, it is known to write, or are its losses
         self.copies: dict[int, torch.UntypedStorage] = {}
 
@@ -41,7 +42,7 @@ class Recorder:
 
     def _new_entry(self, kind: Kind, function: Callable[..., Any]) -> Entry:
         entry = Entry(next(self._numbers), kind, function)
-        entry.frames = callers(5)  # past the recorder and the tape
+        entry.frames = callers(6)  # past the recorder and the tape
         entry.micro_batch = self._ledger.passes
         return entry
 
@@ -63,10 +64,8 @@ class Recorder:
         unpacker = Unpacker(entry.grad_enabled and kind is not Kind.CALL)
         entry.arguments = unpacker.unpack_call(args, kwargs)
         entry.inputs = unpacker.inputs
-        entry.size = _ENTRY_BYTES
-        for tensor, each in zip(unpacker.tensors, unpacker.inputs):
-            entry.size += self._link(tensor, each)
         call = Call(entry, traits, unpacker.tensors)
+        entry.size = sum(map(self._link, call.tensors, entry.inputs, call.versions), _ENTRY_BYTES)
         if args and (traits.writes or (kwargs and kwargs.get("inplace") is True)):
             self._prepare_write(call, len(tensors_in(args[0], False)))
         elif traits.is_backward:
@@ -99,7 +98,9 @@ class Recorder:
             self._ledger.add_root(entry)
 
     def _note_random(self, entry: Entry, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        own = [each for each in (*args, *kwargs.values()) if type(each) is torch.Generator]
+        given = (*args, *kwargs.values())
+        has_own = torch.Generator in map(type, given)
+        own = [each for each in given if type(each) is torch.Generator] if has_own else ()
         is_users = entry.kind is not Kind.CALL and (
             entry.kind is not Kind.MODULE or entry.states[0].has_users_code
         )
@@ -126,14 +127,14 @@ class Recorder:
 
     def _carry(self, entry: Entry, module: torch.nn.Module, name: str, tensor: torch.Tensor) -> None:
         link = Input()
-        self._link(tensor, link)
+        self._link(tensor, link, private.version_of(tensor))
         if link.source is not None:
             entry.carried = [*entry.carried, Carried(module, name, link)]
 
-    def _link(self, tensor: torch.Tensor, each: Input) -> int:
+    def _link(self, tensor: torch.Tensor, each: Input, version: int) -> int:
         """Finds where an argument came from. Returns the bytes that the entry keeps alive for it."""
         ledger = self._ledger
-        each.version = private.version_of(tensor)
+        each.version = version
         if tensor.requires_grad:
             each.has_history = not tensor.is_leaf
             each.is_weight = not each.has_history
@@ -196,14 +197,16 @@ class Recorder:
             for state in entry.states:
                 if state.tensors:
                     entry.size += _size_of_replaced(state)
-        written, unchanged = [], set()
-        for position, each in enumerate(entry.inputs):
-            if position < call.targets or private.version_of(tensors[position]) != each.version:
-                written.append(position)
-            else:
-                unchanged.add(id(tensors[position]))
-        if written and not self._note_writes(call, written):
-            return
+        versions = private.versions_of(tensors)
+        written: Sequence[int] = ()
+        unchanged = set(map(id, tensors))
+        if call.targets or versions != call.versions:
+            written = [
+                at for at, each in enumerate(versions) if at < call.targets or each != call.versions[at]
+            ]
+            unchanged = {id(tensors[at]) for at in set(range(len(tensors))).difference(written)}
+            if not self._note_writes(call, written):
+                return
         if traits.reads_gradient:
             entry.alias = Alias.GRADIENT
         elif traits.aliases and tensors:
@@ -252,7 +255,7 @@ class Recorder:
             elif each.kept is not None and position in entry.written:
                 each.kept = each.kept.detach()  # or the entry and its result would keep each other alive
 
-    def _note_writes(self, call: Call, written: list[int]) -> bool:
+    def _note_writes(self, call: Call, written: Sequence[int]) -> bool:
         """False if a replay could not repeat them. The tensors then count as leaves, as they now are."""
         entry, ledger = call.entry, self._ledger
         storages = [private.storage_of(call.tensors[position]) for position in written]
