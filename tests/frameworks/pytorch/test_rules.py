@@ -103,11 +103,19 @@ def test_a_healthy_job_trips_nothing_and_keeps_its_bits(run, name):
     assert "warning" not in watched.stderr
 
 
-def test_the_heatmap_has_each_gradient_s_norm_before_clipping(launch, server):
+CLIPS = {
+    "in one call": "nn.utils.clip_grad_norm_(model.parameters(), 1e-3)",
+    "as Accelerate does": "nn.utils.clip_grads_with_norm_(model.parameters(), 1e-3, "
+    "nn.utils.get_total_norm([each.grad for each in model.parameters()]))",
+}
+
+
+@pytest.mark.parametrize("clip", CLIPS)
+def test_the_heatmap_has_each_gradient_s_norm_before_clipping(launch, server, clip):
     source = script(steps=30).replace(
         "    optimizer.step()",
         "    if step == 25: print(*(each.grad.norm().item() for each in model.parameters()))\n"
-        "    nn.utils.clip_grad_norm_(model.parameters(), 1e-3)\n    optimizer.step()",
+        f"    {CLIPS[clip]}\n    optimizer.step()",
     )
     job = launch(source, server=server).finish()
     assert job.settle()["state"] == "finished"

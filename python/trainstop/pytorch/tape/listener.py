@@ -261,6 +261,12 @@ class Listener:
         finally:
             self.resume(was)
 
+    def run_clip_by_norm(self, function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        norm = args[2] if len(args) > 2 else kwargs.get("total_norm")
+        if isinstance(norm, torch.Tensor):
+            self.unclipped_norm = norm
+        return function(*args, **kwargs)
+
     def run(
         self,
         kind: Kind,

@@ -37,6 +37,8 @@ class Patches:
             clip = _round(tape, getattr(torch.nn.utils, name), tape.run_clip)
             self._replace(torch.nn.utils, name, clip)
             self._replace(torch.nn.utils.clip_grad, name, clip)
+        if scale := getattr(torch.nn.utils, "clip_grads_with_norm_", None):  # Accelerate clips with it.
+            self._replace(torch.nn.utils, "clip_grads_with_norm_", _round(tape, scale, tape.run_clip_by_norm))
         # What a data set computes is no part of the step: its batch is a leaf.
         for loader, name in (
             (private.loader_iterator_class(), "__next__"),
