@@ -149,6 +149,21 @@ def test_every_optimiser_of_pytorch_keeps_its_bits_and_is_guarded(run):
     assert guarded.stderr.count("guarding every step") == 1
 
 
+def test_a_module_that_is_half_built_is_passed_over(run):
+    source = script("""
+        class Late(nn.Module):
+            def __init__(self, model):
+                optimizer = torch.optim.SGD(model.parameters())
+                model(torch.ones(4)).sum().backward()
+                optimizer.step()
+                super().__init__()
+        Late(nn.Linear(4, 1))
+    """)
+    finished = run(source, args=["without"])
+    assert finished.status == 0
+    assert "warning" not in finished.stderr
+
+
 def test_sparse_frozen_complex_and_unused_parameters(run):
     source = script("""
         model = nn.ModuleDict({"words": nn.Embedding(50, 4, sparse=True)})

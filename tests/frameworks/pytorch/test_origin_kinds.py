@@ -223,6 +223,50 @@ FAULTS = {
             (slope,) = torch.autograd.grad(net(x).sum(), x, create_graph=True)
             return (slope.square().sum(1).sqrt() - 1).square().mean()  # culprit
         train([net], loss, x.requires_grad_())"""),
+    "sequences are packed": Fault("bad_input", "input", [2], """
+        rnn, x = nn.LSTM(3, 4), torch.rand(4, 7, 3)
+        x[2, 1, 0] = NAN
+        def loss(x):
+            return rnn(nn.utils.rnn.pack_padded_sequence(x, [3, 7, 4, 5], True, False))[1][0].sum()  # culprit
+        train([rnn], loss, x)"""),
+    "a node gets no messages": Fault("division_by_zero", "forward", [3], """
+        net, source, target = nn.Linear(3, 4), torch.arange(8) % 5, torch.tensor([0, 1, 2, 4] * 2)
+        def loss(x):
+            sums = torch.zeros(5, 4).index_add_(0, target, net(x)[source])
+            return (sums / target.bincount()[:, None]).sum()  # culprit
+        train([net], loss, torch.rand(5, 3))"""),
+    "a bag is empty": Fault("log_of_zero", "forward", [2], """
+        bag, keys, offsets = nn.EmbeddingBag(9, 4), torch.arange(9), torch.tensor([0, 3, 5, 5])
+        train([bag], lambda *batch: bag(*batch).abs().log().sum(), keys, offsets)  # culprit"""),
+    "the loss loops over the rows": Fault("mean_of_nothing", "forward", [3], """
+        net, x, keep = nn.Linear(3, 4), torch.rand(5, 6, 3), torch.ones(5, 6, dtype=torch.bool)
+        keep[3] = False
+        train([net], lambda x: sum(h[k].mean() for h, k in zip(net(x), keep)), x)  # culprit"""),
+    "a function chooses a NaN of its own": Fault("out_of_domain", "forward", [2], """
+        net, x = nn.Linear(3, 3), torch.eye(3).repeat(4, 1, 1)
+        x[2, 0, 0] = -1
+        train([net], lambda x: (x + net(x) / 100).logdet().sum(), x)  # culprit"""),
+    "a module is lent other weights": Fault("log_of_zero", "forward", [1], """
+        net, x = nn.Linear(3, 2), torch.rand(4, 3)
+        x[1] = 0
+        def loss(x):
+            return torch.func.functional_call(net, {"bias": net.bias * 0}, x).abs().log().sum()  # culprit
+        train([net], loss, x)"""),
+    "the script assigns the gradients": Fault("infinite_slope", "backward", [1], """
+        net, x = nn.Linear(3, 2, bias=False), torch.rand(4, 3)
+        optimizer, x[1] = torch.optim.Adam(net.parameters()), 0
+        loss = net(x).square().sum(1).sqrt().sum()  # culprit
+        (net.weight.grad,) = torch.autograd.grad(loss, net.weight)
+        optimizer.step()"""),
+    "the script combines copies of gradients": Fault("infinite_slope", "backward", [1], """
+        net, x, copies = nn.Linear(3, 2, bias=False), torch.rand(4, 3), []
+        optimizer, x[1] = torch.optim.Adam(net.parameters()), 0
+        for loss in (net(x).square().sum(1).sqrt().sum(), net(x).sum()):  # culprit
+            optimizer.zero_grad()
+            loss.backward()
+            copies.append(net.weight.grad.clone())
+        net.weight.grad = sum(copies)
+        optimizer.step()"""),
     "under autocast": Fault("overflow", "forward", [3], """
         net, x = nn.Linear(3, 4), torch.rand(5, 3)
         x[3] = 1e6

@@ -421,6 +421,27 @@ def test_a_loss_whose_gradients_the_script_throws_away_is_no_part_of_the_step(ta
     assert_replays(tape, net)
 
 
+@pytest.mark.parametrize(
+    ("edit", "is_dropped"),
+    [
+        (lambda weight: setattr(weight, "grad", None), True),
+        (lambda weight: weight.grad.data.zero_(), True),
+        (lambda weight: weight.grad.detach_().fill_(0), True),
+        (lambda weight: torch._foreach_zero_([weight.grad]), True),
+        (lambda weight: weight.grad[0].zero_(), False),
+        (lambda weight: weight.grad.fill_(1), False),
+        (lambda weight: weight.grad.zero_().add_(1), False),
+    ],
+)
+def test_gradients_that_are_cleared_by_hand_take_their_loss_along(tape, edit, is_dropped):
+    net = nn.Linear(2, 2)
+    net(torch.full((2,), float("nan"))).sum().backward()
+    for weight in net.parameters():
+        edit(weight)
+    net(torch.ones(2)).sum().backward()
+    assert len(tape.losses) == (1 if is_dropped else 2)
+
+
 def test_pytorchs_warnings_name_the_scripts_line(tape):
     with pytest.warns(UserWarning, match="target size") as caught:
         F.mse_loss(torch.ones(3, 1), torch.ones(3))

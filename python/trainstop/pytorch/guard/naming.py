@@ -39,4 +39,6 @@ def unique(name: str, taken: set[str]) -> str:
 
 
 def modules_on_the_stack() -> Iterator[tuple[str, torch.nn.Module]]:
-    return on_the_stack(lambda kind: issubclass(kind, torch.nn.Module))
+    """But for those that are still being built, copied or unpickled."""
+    found = on_the_stack(lambda kind: issubclass(kind, torch.nn.Module))
+    return ((name, module) for name, module in found if private.CHILDREN in vars(module))

@@ -22,6 +22,7 @@ MOVES = family("""t transpose permute expand select slice narrow split split_wit
     unsafe_split_with_sizes cat stack index index_select gather take masked_select flip roll repeat
     diagonal unfold pixel_shuffle pixel_unshuffle""")
 PRODUCTS = family("mm bmm addmm baddbmm mv addmv dot")
+BAGS = family("embedding_bag embedding_bag_forward_only")
 SOFTMAXES = family("softmax safe_softmax log_softmax")
 # Beside those that PyTorch tags so. A loss is among them only where it is not reduced.
 _POINTWISE = family("""to_copy copy fill where masked_fill native_dropout log_sigmoid_forward

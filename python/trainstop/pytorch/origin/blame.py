@@ -46,7 +46,8 @@ def find_blame(trace: Trace, walk: Walk) -> Blame:
         and walk.behind[0].is_deliberate
     ):
         mask = mask & tensor.isnan()  # Beside a mask, healthy rows hold Inf too.
-    return Blame(at, rows, rows.of(at.value, mask) or _rows_of_loss(at, rows))
+    blamed = rows.of(at.value, mask) or _rows_of_loss(at, rows) or rows.sole_source(at.op.forward or at.op)
+    return Blame(at, rows, blamed)
 
 
 def _rows_of_loss(at: Taint, rows: Rows) -> list[int]:

@@ -59,6 +59,8 @@ def _of_forward(op: Op, element: Element) -> Cause:
     written = [number for number in aten.numbers(op) if not math.isfinite(number)]
     if op.is_uninitialised:
         return fault("uninitialised")
+    if name == "where" and op.written:  # it chose a number: the script's, or a function's own, as in logdet
+        return fault("written_nan", value=element.number) if op.written == name else fault("out_of_domain")
     if name == "mul" and written and math.isinf(written[0]) and math.isnan(element.number):
         return fault("zero_times_inf", value=written[0])
     if written or op.kind is Kind.CONSTANT:

@@ -42,6 +42,12 @@ def follow(op: Op, labels: Labels, *, is_strict: bool = False) -> None:
         found = [_reshaped(labels[op.inputs[0]], op.inputs[0].shape, op.outputs[0].shape)]
     elif name in aten.MOVES or name == "embedding":
         found = _moved(op, labels)
+    elif name == "pack_padded_sequence":
+        time = int(aten.arguments(op)["batch_first"])
+        is_along_time = op.inputs[0] not in labels or labels[op.inputs[0]].shape[time] > 1
+        found = [] if is_along_time else _moved(op, labels)[:1]
+    elif name in aten.BAGS:
+        found = [_of_bags(op, labels)]
     elif name in aten.PRODUCTS:
         found = [_of_product(op, labels, is_strict)]
     elif aten.is_pointwise(op):
@@ -122,6 +128,17 @@ def _of_lookup(op: Op, labels: Labels) -> torch.Tensor | None:
     if op.outputs[0].shape[: len(key.shape)] != key.shape or (name == "index" and op.args[1][0] is None):
         return None
     return labels[key].reshape(tuple(labels[key].shape) + (1,) * (len(op.outputs[0].shape) - len(key.shape)))
+
+
+def _of_bags(op: Op, labels: Labels) -> torch.Tensor | None:
+    """A bag belongs to the row of its offset, or else to that of its first key."""
+    keys, offsets = op.inputs[1:3]
+    if offsets in labels:
+        return labels[offsets][:, None]
+    starts = aten.elements(offsets)
+    if keys not in labels or starts is None or not len(starts) or int(starts.max()) >= keys.shape[0]:
+        return None
+    return labels[keys].expand(keys.shape)[starts.cpu().long(), None]
 
 
 def _of_product(op: Op, labels: Labels, is_strict: bool) -> torch.Tensor | None:

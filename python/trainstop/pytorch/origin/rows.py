@@ -13,6 +13,7 @@ from trainstop.pytorch.trace.model import Kind, Op, Trace, Value
 from trainstop.wire import pb
 
 _PICKS = aten.family("select slice narrow split split_with_sizes unbind index index_select")
+_SCATTERS = aten.family("index_add index_reduce scatter_add scatter_reduce")
 _DRAWS = aten.family("rand randn randint normal")
 
 
@@ -32,6 +33,19 @@ class Rows:
             mask = mask.any(axis, keepdim=True) if size == 1 else mask
         return [row for row in labels[mask.cpu()].unique().tolist() if row >= 0]
 
+    def sole_source(self, op: Op) -> list[int]:
+        """The one row that all of an op's inputs come from, as in a loop over the batch. Else empty."""
+        found: set[int] = set()
+        waiting, seen = list(op.read), set(op.read)
+        while waiting and len(found) < 2:
+            value = waiting.pop()
+            if value in self.labels:
+                found.update(self.labels[value].unique().tolist())
+            else:
+                waiting += set(value.op.read) - seen
+                seen.update(value.op.read)
+        return [row for row in found if row >= 0] if len(found) == 1 else []
+
 
 def find_rows(trace: Trace, micro_batch: int, origin: Value) -> Rows:
     """Of several loaders' batches it takes the one that the origin was computed from."""
@@ -41,7 +55,7 @@ def find_rows(trace: Trace, micro_batch: int, origin: Value) -> Rows:
     ops = [op for op in ops if any(value in used for value in op.outputs)]
     forward = [op for op in ops if op.phase == pb.PHASE_FORWARD or op.is_leaf]
     nearest = _nearest_batches(op for op in forward if op not in learned)
-    fed = [nearest[value] for op in forward if op in learned for value in op.inputs if value in nearest]
+    fed = [nearest[value] for op in forward if op in learned for value in _fed(op) if value in nearest]
     loaded, before = list(filter(loader_batch, fed)), ancestors([origin])
     main = next(iter([value for value in loaded if value in before] or loaded or fed), None)
     if main is None:
@@ -88,6 +102,11 @@ def is_pick(op: Op) -> bool:
     return bool(
         aten.arguments(op).get("dim") == 0 and op.outputs and op.outputs[0].shape != op.inputs[0].shape
     )
+
+
+def _fed(op: Op) -> list[Value]:
+    """Its inputs. Bags have a row for each offset, so those come before their keys."""
+    return op.inputs[2::-1] if aten.name(op) in aten.BAGS else op.inputs
 
 
 def _learned(ops: Sequence[Op]) -> set[Op]:
@@ -145,7 +164,16 @@ def _label(ops: Sequence[Op], candidates: set[Value], size: int, axis: int, *, i
             if value in candidates and value.shape[own] == size and size:
                 rows.labels[value] = layout.along(own, value.shape)
                 rows.batch.append(value)
+            elif value not in rows.labels and _is_scattered_back(op, rows):
+                rows.labels[value] = layout.along(0, value.shape)
     return rows
+
+
+def _is_scattered_back(op: Op, rows: Rows) -> bool:
+    """Whether it sums what came from the rows into one place for each, as a graph's messages are."""
+    if aten.name(op) not in _SCATTERS or rows.axis or aten.arguments(op)["dim"]:
+        return False
+    return op.outputs[0].shape[:1] == (rows.size,) and op.inputs[-1] in rows.labels
 
 
 def _borrow_labels(op: Op, labels: layout.Labels) -> None:

@@ -25,6 +25,8 @@ def tell_traced(incident: pb.Incident, trace: Trace, walk: Walk, is_edited: bool
     explanation, blame, source = incident.explanation, Blame(walk.origin), walk.origin
     with shielded("finding a fault's rows", "It is explained without them"):
         blame = find_blame(trace, walk)
+    later = trace.ops[source.op.position :]  # An edit may only hand on what an earlier pass made.
+    is_edited = is_edited and not any(op.kind is Kind.ATEN and op.phase == pb.PHASE_BACKWARD for op in later)
     if blame.at is not source and not source.op.is_leaf:
         walk = Walk(walk.path[walk.path.index(blame.at) :], [], walk.is_rough)
     is_input = source is not walk.origin or aten.is_given(source.op)
@@ -50,7 +52,8 @@ def tell_traced(incident: pb.Incident, trace: Trace, walk: Walk, is_edited: bool
     incident.records.extend(records.origins)
 
     explanation.element.CopyFrom(element.message())
-    if cause.what and not any(map(math.isnan, aten.numbers(source.op))):
+    is_chosen = aten.name(source.op) == "where" or any(map(math.isnan, aten.numbers(source.op)))
+    if cause.what and not is_chosen:
         explanation.inputs.extend(operand.message() for operand in element.operands())
     explanation.leads.extend(cause.leads)
     explanation.kind, explanation.fix = cause.kind, cause.fix
@@ -94,7 +97,9 @@ def _blame_size(cause: Cause, blame: Blame, step: int) -> bool:
 
 def _notes(trace: Trace, walk: Walk, phase: int) -> list[str]:
     """What the cause adds about its place, and about how sure that is."""
-    library, count = walk.origin.op.library, 1 + max(op.micro_batch for op in trace.ops)
+    # What follows the last backward pass has the number of a micro-batch that never came.
+    passes = [op.micro_batch for op in trace.ops if op.phase == pb.PHASE_BACKWARD]
+    library, count = walk.origin.op.library, 1 + max([micro_batch_of(walk), *passes])
     notes = []
     if library is not None and not walk.origin.op.is_leaf:
         notes.append(phrase("in_library", place=sentences.place(*library)))

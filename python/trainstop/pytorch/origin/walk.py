@@ -147,6 +147,8 @@ def _origin_on(path: list[Taint]) -> int:
         users = [i for i, taint in enumerate(path) if i and not aten.is_plain_copy(taint.op)]
         combiners = [i for i in users if not aten.is_pointwise(path[i].op)]
         return next(iter(harmed[:1] if harmed and harmed[0] else combiners or users), 0)
+    if aten.name(first.op) == "scalar_tensor" and len(path) > 1:
+        return 1  # It only wraps a number for the op that chooses it.
     if not first.op.is_leaf and not first.value.injected:
         for i, taint in enumerate(path):
             if taint.op.phase == pb.PHASE_BACKWARD and (i == 0 or not aten.is_plain_copy(taint.op)):

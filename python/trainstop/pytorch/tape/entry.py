@@ -19,7 +19,7 @@ class Kind(enum.Enum):
     CALL = "call"  # a function of torch's or a method of a tensor, outside any module
     MODULE = "module"  # an outermost module
     FUNCTION = "function"  # a custom autograd Function
-    COMPILED = "compiled"  # a function from torch.compile or TorchScript
+    COMPILED = "compiled"  # a function from torch.compile or TorchScript, or `functional_call`
     BACKWARD = "backward"
     CLIP = "clip"
     ZERO = "zero"  # zero_grad

@@ -48,6 +48,7 @@ class Traits(NamedTuple):
     aliases: bool = False  # its result may share its first argument's memory
     reads_gradient: bool = False
     sets_gradient: bool = False
+    fills: bool = False  # its first argument, with its second or else with 0
     adds_hook: bool = False
     is_backward: bool = False
 
@@ -84,6 +85,7 @@ def _judge(function: Callable[..., Any]) -> Traits:
         writes=_WRITING.match(name) is not None,
         reshapes=name in _RESHAPING,
         aliases=name in _ALIASING,
+        fills=name in ("zero_", "fill_", "_foreach_zero_"),
         adds_hook=name == "register_hook",
         is_backward=function is torch.Tensor.backward or function is torch.autograd.backward,
     )

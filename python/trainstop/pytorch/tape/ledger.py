@@ -34,6 +34,10 @@ class Ledger:
         self.roots: list[Entry] = []  # the backward passes, and what has changed gradients since the first
         self.losses: list[Loss] = []
         self.buffers: dict[tuple[int, str], BufferCopy] = {}  # the earliest copy of each
+        self.emptied: set[int] = set()  # the ids of weights whose gradients the script has cleared by hand
+        # With no backward pass, as after `autograd.grad`: the call that last set each weight's gradient.
+        self.assigned: dict[int, Entry] = {}
+        self.has_copied_gradients = False  # as a script does to combine those of several losses
         self.passes = 0
         self.dropped_passes = 0
         self.copy_allowance = COPY_BYTES
@@ -152,12 +156,13 @@ class Ledger:
     def for_replay(self) -> list[Entry]:
         """The roots, and the modules that may have damaged a buffer without touching a loss."""
         learners = [entry for entry, _ in self.queue if any(state.buffers for state in entry.states)]
-        return [*self.roots, *learners]
+        return [*self.roots, *self.assigned.values(), *learners]
 
     # --- Forgetting
 
     def forget(self, changed: AbstractSet[int] | None) -> None:
         """Cuts what was computed from these parameters, which are given by id. None stands for all."""
+        self.has_copied_gradients = False
         survivors = []
         for reference in self._differentiable:
             entry = reference()
@@ -176,12 +181,24 @@ class Ledger:
                 entry.cut()
         self._keep_passes([root for root in self._backward_roots() if _has_gradients(root, changed)])
         self._differentiable = [weakref.ref(entry) for entry in survivors]
+        self.assigned = {key: entry for key, entry in self.assigned.items() if key not in changed}
         self.buffers.clear()
         self.copy_allowance = COPY_BYTES
 
     def note_zeroed(self, zeroed: AbstractSet[int]) -> None:
         """A backward pass whose gradients are all thrown away is no part of the step."""
+        if self.has_copied_gradients:
+            self.emptied |= zeroed
+            return
         self._keep_passes([root for root in self._backward_roots() if _has_gradients(root, zeroed)])
+
+    def drop_emptied_losses(self) -> None:
+        """A loss whose gradients were all cleared by hand harms nothing.
+
+        Its pass stays for a replay, since the script may have kept copies of them."""
+        if self.emptied:
+            self.losses = [loss for loss in self.losses if _has_gradients(loss.entry, self.emptied)]
+            self.emptied.clear()
 
     def _backward_roots(self) -> list[Entry]:
         return [root for root in self.roots if root.kind is Kind.BACKWARD and not root.is_cut]
@@ -205,6 +222,8 @@ class Ledger:
         self._first_pass = None
         for held in (self.results, self.overwritten, self.buffers, self.queue, self._pinned):
             held.clear()
+        self.assigned.clear()
+        self.emptied.clear()
         self.roots, self.losses, self._differentiable = [], [], []
         self._queued_bytes = self._pinned_bytes = self.passes = self.dropped_passes = 0
         self.copy_allowance = COPY_BYTES

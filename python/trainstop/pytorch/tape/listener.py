@@ -46,7 +46,7 @@ class _Mode(TorchFunctionMode):
         traits = functions.known.get(func) or functions.traits_of(func)
         if traits.ignored or not tape.listening or get_ident() != tape.thread:
             return func(*args, **kwargs)
-        if (traits.reads_gradient or traits.sets_gradient) and not tape.ledger.losses:
+        if (traits.reads_gradient or (traits.sets_gradient and args[1] is None)) and not tape.ledger.roots:
             return func(*args, **kwargs)
         tape.listening = tape.wants_modules = False
         try:
@@ -230,6 +230,10 @@ class Listener:
 
     def run_scripted(self, call: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return self.run_opaque(Kind.COMPILED, call, args, kwargs)
+
+    def run_functional(self, call: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """`functional_call` lends a module other weights, which a replay of the module alone would lack."""
+        return self.run_opaque(Kind.COMPILED, call, args, kwargs, modules_behind(call, args))
 
     def run_untaped(self, function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         was = self.suspend()

@@ -31,6 +31,8 @@ class Patches:
         scripted = torch.jit.ScriptFunction
         self._replace(scripted, "__call__", _round(tape, scripted.__call__, tape.run_scripted))
         self._replace(torch, "compile", _compile(tape, torch.compile))
+        functional = _round(tape, torch.func.functional_call, tape.run_functional)
+        self._replace(torch.func, "functional_call", functional)
         for owner in (torch.optim.Optimizer, torch.nn.Module):
             self._replace(owner, "zero_grad", _round(tape, owner.zero_grad, tape.run_zero_grad))
         for name in ("clip_grad_norm_", "clip_grad_value_"):

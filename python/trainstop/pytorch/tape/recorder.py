@@ -69,6 +69,7 @@ class Recorder:
         if args and (traits.writes or (kwargs and kwargs.get("inplace") is True)):
             self._prepare_write(call, len(tensors_in(args[0], False)))
         elif traits.is_backward:
+            self._ledger.drop_emptied_losses()
             call.targets = len(tensors_in(args[0] if args else kwargs.get("tensors"), False))
         if modules:
             self.note_modules(entry, modules)
@@ -211,6 +212,8 @@ class Recorder:
             entry.alias = Alias.GRADIENT
         elif traits.aliases and tensors:
             entry.alias = _alias_of(entry.inputs[0]) or Alias.INPUT
+        elif entry.function is torch.Tensor.clone and _alias_of(entry.inputs[0]) is Alias.GRADIENT:
+            ledger.has_copied_gradients = True
         has_effect = bool(written or entry.states)
         for position, tensor in enumerate(tensors_in(returned, entry.grad_enabled)):
             if id(tensor) in unchanged or type(tensor) is torch.nn.Parameter:
@@ -228,11 +231,26 @@ class Recorder:
         if has_effect or entry.differentiable:
             ledger.add(entry)
         if traits.sets_gradient or (written and _alias_of(entry.inputs[written[0]]) is Alias.GRADIENT):
-            if ledger.roots:
-                ledger.add_root(entry)
+            self._note_gradient_edit(call)
         elif traits.adds_hook and entry.inputs[0].source is not None:
             source = entry.inputs[0].source
             source.hooks = [*source.hooks, entry]
+
+    def _note_gradient_edit(self, call: Call) -> None:
+        entry, traits, ledger = call.entry, call.traits, self._ledger
+        if not ledger.roots:
+            if traits.sets_gradient and entry.inputs[0].is_weight and entry.inputs[-1].source is not None:
+                ledger.assigned[id(call.tensors[0])] = entry
+            return
+        ledger.add_root(entry)
+        rest = entry.arguments[0][1:]
+        empties = rest[0] is None if traits.sets_gradient else traits.fills and rest in ((), [], (0,), [0])
+        for tensor, each in zip(call.tensors[: call.targets or 1], entry.inputs):
+            weight = _weight_behind(each)
+            if weight is not None and empties and weight.numel() == tensor.numel():
+                ledger.emptied.add(id(weight))
+            else:
+                ledger.emptied.discard(id(weight))
 
     def _end_backward(self, call: Call) -> None:
         entry, ledger = call.entry, self._ledger
@@ -299,6 +317,13 @@ def _alias_of(each: Input) -> Alias | None:
     if each.is_weight:
         return Alias.PARAMETER
     return None if each.source is None else each.source.alias
+
+
+def _weight_behind(each: Input) -> torch.Tensor | None:
+    """Of a weight's gradient, or a view of that."""
+    while each.source is not None and each.source.alias is Alias.GRADIENT:
+        each = each.source.inputs[0]
+    return each.kept if each.is_weight else None
 
 
 def _size_of_replaced(state: ModuleState) -> int:

@@ -17,6 +17,7 @@ class Tape(Listener):
 
     @property
     def losses(self) -> Sequence[Loss]:
+        self.ledger.drop_emptied_losses()
         return self.ledger.losses
 
     @property

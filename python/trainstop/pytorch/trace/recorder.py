@@ -219,6 +219,10 @@ class Recorder:
         self._passes += 1
 
     def _name_ends(self, directory: Directory) -> None:
+        for key, (_, parameter) in directory.parameters.items():  # The script may assign what it computed.
+            found = self._storages.find(parameter.grad) if parameter.grad is not None else None
+            if isinstance(found, Value) and found.op.phase != pb.PHASE_UPDATE and not found.op.is_leaf:
+                self._raw_gradients.setdefault(key, (parameter, found))
         for key, (parameter, raw) in self._raw_gradients.items():
             if key not in directory.parameters or parameter.grad is None:
                 continue
