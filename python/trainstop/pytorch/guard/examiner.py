@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 from typing import TYPE_CHECKING, Protocol, Sequence
 
-
 from trainstop.probe import job
 from trainstop.probe.control import Verdict
 from trainstop.pytorch.guard.buffers import StepBuffers
