@@ -6,7 +6,7 @@ from enum import Enum
 from typing import TYPE_CHECKING
 
 from trainstop.launch.ending import at_exit
-from trainstop.output import say
+from trainstop.output import say, warn
 from trainstop.probe import repair
 from trainstop.probe.departure import Departure, is_interactive
 from trainstop.probe.desk import Desk, Wish
@@ -54,7 +54,8 @@ class Probe:
         rules = Rules(self._send_warning, job.sampler, catalog.latest_step, job.variable)
         if options.policy:
             _adopt_policies(options.policy, policies, rules)
-        desk = Desk(options.name, job, instruments, rules, policies)
+        name = options.name if job.ranks is None else f"{options.name}-rank{job.ranks.rank}"
+        desk = Desk(name, job, instruments, rules, policies)
         termination = Termination(lambda: self._departure.on_overdue())
         journal = Journal(desk.report, JournalFile(job.folder))
         self._state = State(job, options, desk, journal, catalog, instruments, rules, policies, termination)
@@ -62,10 +63,11 @@ class Probe:
         self._has_begun = False  # the run in progress
         self._holds_first_run = options.paused
         self._is_observed = False
+        self.heed_ranks()
 
         address = server_for(options)
         if address is not None:
-            desk.dial(address, options.paused)
+            desk.dial(address, self._holds_first_run)
         if not is_interactive():  # Between two cells it is not stalled.
             rules.start()
         termination.install()
@@ -80,6 +82,22 @@ class Probe:
     def checkups(self) -> History:
         """The samples of the variables, for explaining a bad step."""
         return self._state.rules.history
+
+    def heed_ranks(self) -> None:
+        """Turns off what would pause or change this rank alone."""
+        state, ranks, options = self._state, self._state.job.ranks, self._state.options
+        if ranks is None:
+            return
+        say(ranks.limits)
+        asked = {
+            "--paused": options.paused,
+            "--on-nan pause": options.on_nan == "pause",
+            "--policy": options.policy,
+        }
+        if ignored := [flag for flag, is_given in asked.items() if is_given]:
+            warn(f"with several ranks, the job goes without {' and '.join(ignored)}")
+        state.policies, state.orders, self._holds_first_run = PolicyBook(), Orders(), False
+        ranks.own_wish = self._departure.wish_to_leave
 
     def before_run(self) -> None:
         """Before the step's first forward op. Later calls in the same step do nothing."""
@@ -142,8 +160,8 @@ class Probe:
             report_fault("finishing a step", "The guard is still on", error)
         self._end_run(run.step + 1)
         # Otherwise the next step saves, when the script's scheduler and counters have caught up.
-        if state.termination.is_asked and not state.termination.is_fatal:
-            self._departure.terminate()
+        if state.termination.is_asked or state.job.ranks is not None:
+            self._departure.heed_passed_on_signal()
 
     def save_for_signal(self) -> None:
         """For a trainer that has handled SIGTERM itself, and is about to leave."""

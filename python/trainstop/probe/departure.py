@@ -12,6 +12,7 @@ from trainstop.probe.desk import Wish
 from trainstop.probe.job import PastStep, Vitals
 from trainstop.probe.look import view_of_run
 from trainstop.probe.metrics import Row
+from trainstop.probe.ranks import Leaving
 from trainstop.probe.run import Orders
 from trainstop.probe.state import EXIT_DONE, EXIT_INCIDENT
 from trainstop.probe.termination import EXIT_STATUS
@@ -31,6 +32,8 @@ class Departure:
     def heed_end(self) -> None:
         """Ends the job if a person or a signal has asked for that."""
         state = self._state
+        if not self._may_leave():
+            return
         if state.termination.is_asked and (state.run.check is None or state.orders.mode == pb.Resume.END):
             self.terminate()
         if state.orders.mode != pb.Resume.END and state.desk.wish is not Wish.END:
@@ -41,6 +44,29 @@ class Departure:
         message = f"stopped from the debugger at step {state.run.step}"
         say(f"{message.capitalize()}.")
         state.end(EXIT_DONE, message)
+
+    def heed_passed_on_signal(self) -> None:
+        termination = self._state.termination
+        if self._may_leave() and termination.is_asked and not termination.is_fatal:
+            self.terminate()
+
+    def wish_to_leave(self) -> Leaving:
+        termination = self._state.termination
+        if termination.is_asked:
+            return Leaving.SIGNAL if termination.is_fatal else Leaving.SIGNAL_PASSED_ON
+        return Leaving.STOP if self._state.desk.wish is Wish.END else Leaving.NO
+
+    def _may_leave(self) -> bool:
+        """Ranks leave at the same step, so one's wish waits until all have heard it at the guard."""
+        state, ranks = self._state, self._state.job.ranks
+        if ranks is None or not ranks.is_in_step:
+            return True
+        if ranks.leaving is Leaving.STOP:
+            state.desk.wish = Wish.END
+        elif ranks.leaving is not Leaving.NO:
+            state.termination.is_asked = True
+            state.termination.is_fatal = ranks.leaving is Leaving.SIGNAL
+        return ranks.leaving is not Leaving.NO
 
     def on_overdue(self) -> None:
         if self._state.run.check is None:  # Else the weights may be half updated.
@@ -73,6 +99,8 @@ class Departure:
             if state.run.damage is not None:
                 rescue.save_evidence(state, view_of_run(state, pb.Stop.INCIDENT), with_weights=False)
         state.termination.is_asked = state.termination.is_fatal
+        if state.job.ranks is not None:
+            state.job.ranks.leaving = Leaving.NO
 
     def close(self, ending: Ending) -> None:
         state = self._state

@@ -191,7 +191,10 @@ class Desk:
     def route(self, request: link.Request) -> bool:
         assert self._link is not None
         kind, message = request.kind, request.message
-        if kind in ("add_instrument", "remove_instruments", "list_instruments"):
+        refusal = self._job.ranks.refusal(kind) if self._job.ranks and self._held is None else None
+        if refusal is not None:
+            self._link.fail(request, Status.UNSUPPORTED, refusal)
+        elif kind in ("add_instrument", "remove_instruments", "list_instruments"):
             self._serve(request, lambda asked: self._instruments.handle(asked, None))
         elif kind in ("change_rule", "list_rules"):
             self._serve(request, self._answer_on_rules)

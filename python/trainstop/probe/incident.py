@@ -72,7 +72,7 @@ class _Answer:
                 self._follow_policy()
         if self._is_open():
             self._tell()
-            if action == "stop" and not state.options.on_nan:
+            if action == "stop" and not state.options.on_nan and state.job.ranks is None:
                 say("With no server to pause for, the job ends. --on-nan skip would drop the step and go on.")
             firing.fall_back()
 
@@ -80,6 +80,9 @@ class _Answer:
         return self._firing.outcome is Outcome.OPEN
 
     def _choose_action(self) -> str:
+        ranks = self._state.job.ranks
+        if ranks is not None:
+            return "skip" if self._state.options.on_nan == "skip" and ranks.is_in_step else "stop"
         if self._state.options.on_nan:
             return self._state.options.on_nan
         return "pause" if self._state.desk.presence() in (Presence.ATTACHED, Presence.AWAY) else "stop"

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from trainstop.probe.capture import Capture, Values
+    from trainstop.probe.ranks import Ranks
     from trainstop.probe.rules import Sampler
     from trainstop.wire import pb
 
@@ -81,6 +82,7 @@ class Job:
     framework = ""  # as in Hello
     capabilities: Sequence[str] = ()  # those among "step", "snapshots", "records" and "explain" that it has
     sampler: Sampler | None = None  # of layers, for the rules and the heatmap
+    ranks: Ranks | None = None  # if it is one of several. `Probe.heed_ranks` must follow a later change
 
     # --- Looking
 

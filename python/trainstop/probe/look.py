@@ -74,9 +74,10 @@ def explain(state: State) -> pb.Incident:
             run.incident = state.job.explain(run.step, list(state.history))
         except Exception as error:
             run.incident = _untraced(run.step, run.damage or "the step", reason_of(error))
+            run.incident.rank = state.job.ranks.rank if state.job.ranks else 0
         if state.options.report and not state.has_reported:
             state.has_reported = True
-            write_report(state.options.report, run.incident)
+            write_report(state.options.report, run.incident, state.job.ranks)
     return run.incident
 
 

@@ -2,25 +2,53 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import json
 import math
+import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from trainstop.output import warn
 from trainstop.probe.explanation import text_of
 from trainstop.wire import pb
 
+if TYPE_CHECKING:
+    from trainstop.probe.ranks import Ranks
+
 _COUNTS = ("count", "nan", "positive_inf", "negative_inf", "negative", "zero")
 _MEASURES = ("min", "max", "mean", "variance")
 
 
-def write_report(path: str, incident: pb.Incident) -> None:
+def write_report(path: str, incident: pb.Incident, ranks: Ranks | None = None) -> None:
     text = json.dumps(describe(incident), indent=2) + "\n"
     try:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_text(text, encoding="utf-8")
+        if ranks is None or (os.path.exists(path) and not os.path.isfile(path)):
+            Path(path).write_text(text, encoding="utf-8")
+        else:
+            _write_among_ranks(path, text, ranks.since)
     except OSError as error:
         warn(f"cannot write the report {path}: {error.strerror}")
+
+
+def _write_among_ranks(path: str, text: str, since: float) -> None:
+    """All ranks write the one file. The report that names an origin stays, and of several the first."""
+
+    def precedence(report: str) -> tuple[bool, int, int]:
+        fields = json.loads(report)
+        return not fields["chain"], fields["step"], fields["rank"]
+
+    with open(path, "a+", encoding="utf-8") as file:
+        with contextlib.suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(file, fcntl.LOCK_EX)
+        file.seek(0)
+        with contextlib.suppress(ValueError, LookupError, TypeError):  # It is empty, or no report.
+            if os.fstat(file.fileno()).st_mtime >= since and precedence(file.read()) <= precedence(text):
+                return
+        file.truncate(0)
+        file.write(text)
 
 
 def describe(incident: pb.Incident) -> dict[str, object]:

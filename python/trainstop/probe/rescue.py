@@ -39,7 +39,8 @@ def save_weights(state: State) -> None:
     if run.incident is not None and not run.incident.weights_intact:
         say("Those weights were bad before the step, so prefer an earlier checkpoint.")
     elif run.incident is not None:
-        say("Unchanged, the script may meet the same fault: mend the cause, or give it a policy.")
+        remedy = "a policy" if state.job.ranks is None else "--on-nan skip"
+        say(f"Unchanged, the script may meet the same fault: mend the cause, or give it {remedy}.")
 
 
 def save_evidence(state: State, view: View, with_weights: bool) -> None:
@@ -49,6 +50,8 @@ def save_evidence(state: State, view: View, with_weights: bool) -> None:
     try:
         output = state.job.folder()
         folder = Path(output, "bundles") if output else Path("trainstop-bundles")
+        if state.job.ranks is not None:
+            folder /= f"rank{state.job.ranks.rank}"
         shelved = shelve(folder.absolute(), state.desk.identity(), view, annex, with_weights)
     except Exception as error:
         warn(f"all of the evidence of step {step} is lost: {reason_of(error)}")

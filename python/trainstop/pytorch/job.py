@@ -18,6 +18,8 @@ from trainstop.pytorch.guard.registry import Registry, parameters_of
 from trainstop.pytorch.guard.unguarded import BackwardWatch, Unguarded
 from trainstop.pytorch.origin.incident import explain
 from trainstop.pytorch.origin.loaders import skip_records
+from trainstop.pytorch.origin.ranks import settle_origin
+from trainstop.pytorch.ranks.group import TorchRanks, find_ranks
 from trainstop.pytorch.sampling import TorchSampler
 from trainstop.pytorch.state import savers, trainers
 from trainstop.pytorch.state.parts import Parts
@@ -45,6 +47,7 @@ class TorchJob(Job):
     def __init__(self, options: Callable[[], Options]) -> None:
         self.options = options  # asked when training begins
         self.is_off = False
+        self.ranks: TorchRanks | None = None
         self.registry = Registry()
         self.unguarded = Unguarded()
         self.tape = Tape(self._begin_run, self._note_backward, self.registry.add_module)
@@ -68,6 +71,7 @@ class TorchJob(Job):
     def probe(self) -> Probe:
         if self._probe is None:
             self._announce()
+            self.ranks = self.inspector.ranks = find_ranks()
             self._probe = Probe(self, self.options())
             trainers.before_lightning_leaves(self._probe.save_for_signal)
         return self._probe
@@ -115,8 +119,14 @@ class TorchJob(Job):
 
     # --- For the guard
 
-    def step_begun(self) -> None:
+    def step_begun(self, optimizer: torch.optim.Optimizer) -> None:
         self.unguarded.note_step()
+        probe = self.probe
+        if self.ranks is None:  # The script may have made its group since the first forward pass.
+            self.ranks = self.inspector.ranks = find_ranks()
+            probe.heed_ranks()
+        if self.ranks is not None:
+            self.ranks.begin_step(optimizer)
 
     def losses(self) -> Sequence[torch.Tensor]:
         untaped = self._backward_watch.loss
@@ -131,6 +141,8 @@ class TorchJob(Job):
 
     def step_over(self) -> None:
         self.inspector.forget()
+        if self.ranks is not None:
+            self.ranks.bad_rank = None
         self._backward_watch.loss = None
         if self.tape.thread == threading.get_ident():
             self._taped_thread_steps = True
@@ -141,6 +153,8 @@ class TorchJob(Job):
 
     def turn_off(self) -> None:
         self.is_off = True
+        if self.ranks is not None:
+            self.ranks.close()
         self.inspector.end_step()
         self.tape.stop()
         self._backward_watch.turn(on=False)
@@ -166,7 +180,10 @@ class TorchJob(Job):
         trace = None
         with shielded("replaying a step", "This fault will have no origin"):
             trace = self.inspector.replayed()
-        return explain(trace, held, history, self.probe.checkups)
+        incident = explain(trace, held, history, self.probe.checkups)
+        if self.ranks is None:
+            return incident
+        return settle_origin(self.ranks, incident, trace, held.damage is not None and held.damage.is_own)
 
     def observe(self, wanted: bool) -> None:
         self.inspector.is_observing = wanted
@@ -208,7 +225,8 @@ class TorchJob(Job):
         return Snapshots(self._parts, self.options().snapshot_memory)
 
     def keep_snapshot(self, step: int, is_idle: bool = False) -> None:
-        self._snapshots.offer(step, is_idle=is_idle)
+        if self.ranks is None:  # which could not be rewound
+            self._snapshots.offer(step, is_idle=is_idle)
 
     def rewind(self, step: int) -> int:
         if self.guard.current is not None:
@@ -219,7 +237,7 @@ class TorchJob(Job):
         held = self.guard.current
         if held is not None and not held.has_updated:
             held.buffers.put_back()
-        return savers.save(self._parts(), step)
+        return savers.save(self._parts(), self.ranks, step)
 
     def folder(self) -> str | None:
         return trainers.output_folder()

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import operator
 import sys
+from datetime import timedelta
 from types import CodeType
 from typing import Any, Callable, ContextManager, Iterator, Sequence
 
@@ -349,3 +350,30 @@ def saved_result(node: Any) -> torch.Tensor | None:
     except (AttributeError, RuntimeError):  # The script's own backward pass will tell of the latter.
         return None
     return result
+
+
+# --- For several ranks, which are each guarded alone if one of these fails
+
+
+def own_gloo_group(prefix: str, rank: int, count: int, timeout: timedelta) -> Any:
+    """Unlike `new_group`, it leaves the job's own groups and their numbering alone."""
+    distributed = find("distributed")
+    store = distributed.PrefixStore(prefix, distributed.distributed_c10d._get_default_store())
+    return distributed.ProcessGroupGloo(store, rank, count, timeout)
+
+
+def reduce_to_most(group: Any, tensor: torch.Tensor, timeout: timedelta) -> None:
+    options = find("distributed.AllreduceOptions")()
+    options.reduceOp, options.timeout = torch.distributed.ReduceOp.MAX, timeout
+    group.allreduce([tensor], options).wait()
+
+
+def wait_for_work(boxed: Any) -> None:
+    """Of what a collective returns, which may also be nothing or no work at all."""
+    with contextlib.suppress(AttributeError, RuntimeError):  # The job's own wait will raise any real error.
+        find("distributed.Work").unbox(boxed).wait()
+
+
+def allows_uneven_inputs(wrapper: torch.nn.Module) -> bool:
+    """Whether it has been under `Join`, where a rank that runs out of data takes no more steps."""
+    return bool(getattr(getattr(wrapper, "_join_config", None), "enable", False))

@@ -11,6 +11,7 @@ from trainstop.probe.hold import hold, part
 from trainstop.probe.look import explain, view_of_run
 from trainstop.probe.policy.model import UNLIMITED, includes, spell
 from trainstop.probe.policy.outlook import outlook
+from trainstop.probe.ranks import Topic
 from trainstop.probe.refusal import Refusal, Status, reason_of
 from trainstop.probe.state import EXIT_INCIDENT, Postponed
 from trainstop.wire import pb
@@ -84,11 +85,15 @@ class Firing:
         state, run = self._state, self._state.run
         # Such a job was meant to be looked after. Any other leaves no weights in its working directory.
         is_cared_for = self.was_held or state.policies.find(self._rule) or state.job.folder()
-        if is_cared_for and not self._has_saved:
+        ranks = state.job.ranks
+        has_lost_its_pause = ranks is not None and state.options.on_nan != "stop"
+        if (is_cared_for or has_lost_its_pause) and not self._has_saved:
             rescue.save_weights(state)  # They go first, in case the disk has room for only one of the two.
         self._keep_evidence()
         if not self.was_held:
             part(state, self._look())
+        if ranks is not None:
+            ranks.most(Topic.END)  # A launcher ends all ranks when the first has left.
         if self._is_bad:
             state.end(EXIT_INCIDENT, explain(state).summary, explain(state))
         message = f"The policy for {self._rule} stopped the job at step {run.step}. {self._evidence}"

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Sequence
 
+from trainstop.probe.ranks import Topic
 from trainstop.pytorch.guard.examiner import may_mend
+from trainstop.pytorch.guard.held import agreed
 from trainstop.pytorch.guard.update import back_up, is_routinely_copied
 
 if TYPE_CHECKING:
@@ -59,7 +61,7 @@ class Drive:
             if self._is_rehearsal:
                 self._undo()
             raise
-        spoilt = updater.faults(step.backup) if step.backup else ()
+        spoilt = agreed(step.ranks, Topic.UPDATE, updater.faults(step.backup) if step.backup else ())
         self._faults = (self._faults or spoilt) if spoilt else ()
 
     def _undo(self) -> None:

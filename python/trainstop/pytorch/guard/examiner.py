@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Protocol, Sequence
 
 from trainstop.probe import job
 from trainstop.probe.control import Verdict
+from trainstop.probe.ranks import Topic
 from trainstop.pytorch.guard.buffers import StepBuffers
-from trainstop.pytorch.guard.held import Check, Damage, Fault
+from trainstop.pytorch.guard.held import Check, Damage, Fault, agreed
 from trainstop.pytorch.guard.measure import is_finite
 from trainstop.pytorch.guard.registry import parameters_of
 from trainstop.pytorch.guard.scaling import fused_flags
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     import torch
 
     from trainstop.probe.control import Probe
+    from trainstop.probe.ranks import Ranks
     from trainstop.pytorch.guard.judge import Judge
     from trainstop.pytorch.guard.step import Step
     from trainstop.pytorch.guard.update import Updater
@@ -31,9 +33,12 @@ class Host(Protocol):
     tape: Tape
 
     @property
+    def ranks(self) -> Ranks | None: ...
+
+    @property
     def probe(self) -> Probe: ...
 
-    def step_begun(self) -> None: ...
+    def step_begun(self, optimizer: torch.optim.Optimizer) -> None: ...
 
     def step_computed(self) -> None:
         """Its backward passes are over."""
@@ -50,6 +55,8 @@ class Host(Protocol):
 
 def may_mend(step: Step, faults: Sequence[Fault]) -> bool:
     """An optimiser of the user's own, or a hook on one, may clean the gradients or pass over them."""
+    if step.ranks is not None:  # Its step may communicate, and the others have found other faults.
+        return False
     only_gradients = all(fault.check in (Check.GRADIENT, Check.PARAMETER) for fault in faults)
     return only_gradients and step.scaling is None and not is_plain(step.held.optimizer)
 
@@ -78,7 +85,7 @@ class Examiner:
     def faults(self, step: Step) -> Sequence[Fault]:
         """Those that show before the update."""
         step.judgement = self._judge.examine(step, self.updater.settings.rate(step.held.optimizer))
-        return step.judgement.faults
+        return agreed(step.ranks, Topic.STEP, step.judgement.faults)
 
     def examine(self, step: Step) -> None:
         faults = self.faults(step)

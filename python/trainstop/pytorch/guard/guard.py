@@ -84,7 +84,8 @@ class Guard:
         return check_of(step)
 
     def _see_through(self, step: Step) -> None:
-        self._host.step_begun()
+        self._host.step_begun(step.held.optimizer)
+        step.ranks = self._host.ranks
         probe, examiner = self._host.probe, self._examiner
         self._leader = weakref.ref(step.held.optimizer)
         step.held.step = probe.step

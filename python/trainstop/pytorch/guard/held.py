@@ -8,6 +8,8 @@ from typing import Sequence
 
 import torch
 
+from trainstop.probe.ranks import Ranks, Topic
+
 
 class Check(enum.Enum):
     """The guard's checks, in the order in which the search for the origin should start from them."""
@@ -17,6 +19,7 @@ class Check(enum.Enum):
     BUFFER = "buffer"
     PARAMETER = "parameter"  # it was bad before the update
     UPDATE = "update"  # all else was finite, and the optimiser's arithmetic is at fault
+    RANK = "rank"  # all is finite here, but not on another rank
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,13 @@ class Fault:
     owner: torch.Tensor | None = None  # the parameter or buffer itself
     slot: str = ""  # for UPDATE: the key in `optimizer.state[owner]`, or "" for the weight
     micro_batch: int = 0  # for LOSS: its position among the step's losses
+
+
+def agreed(ranks: Ranks | None, topic: Topic, faults: Sequence[Fault]) -> Sequence[Fault]:
+    """A step that is bad on one rank is bad on all."""
+    if ranks is None or not ranks.agree(topic, bool(faults)) or faults:
+        return faults
+    return [Fault(Check.RANK, f"a value on rank {ranks.bad_rank}", torch.empty(0))]
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,10 @@ class Damage:
     @property
     def first(self) -> Fault:
         return self.faults[0]
+
+    @property
+    def is_own(self) -> bool:
+        return self.first.check is not Check.RANK
 
 
 @dataclass

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Callable, Optional
 import torch
 
 if TYPE_CHECKING:
+    from trainstop.probe.ranks import Ranks
     from trainstop.pytorch.guard.backup import Backup
     from trainstop.pytorch.guard.buffers import StepBuffers
     from trainstop.pytorch.guard.held import HeldStep
@@ -36,6 +37,7 @@ class Step:
     is_in_update: bool = False  # the optimiser's own code is on the stack
     judged_losses: object = None  # whoever computes the step again replaces `held.losses`
     backup: Backup | None = None  # while a driven step runs
+    ranks: Ranks | None = None
     has_updated: bool = False
     result: Any = None  # of `step`
     script_error: BaseException | None = (

@@ -9,7 +9,9 @@ import torch
 
 from trainstop.output import warn_once
 from trainstop.probe.memory import headroom
+from trainstop.probe.ranks import Topic
 from trainstop.pytorch.guard.backup import Backup, backup_size
+from trainstop.pytorch.guard.held import agreed
 from trainstop.pytorch.guard.screen import is_plain
 from trainstop.pytorch.guard.settings import Displaced, take_out
 from trainstop.pytorch.tape.ambient import RandomState
@@ -113,9 +115,20 @@ class Updater:
 
         return backup.faults(name_of)
 
+    def _back_up_if_in_doubt(self, step: Step) -> Backup | None:
+        """On all ranks or on none, since an update that spoils one shard is undone on all."""
+
+        def on_any_rank(holds: bool) -> bool:
+            return holds if step.ranks is None else bool(step.ranks.most(Topic.UPDATE, holds)[0])
+
+        if not on_any_rank(self.is_in_doubt(step)):
+            return None
+        backup = back_up(step.held.optimizer)
+        return None if on_any_rank(backup is None) else backup
+
     def commit(self, step: Step) -> Sequence[Fault]:
         """If there are faults, the update has been undone."""
-        backup = back_up(step.held.optimizer) if self.is_in_doubt(step) else None
+        backup = self._back_up_if_in_doubt(step)
         if backup is None:
             self.clip(step)
             self.run(step, step.closure)
@@ -124,7 +137,7 @@ class Updater:
             backup.keep_gradients()
         self.clip(step)
         self.run(step, step.closure)
-        faults = self.faults(backup)
+        faults = agreed(step.ranks, Topic.UPDATE, self.faults(backup))
         if faults:
             backup.restore()
             step.has_updated = False

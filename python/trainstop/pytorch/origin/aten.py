@@ -7,6 +7,7 @@ from typing import Any, Callable, Iterable
 import torch
 
 from trainstop.pytorch import private
+from trainstop.pytorch.ranks.collectives import is_collective
 from trainstop.pytorch.trace.model import Kind, Op, Value
 
 
@@ -106,5 +107,7 @@ def rerun(op: Op, stand_in: Callable[[Value], torch.Tensor]) -> list[torch.Tenso
         return [fill(part) for part in item] if isinstance(item, (list, tuple)) else item
 
     assert op.func is not None
+    if is_collective(op.func):
+        raise RuntimeError("a collective cannot be repeated by one rank")
     result = op.func(*fill(op.args), **{key: fill(item) for key, item in op.kwargs.items()})
     return [result] if isinstance(result, torch.Tensor) else list(result)

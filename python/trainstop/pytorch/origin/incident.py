@@ -13,6 +13,7 @@ from trainstop.probe.trends import Trends, blame_trend, find_trends
 from trainstop.pytorch import private
 from trainstop.pytorch.guard.held import Check, Fault, HeldStep
 from trainstop.pytorch.origin.elements import first_bad
+from trainstop.pytorch.origin.ranks import first_bad_sent
 from trainstop.pytorch.origin.traced import tell_traced
 from trainstop.pytorch.origin.update import cause_of_update
 from trainstop.pytorch.origin.walk import is_mask, walk_back
@@ -29,6 +30,7 @@ _PHASES = {
     Check.BUFFER: pb.PHASE_FORWARD,
     Check.PARAMETER: pb.PHASE_PARAMETER,
     Check.UPDATE: pb.PHASE_UPDATE,
+    Check.RANK: pb.PHASE_FORWARD,
 }
 
 
@@ -98,7 +100,8 @@ def _damage_in(trace: Trace, held: HeldStep, faults: Sequence[Fault]) -> tuple[l
     # A gradient that nothing changed afterwards has a copy, whose name tells the parameter.
     named = {value.op.inputs[0]: value for value in edited}
     gradients = [named.get(value, value) for value in bad(trace.raw_gradients, trained) or foreign]
-    first = losses[:1] or gradients or bad(trace.buffers, statistics)
+    sent = first_bad_sent(trace) if checks & {Check.GRADIENT, Check.RANK} else []
+    first = losses[:1] or sent or gradients or bad(trace.buffers, statistics)
     return first or edited, not first
 
 

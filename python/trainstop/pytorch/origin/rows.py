@@ -55,7 +55,9 @@ def find_rows(trace: Trace, micro_batch: int, origin: Value) -> Rows:
     ops = [op for op in ops if any(value in used for value in op.outputs)]
     forward = [op for op in ops if op.phase == pb.PHASE_FORWARD or op.is_leaf]
     nearest = _nearest_batches(op for op in forward if op not in learned)
-    fed = [nearest[value] for op in forward if op in learned for value in _fed(op) if value in nearest]
+    # Memory that weights are only written into, as when their shards are gathered, feeds nothing.
+    readers = (op for op in forward if op in learned and op.kind is not Kind.OVERLAY)
+    fed = [nearest[value] for op in readers for value in _fed(op) if value in nearest and value in op.read]
     loaded, before = list(filter(loader_batch, fed)), ancestors([origin])
     main = next(iter([value for value in loaded if value in before] or loaded or fed), None)
     if main is None:

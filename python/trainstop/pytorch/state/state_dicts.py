@@ -17,7 +17,8 @@ from trainstop.pytorch.state.parts import Parts
 VERSION = 1
 
 
-def save_state_dicts(parts: Parts, step: int, folder: str) -> Saved:
+def save_state_dicts(parts: Parts, step: int, folder: str, rank: int | None = None) -> Saved:
+    """Each rank has a file of its own, since its shards and buffers are."""
     state: dict[str, object] = {}
     lines = []
     for name, part in _named(parts).items():
@@ -27,9 +28,13 @@ def save_state_dicts(parts: Parts, step: int, folder: str) -> Saved:
         else:
             state[name] = part.state_dict()
             lines.append(f'{name}.load_state_dict(saved["state"]["{name}"])')
-    path = _unused_path(Path(folder).absolute(), step)
+    path = _unused_path(Path(folder, "" if rank is None else f"rank{rank}").absolute(), step)
     _write_whole({"version": VERSION, "step": step, "state": state}, path)
-    code = "".join(f"\n  {line}" for line in [f"saved = torch.load({str(path)!r})", *lines])
+    where = repr(str(path))
+    if rank is not None:
+        before, after = f"{path.parent.parent}/rank", f"/{path.name}"
+        where = f"{before!r} + str(torch.distributed.get_rank()) + {after!r}"
+    code = "".join(f"\n  {line}" for line in [f"saved = torch.load({where})", *lines])
     return Saved(str(path), f"To resume, put this before the loop, and start the loop at step {step}:{code}")
 
 

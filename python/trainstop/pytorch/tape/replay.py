@@ -256,10 +256,9 @@ class Player:
 
 def _without_communication(entry: Entry) -> Callable[..., Any]:
     """DistributedDataParallel's own forward would wait for the other ranks."""
-    if entry.kind is Kind.MODULE and isinstance(
-        entry.states[0].root, torch.nn.parallel.DistributedDataParallel
-    ):
-        inner: torch.nn.Module = entry.states[0].root.module
+    root = private.uncompiled(entry.states[0].root) if entry.kind is Kind.MODULE else None
+    if isinstance(root, torch.nn.parallel.DistributedDataParallel):
+        inner: torch.nn.Module = root.module
         return inner
     return entry.function
 

@@ -6,6 +6,7 @@ from typing import List, Mapping, Tuple
 
 import torch
 
+from trainstop.pytorch import private
 from trainstop.pytorch.trace.budget import Budget, Need
 from trainstop.pytorch.trace.model import Kind, Op, Trace, Value
 from trainstop.pytorch.trace.names import Context, Directory, name_ops
@@ -114,6 +115,8 @@ def _identity(*tensors: torch.Tensor) -> torch.Tensor | tuple[torch.Tensor, ...]
 
 
 def _identify(leaf: Op, source: torch.Tensor, directory: Directory) -> None:
+    if directory.shards and (shard := directory.shards.get(id(private.storage_of(source)))):
+        leaf.kind, leaf.type, leaf.name = Kind.PARAMETER, "Parameter", shard[0]
     for kind, known in ((Kind.PARAMETER, directory.parameters), (Kind.BUFFER, directory.buffers)):
         if id(source) in known:
             leaf.kind, leaf.type, leaf.name = kind, kind.name.title(), known[id(source)][0]

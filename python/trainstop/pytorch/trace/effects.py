@@ -85,6 +85,8 @@ def effects_of(op: Any) -> Effects:
     ignores = tuple(each.name for each in schema.arguments if each.kwarg_only and each.name in writes)
     if name in _OVERWRITING or name.endswith("_like") or name.startswith("new_"):
         ignores += parameters[:1]
+    elif namespace == "c10d":
+        ignores += tuple(each for each in writes if each.startswith("output") or name.startswith("recv"))
     return Effects(
         name,
         parameters,

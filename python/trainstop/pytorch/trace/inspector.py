@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Iterator
 
 from trainstop.probe.refusal import Refusal, Status
 from trainstop.pytorch import private
+from trainstop.pytorch.ranks.collectives import Gate
 from trainstop.pytorch.trace.adoption import adopt, require_faithful
 from trainstop.pytorch.trace.graph import Variable, capture_of
 from trainstop.pytorch.trace.model import Trace
@@ -18,6 +19,7 @@ from trainstop.shield import shielded
 
 if TYPE_CHECKING:
     from trainstop.probe.capture import Capture
+    from trainstop.probe.ranks import Ranks
     from trainstop.pytorch.guard.held import HeldStep
     from trainstop.pytorch.guard.registry import Registry
     from trainstop.pytorch.tape import Tape
@@ -29,6 +31,7 @@ class Inspector:
 
     def __init__(self, tape: Tape, registry: Registry) -> None:
         self.is_observing = False  # whether to trace the coming steps live
+        self.ranks: Ranks | None = None
         self._tape = tape
         self._registry = registry
         self._tracer: Tracer | None = None
@@ -132,7 +135,16 @@ class Inspector:
         missing = private.missing("trace")
         if missing:
             return Trace(failure=f"this release of PyTorch lacks {', '.join(missing)}")
-        return trace_replay(self._tape, self._directory(), injections)
+        if self.ranks is None:
+            return trace_replay(self._tape, self._directory(), injections)
+        if self.ranks.bad_rank is None:
+            return Trace(failure="with several ranks, only a bad step is replayed")
+        gate = Gate(self.ranks)
+        try:
+            with gate:
+                return trace_replay(self._tape, self._directory(), injections)
+        finally:
+            gate.finish()
 
     def _directory(self) -> Directory:
         registry = self._registry

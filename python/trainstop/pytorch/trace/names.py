@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Iterable, Iterator, NamedTuple
 
+from trainstop.pytorch import private
 from trainstop.pytorch.trace.model import Kind
+from trainstop.pytorch.trace.values import local
 from trainstop.wire import pb
 
 if TYPE_CHECKING:
@@ -32,6 +34,10 @@ class Directory:
         self._modules = {id(module): path for path, module in reversed(self._listed)}
         self.parameters = {id(tensor): (path_of(name), tensor) for name, tensor in parameters}
         self.buffers = {id(tensor): (path_of(name), tensor) for name, tensor in buffers}
+        # A sharded parameter is read through other tensors, which lie in the memory of this rank's part.
+        sharded = ((path, tensor) for path, tensor in self.parameters.values() if hasattr(tensor, "to_local"))
+        storages = ((path, private.storage_of(local(tensor))) for path, tensor in sharded)
+        self.shards = {id(each): (f"{path}/shard", each) for path, each in storages if each is not None}
 
     def present_buffers(self) -> Iterator[tuple[str, torch.Tensor, torch.Tensor]]:
         """Each one's name, the job's own tensor, and the module's now: a replay may have replaced it."""

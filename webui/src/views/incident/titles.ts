@@ -17,6 +17,7 @@ const TITLES = new Map(
     bad_parameter: "NaN or Inf in a variable",
     injected: "An injected value is not finite",
     not_reproduced: "A fault that did not come again",
+    other_rank: "A fault on another rank",
     untraced: "A fault that could not be traced",
   }),
 );
