@@ -93,7 +93,7 @@ def test_bad_names_and_values_get_the_nearest_name_or_the_rule(server):
         ("session.get", {"id": None}, -32602, '"id" is missing'),
         ("session.get", {"id": 4}, -32602, '"id" must be a string, not 4'),
         ("events.wait", {"timeout": -1}, -32602, "must be a number, at least 0, not -1"),
-        ("events.wait", {"after": 1.5}, -32602, "must be an integer, at least 0, not 1.5"),
+        ("events.wait", {"after": 1.5}, -32602, 'must be an integer, at least 0, or "now", not 1.5'),
         ("session.create", {"spec": []}, -32602, "must be a string or an object, not []"),
         ("session.create", {"spec": "a", "paused": "yes"}, -32602, 'must be a boolean, not "yes"'),
         ("session.create", {"spec": "a", "on_nan": "x"}, -32602, 'must be "pause" or "skip" or "stop"'),
