@@ -104,6 +104,9 @@ class Probe:
         if self._has_begun or self._departure.is_closed:  # Nobody could resume a script's exit handler.
             return
         state = self._state
+        if self._departure.is_under_way:  # A `finally` block may evaluate and save. Only a step is refused.
+            self._has_begun = True
+            return
         self._keep_snapshot(is_idle=False)
         try:
             if (

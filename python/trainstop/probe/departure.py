@@ -29,6 +29,14 @@ class Departure:
         self.is_closed = False
         self._has_saved = False
 
+    @property
+    def is_under_way(self) -> bool:
+        """Whether a person's `stop` has already been raised in the script."""
+        return self._state.ending is not None and self._is_told_to_end()
+
+    def _is_told_to_end(self) -> bool:
+        return self._state.orders.mode == pb.Resume.END or self._state.desk.wish is Wish.END
+
     def heed_end(self) -> None:
         """Ends the job if a person or a signal has asked for that."""
         state = self._state
@@ -36,8 +44,10 @@ class Departure:
             return
         if state.termination.is_asked and (state.run.check is None or state.orders.mode == pb.Resume.END):
             self.terminate()
-        if state.orders.mode != pb.Resume.END and state.desk.wish is not Wish.END:
+        if not self._is_told_to_end():
             return
+        if state.ending is not None and not is_interactive():
+            raise SystemExit(state.ending.exit_status)
         state.journal.add_stop(state.run.step, who="")
         if is_interactive():  # The next cell may train again. A script that catches the exit must not.
             state.orders, state.desk.wish = Orders(), None

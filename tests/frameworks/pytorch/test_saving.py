@@ -101,3 +101,27 @@ for step in range(9):
     (path,) = script.folder.glob("trainstop-rescue/*.pt")
     saved = torch.load(path)
     assert saved["step"] == saved["state"]["schedule"]["last_epoch"] == 4
+
+
+@pytest.mark.parametrize(("flags", "status"), [(["--paused"], 0), ([], 3)], ids=["a pause", "an incident"])
+def test_after_stop_a_finally_block_can_evaluate_and_save_but_not_train(launch, server, flags, status):
+    source = """
+        import torch
+        model = torch.nn.Linear(2, 1)
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+        try:
+            model(torch.full((1, 2), float("nan"))).sum().backward()
+            optimizer.step()
+        finally:
+            optimizer.zero_grad()
+            model(torch.ones(1, 2)).sum().backward()
+            torch.save(model.state_dict(), "last.pt")
+            optimizer.step()
+            print("trained on")
+    """
+    script = launch(source, *flags, server=server)
+    script.settle()
+    script.command("stop")
+    assert script.finish().status == status
+    assert torch.load(script.folder / "last.pt")["weight"].isfinite().all()
+    assert "trained on" not in script.stdout
