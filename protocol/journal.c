@@ -37,7 +37,6 @@ static json_t *write_text(const char *string) {
     return json;
 }
 
-
 static json_t *write_item(const ProtobufCFieldDescriptor *field, const void *item) {
     switch (field->type) {
     case PROTOBUF_C_TYPE_UINT32: return json_integer(*(const uint32_t *)item);

@@ -7,8 +7,8 @@ static tstop_status make_tile(tstop_look *look, json_t **result, tstop_error *er
     int64_t block[TSTOP_MAX_RANK];
     TSTOP_TRY(tstop_look_axes(look, "block", 1, block, err));
     tstop_tile tile;
-    TSTOP_TRY(
-        tstop_tile_make(&look->window, block, tstop_rpc_boolean(look->call, "quick"), &look->arena, &tile, err));
+    TSTOP_TRY(tstop_tile_make(&look->window, block, tstop_rpc_boolean(look->call, "quick"), &look->arena,
+                              &tile, err));
     const tstop_type *type = &tile.values.type;
     size_t count = tstop_shape_count(&type->shape);
     *result = json_pack("{so ss so so sb}", "shape", tstop_describe_shape(&type->shape), "dtype",

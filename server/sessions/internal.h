@@ -74,8 +74,8 @@ struct tstop_session {
     /* The fields of the API's Session that the server only keeps and shows, such as "name" and "incident". It
      * is copied before it leaves the lock. */
     json_t *shown;
-    json_t *probe; /* {"capabilities", "filters", "pid"}, from rank 0's Hello, and later "instruments" */
-    json_t *log;   /* the latest lines that a job which is not hosted has sent, as a string, or NULL */
+    json_t *probe;   /* {"capabilities", "filters", "pid"}, from rank 0's Hello, and later "instruments" */
+    json_t *log;     /* the latest lines that a job which is not hosted has sent, as a string, or NULL */
     bool is_deleted; /* nothing about it is stored afterwards */
     int64_t step;
     tstop_progress progress;
