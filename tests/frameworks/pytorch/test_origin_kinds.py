@@ -258,6 +258,12 @@ FAULTS = {
         loss = net(x).square().sum(1).sqrt().sum()  # culprit
         (net.weight.grad,) = torch.autograd.grad(loss, net.weight)
         optimizer.step()"""),
+    "the script assigns finite gradients of a NaN loss": Fault("mean_of_nothing", "forward", [], """
+        net = nn.Linear(3, 2, bias=False)
+        optimizer = torch.optim.Adam(net.parameters())
+        loss = F.cross_entropy(net(torch.rand(4, 3)), torch.full((4,), -100))  # culprit
+        net.weight.grad = torch.autograd.grad(loss, net.weight)[0].clamp(-1, 1)
+        optimizer.step()"""),
     "the script combines copies of gradients": Fault("infinite_slope", "backward", [1], """
         net, x, copies = nn.Linear(3, 2, bias=False), torch.rand(4, 3), []
         optimizer, x[1] = torch.optim.Adam(net.parameters()), 0
@@ -331,3 +337,17 @@ def test_the_origin_is_named(run, name):
     found = report["explanation"]["kind"], report["phase"], report["line"], report["samples"]
     assert found == (fault.kind, fault.phase, line, fault.rows)
     assert fault.says is None or fault.says in report["summary"]
+
+
+@pytest.mark.parametrize(
+    "drop", ["net.zero_grad(set_to_none=False)", "net.weight.grad.zero_()", "net.weight.grad = None"]
+)
+def test_the_loss_of_assigned_gradients_that_are_dropped_stops_nothing(run, drop):
+    source = f"""
+        net = nn.Linear(3, 2, bias=False)
+        optimizer = torch.optim.Adam(net.parameters())
+        (net.weight.grad,) = torch.autograd.grad(net(torch.full((4, 3), NAN)).sum(), net.weight)
+        {drop}
+        optimizer.step()"""
+    script = run(PRELUDE + textwrap.dedent(source))
+    assert (script.status, script.report) == (0, None)

@@ -117,6 +117,17 @@ def test_no_record_is_guessed_for_the_streams_of_several_workers(run):
     assert (report["samples"], report["records"]) == ([5], [])
 
 
+@pytest.mark.parametrize(("key", "records"), [("indices", [37]), ("indices.flip(0)", [])])
+def test_labels_are_records_and_a_lookup_table_is_not(run, key, records):
+    setup = f"""
+        numbers, table = table[:, 1], torch.rand(64, 3)
+        loader = torch.arange(64).split(8)
+        features = lambda indices: table[indices] * numbers[{key}][:, None]"""
+    report = run(script_with(setup)).report
+    assert len(report["samples"]) == 1
+    assert [origin["record"] for origin in report["records"]] == records
+
+
 def test_a_skipped_record_stays_out_of_later_epochs(launch, server):
     script = launch(script_with(LOADERS["workers"] + "; epochs = 3"), server=server)
     assert script.settle()["incident"]["records"][0]["record"] == 37

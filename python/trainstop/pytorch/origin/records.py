@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import math
 import operator
 import os
 from typing import Any, NamedTuple, Sequence
@@ -78,11 +79,24 @@ def find_records(rows: Rows, blamed: Sequence[int], origin: Value) -> Records:
         return Records()
     if batches:
         return _of_loader(batches.pop(), blamed)
-    found = [
-        origins for origins in (_of_tensor(value, blamed) for value in sources if rows.axis == 0) if origins
-    ]
+    data = [value for value in sources if rows.axis == 0 and not _is_looked_up(value, rows)]
+    found = [origins for origins in (_of_tensor(value, blamed) for value in data) if origins]
     agree = len({tuple(each.record for each in origins) for origins in found}) == 1
     return Records(found[0] if agree else ())
+
+
+def _is_looked_up(value: Value, rows: Rows) -> bool:
+    """Whether it is a number for each row from a table, such as a noise schedule, and no part of a data set.
+
+    Labels look the same, but are taken from the same positions as the samples."""
+    if math.prod(value.shape) > rows.size or not is_pick(value.op) or len(value.op.inputs) < 2:
+        return False
+
+    def positions(of: Value) -> list[int]:
+        return [origin.record for origin in _of_tensor(of, range(min(rows.size, _MOST_RECORDS)))]
+
+    samples = [each for each in rows.batch if math.prod(each.shape) > rows.size]
+    return bool(samples) and positions(value) not in map(positions, samples)
 
 
 def _of_loader(batch: Batch, blamed: Sequence[int]) -> Records:

@@ -44,6 +44,7 @@ class Entry:
     frames: Sequence[Frame] = ()  # from its caller outwards, as far as the user's code
     written: Sequence[int] = ()  # the positions in `inputs` of those that it changes in place
     parameters: Sequence[torch.Tensor] = ()  # whose gradients it clips or zeroes
+    differentiated: Sequence[torch.Tensor] = ()  # the scalars that it gives to `autograd.grad`, detached
     random: RandomState | None = None
     autocast: Autocast = ()
     alias: Alias | None = None
@@ -155,7 +156,7 @@ class Overwritten(weakref.ref):  # type: ignore[type-arg]
 
 @dataclass
 class Loss:
-    """What `backward` was called on."""
+    """What `backward` was called on, or `autograd.grad` for gradients that the script then assigned."""
 
     value: torch.Tensor  # detached
     entry: Entry

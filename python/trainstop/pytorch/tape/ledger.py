@@ -153,6 +153,25 @@ class Ledger:
     def last_write(self, tensor: torch.Tensor) -> Overwritten | None:
         return self.overwritten.get(id(private.storage_of(tensor)))
 
+    def assigned_losses(self) -> list[Loss]:
+        """Those behind the assigned gradients. Any other use of `autograd.grad` is no part of the update."""
+        if not self.assigned:
+            return []
+        live = [entry for entry in self.assigned.values() if not all(map(self._is_cleared, entry.weights()))]
+        edits = ancestry(live, lambda entry: bool(entry.differentiated))
+        passes = {source.number: source for entry in edits for source in entry.sources()}
+        return [
+            Loss(value, entry, entry.micro_batch, *entry.place)
+            for _, entry in sorted(passes.items())
+            for value in entry.differentiated
+        ]
+
+    def _is_cleared(self, weight: torch.Tensor) -> bool:
+        if weight.grad is None:
+            return True
+        write = self.last_write(weight.grad)
+        return write is not None and not write.last.is_cut and write.last.function is torch.Tensor.zero_
+
     def for_replay(self) -> list[Entry]:
         """The roots, and the modules that may have damaged a buffer without touching a loss."""
         learners = [entry for entry, _ in self.queue if any(state.buffers for state in entry.states)]
@@ -187,6 +206,8 @@ class Ledger:
 
     def note_zeroed(self, zeroed: AbstractSet[int]) -> None:
         """A backward pass whose gradients are all thrown away is no part of the step."""
+        if self.assigned:
+            self.assigned = {key: entry for key, entry in self.assigned.items() if key not in zeroed}
         if self.has_copied_gradients:
             self.emptied |= zeroed
             return

@@ -245,7 +245,7 @@ class Listener:
     def run_zero_grad(self, function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         was = self.suspend()
         try:
-            if was != _OFF and self.ledger.roots:
+            if was != _OFF and (self.ledger.roots or self.ledger.assigned):
                 self._note(self._recorder.note_zero_grad, function, args[0])
             return function(*args, **kwargs)
         finally:

@@ -24,7 +24,7 @@ _MOST_BUFFERS = 16384  # a script may build a module afresh for each batch of an
 class Call:
     """An entry whose function is running."""
 
-    __slots__ = ("copies", "entry", "targets", "tensors", "traits", "versions")
+    __slots__ = ("copies", "entry", "scalars", "targets", "tensors", "traits", "versions")
 
     def __init__(self, entry: Entry, traits: Traits, tensors: list[torch.Tensor]) -> None:
         self.entry = entry
@@ -32,6 +32,7 @@ class Call:
         self.tensors = tensors  # in step with `entry.inputs`
         self.versions = private.versions_of(tensors)
         self.targets = 0  # how many of them, from the first, it is known to write, or are its losses
+        self.scalars: Sequence[torch.Tensor] = ()  # that `autograd.grad` differentiates
         self.copies: dict[int, torch.UntypedStorage] = {}
 
 
@@ -71,6 +72,8 @@ class Recorder:
         elif traits.is_backward:
             self._ledger.drop_emptied_losses()
             call.targets = len(tensors_in(args[0] if args else kwargs.get("tensors"), False))
+        elif function is torch.autograd.grad:
+            call.scalars = [each.detach() for each in tensors_in(args[0], False) if each.numel() == 1]
         if modules:
             self.note_modules(entry, modules)
         if traits.draws:
@@ -228,6 +231,8 @@ class Recorder:
             entry.differentiable = True
         if entry.differentiable:
             self._keep_inputs(call)
+        elif entry.function is torch.autograd.grad:
+            entry.differentiated = call.scalars
         if has_effect or entry.differentiable:
             ledger.add(entry)
         if traits.sets_gradient or (written and _alias_of(entry.inputs[written[0]]) is Alias.GRADIENT):

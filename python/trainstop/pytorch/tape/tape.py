@@ -18,7 +18,7 @@ class Tape(Listener):
     @property
     def losses(self) -> Sequence[Loss]:
         self.ledger.drop_emptied_losses()
-        return self.ledger.losses
+        return self.ledger.losses or self.ledger.assigned_losses()
 
     @property
     def buffers(self) -> Sequence[BufferCopy]:

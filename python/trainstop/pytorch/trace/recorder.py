@@ -54,6 +54,8 @@ class Recorder:
         self._raw_gradients: dict[int, tuple[torch.Tensor, Value]] = {}
         self._buffers: dict[int, tuple[torch.nn.Module, str, torch.Tensor]] = {}
         self._trained: dict[int, torch.Tensor] = {}
+        self._seeded: list[Value] = []  # what an `autograd.grad` that is starting was called on
+        self._differentiated: list[Value] = []  # the same, of those that build no graph
         self._is_in_backward = False
         self._passes = 0  # the backward passes that have ended
 
@@ -105,6 +107,11 @@ class Recorder:
             loss = self._alias(call.reads[0][0], op.site, Context(label="loss"), pb.PHASE_FORWARD)
             self.trace.losses.append(loss)
             op.args, op.inputs, op.unread = (loss, *op.args[1:]), [loss], [loss]
+        elif call.place.is_seed:
+            self._seeded += op.inputs[:1]
+        elif self._seeded:
+            self._differentiated += [] if torch.is_grad_enabled() else self._seeded
+            self._seeded = []
         written = {id(tensor) for tensor in call.writes}
         replaced = {id(tensor): value for tensor, value in call.reads if id(tensor) in written}
         op.overwritten = {
@@ -144,6 +151,7 @@ class Recorder:
     def finish(self, directory: Directory) -> Trace:
         """Call it while the gradients and buffers are as the step left them."""
         trace = self.trace
+        trace.losses = trace.losses or self._differentiated
         if not trace.failure:
             self._end_backward()
             self._name_ends(directory)
