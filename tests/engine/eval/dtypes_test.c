@@ -17,8 +17,8 @@ static void every_float16_survives_a_round_trip_and_ties_go_to_even(void **state
 
 static void every_bfloat16_survives_a_round_trip_and_ties_go_to_even(void **state) {
     (void)state;
-    enum { LARGEST = 0x7F7F };
-    for (uint16_t bits = 0; bits < LARGEST; bits++) {
+    const uint16_t largest = 0x7F7F;
+    for (uint16_t bits = 0; bits < largest; bits++) {
         double value = tstop_bfloat_to_double(bits), next = tstop_bfloat_to_double(bits + 1);
         assert_true(value < next);
         assert_int_equal(tstop_bfloat_from_double(value), bits);
@@ -26,7 +26,7 @@ static void every_bfloat16_survives_a_round_trip_and_ties_go_to_even(void **stat
         assert_int_equal(tstop_bfloat_from_double((value + next) / 2), bits + (bits & 1));
         assert_int_equal(tstop_bfloat_from_double(nextafter((value + next) / 2, INFINITY)), bits + 1);
     }
-    assert_int_equal(tstop_bfloat_from_double(nextafter(0x1.FFp127, 0)), LARGEST);
+    assert_int_equal(tstop_bfloat_from_double(nextafter(0x1.FFp127, 0)), largest);
     assert_true(tstop_bfloat_to_double(tstop_bfloat_from_double(0x1.FFp127)) == INFINITY);
     assert_true(isnan(tstop_bfloat_to_double(tstop_bfloat_from_double(NAN))));
 }
