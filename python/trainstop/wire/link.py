@@ -29,7 +29,7 @@ from trainstop.wire.outbox import RECORDS, Outbox
 
 PROTOCOL_VERSION = 1
 MAX_REQUESTS = 64
-TICK_SECONDS = 0.2
+TICK_SECONDS = 0.5  # Each takes the interpreter from the training thread for about a millisecond.
 FIRST_RETRY, LAST_RETRY = 0.1, 5.0
 FIRST_DIAL_SECONDS = 1.0
 GOODBYE_SECONDS = 1.9

@@ -64,7 +64,8 @@ def _measure(output: torch.Tensor, kind: str, axis: int) -> torch.Tensor:
     rows = max(_MIN_ROWS, _SAMPLED_ELEMENTS * len(output) // output.numel())
     output = output[:: max(len(output) // rows, 1)]
     if kind == "ReLU":
-        return output.amax([each for each in range(output.dim()) if each != axis % output.dim()]) > 0
+        # None is negative, and over a convolution's positions a sum is much quicker than a maximum.
+        return output.sum([each for each in range(output.dim()) if each != axis % output.dim()]) > 0
     while output.numel() > 4 * _SAMPLED_ELEMENTS and max(output.shape) > 2:  # what follows makes copies
         longest = output.shape.index(max(output.shape))
         output = output[(slice(None),) * longest + (slice(None, None, 3),)]
