@@ -68,7 +68,7 @@ class Listener(Protocol):
         """True if it has answered the request, or will. False queues it for `next`."""
 
     def tick(self) -> None:
-        """Five times a second, with or without a connection: the time to send metrics."""
+        """Every TICK_SECONDS, with or without a connection: the time to send metrics."""
 
 
 class Link:
